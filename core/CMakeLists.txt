@@ -1,0 +1,16 @@
+symres_layer(base core/base)
+target_link_libraries(symres_base PUBLIC fmt::fmt)
+target_include_directories(symres_base SYSTEM PUBLIC ${TL_EXPECTED_INCLUDE_DIR})
+symres_layer(model core/model USES base)
+symres_layer(input core/input USES base LIBRARIES symres_llvm LibLZMA::LibLZMA ZLIB::ZLIB ${ZSTD_LIBRARY})
+
+symres_layer(pe core/pe USES model LIBRARIES symres_llvm)
+symres_layer(elf core/elf USES model LIBRARIES symres_llvm LibLZMA::LibLZMA)
+symres_layer(dwarf core/dwarf USES model LIBRARIES symres_llvm)
+symres_layer(pdb core/pdb USES pe LIBRARIES symres_llvm)
+symres_layer(names core/names USES model LIBRARIES symres_llvm)
+symres_layer(x86 core/x86 USES base LIBRARIES symres_llvm)
+
+symres_layer(locate core/locate USES pe elf dwarf pdb LIBRARIES ZLIB::ZLIB)
+symres_layer(resolve core/resolve USES locate names x86)
+symres_layer(process core/process USES elf LIBRARIES symres_llvm)

@@ -1,0 +1,120 @@
+#include "core/base/file.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <system_error>
+
+namespace symres {
+namespace {
+
+constexpr size_t kMaxUnmappedFileSize = size_t{256} << 20;
+
+// Opening a FIFO blocks and opening a device can act on it, so the type is checked first.
+Result<FileDescriptor> open_regular_file(const std::string& path) {
+  struct stat status = {};
+  if (::stat(path.c_str(), &status) != 0) return fail("{}", system_error_text());
+  if (S_ISDIR(status.st_mode)) return fail("it is a folder, not a file");
+  if (!S_ISREG(status.st_mode)) return fail("it is not a regular file");
+  FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  if (!file) return fail("{}", system_error_text());
+  return file;
+}
+
+Result<std::string> read_to_end(const FileDescriptor& file) {
+  std::string content;
+  std::array<char, 16384> chunk = {};
+  while (content.size() <= kMaxUnmappedFileSize) {
+    const ssize_t count = ::read(file.get(), chunk.data(), chunk.size());
+    if (count == 0) return content;
+    if (count > 0) content.append(chunk.data(), static_cast<size_t>(count));
+    if (count < 0 && errno != EINTR) return fail("{}", system_error_text());
+  }
+  return fail("it cannot be mapped and is larger than {} MiB", kMaxUnmappedFileSize >> 20);
+}
+
+mode_t file_type(const std::string& path) {
+  struct stat status = {};
+  return ::stat(path.c_str(), &status) == 0 ? status.st_mode & S_IFMT : 0;
+}
+
+}  // namespace
+
+FileDescriptor::~FileDescriptor() {
+  if (number_ >= 0) ::close(number_);
+}
+
+Blob::Blob(std::string buffer) {
+  auto owned = std::make_shared<const std::string>(std::move(buffer));
+  bytes_ = Bytes(*owned);
+  owner_ = std::move(owned);
+}
+
+Result<Blob> Blob::map(const std::string& path) {
+  const auto file = open_regular_file(path);
+  if (!file) return failure_of(file);
+  struct stat status = {};
+  if (::fstat(file->get(), &status) != 0) return fail("{}", system_error_text());
+  const auto size = static_cast<size_t>(status.st_size);
+  if (size == 0) return Blob();
+  void* address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file->get(), 0);
+  if (address == MAP_FAILED) {  // Files of /sys can only be read.
+    return read_to_end(*file).map([](std::string content) { return Blob(std::move(content)); });
+  }
+  Blob blob;
+  blob.owner_ = std::shared_ptr<void>(address, [size](void* mapped) { ::munmap(mapped, size); });
+  blob.bytes_ = Bytes({static_cast<const char*>(address), size});
+  return blob;
+}
+
+Result<std::string> read_file(const std::string& path) {
+  return open_regular_file(path).and_then(read_to_end);
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
+  }
+  return true;
+}
+
+std::string system_error_text() { return std::generic_category().message(errno); }
+
+bool path_exists(const std::string& path) { return file_type(path) != 0; }
+bool is_file(const std::string& path) { return file_type(path) == S_IFREG; }
+bool is_folder(const std::string& path) { return file_type(path) == S_IFDIR; }
+
+std::string real_path(const std::string& path) {
+  std::array<char, PATH_MAX> resolved = {};
+  return ::realpath(path.c_str(), resolved.data()) == nullptr ? path : resolved.data();
+}
+
+std::string file_stamp(const std::string& path) {
+  struct stat status = {};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return fmt::format("{}:{}:{}:{}.{}", status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                     status.st_ctim.tv_nsec);
+}
+
+std::vector<std::string> list_folder(const std::string& path) {
+  std::vector<std::string> names;
+  DIR* folder = ::opendir(path.empty() ? "." : path.c_str());
+  if (folder == nullptr) return names;
+  while (const dirent* entry = ::readdir(folder)) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  ::closedir(folder);
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace symres

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/base/bytes.hpp"
+#include "core/base/result.hpp"
+
+namespace symres {
+
+class FileDescriptor {
+ public:
+  explicit FileDescriptor(int number = -1) : number_(number) {}
+  FileDescriptor(FileDescriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~FileDescriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+// Bytes that live as long as any copy of this value: a mapped file or a buffer.
+class Blob {
+ public:
+  Blob() = default;
+  explicit Blob(std::string buffer);
+
+  // Refuses everything but a regular file, without opening it. The error is the cause alone.
+  static Result<Blob> map(const std::string& path);
+
+  [[nodiscard]] Bytes bytes() const { return bytes_; }
+
+ private:
+  std::shared_ptr<const void> owner_;
+  Bytes bytes_;
+};
+
+// For small files, and for those of /proc, which have no size. The error is the cause alone.
+Result<std::string> read_file(const std::string& path);
+
+bool write_all(int descriptor, std::string_view bytes);
+
+// What errno says now.
+std::string system_error_text();
+
+bool path_exists(const std::string& path);
+bool is_file(const std::string& path);
+bool is_folder(const std::string& path);
+
+// With links followed. A path that does not exist is returned as it is.
+std::string real_path(const std::string& path);
+
+// Changes whenever the file is replaced or written. Empty if there is no such file.
+std::string file_stamp(const std::string& path);
+
+// Sorted; empty if the folder cannot be read.
+std::vector<std::string> list_folder(const std::string& path);
+
+}  // namespace symres

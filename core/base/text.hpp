@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace symres {
+
+std::string hex(uint64_t value);
+std::string hex_bytes(std::string_view bytes);
+
+// Bare hexadecimal digits, with or without 0x. Nothing if the value needs more than 64 bits.
+std::optional<uint64_t> parse_hex(std::string_view text);
+std::optional<uint64_t> parse_decimal(std::string_view text);
+
+std::string to_lower(std::string_view text);
+bool equal_ignoring_case(std::string_view left, std::string_view right);
+bool contains(std::string_view text, std::string_view part);
+bool matches_glob(const std::string& pattern, const std::string& text);
+std::string_view trim(std::string_view text);
+
+// The non-empty pieces between any of the separators.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+// These take Unix and Windows separators alike.
+std::string_view base_name(std::string_view path);
+std::string_view folder_of(std::string_view path);
+std::string_view without_ending(std::string_view name);
+bool is_absolute(std::string_view path);
+std::string join_path(std::string_view folder, std::string_view name);
+
+// Untrusted text as it may reach a terminal: control characters, characters that reorder a line
+// and bytes that are not UTF-8 become \xNN.
+std::string printable(std::string_view text);
+
+// Empty when unset.
+std::string environment(const char* name);
+
+// Owns strings that were made rather than found in a file. Views stay valid when the pool moves.
+class StringPool {
+ public:
+  std::string_view keep(std::string text) { return strings_.emplace_back(std::move(text)); }
+
+ private:
+  std::deque<std::string> strings_;
+};
+
+}  // namespace symres

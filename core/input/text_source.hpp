@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/input/byte_source.hpp"
+#include "core/input/decoders.hpp"
+
+namespace symres {
+
+// A source passed through whichever decoder its first bytes call for.
+class DecodedSource final : public ByteSource {
+ public:
+  using Choose = std::unique_ptr<Decoder> (*)(Bytes start);
+
+  DecodedSource(ByteSource& source, Choose choose) : source_(source), choose_(choose) {}
+
+  Result<std::string_view> next() override;
+  bool is_ready(std::chrono::milliseconds patience) override;
+
+ private:
+  Result<void> start();
+
+  ByteSource& source_;
+  Choose choose_;
+  bool started_ = false;
+  bool ended_ = false;
+  std::unique_ptr<Decoder> decoder_;
+  std::string first_bytes_;
+  std::string_view input_;
+  std::string output_;
+};
+
+// Text as users keep it: plain, gzip, xz or zstd, and UTF-16 turned into UTF-8.
+class TextSource final : public ByteSource {
+ public:
+  explicit TextSource(ByteSource& source)
+      : unpacked_(source, decompressor_for), text_(unpacked_, utf16_decoder_for) {}
+
+  Result<std::string_view> next() override { return text_.next(); }
+  bool is_ready(std::chrono::milliseconds patience) override { return text_.is_ready(patience); }
+
+ private:
+  DecodedSource unpacked_;
+  DecodedSource text_;
+};
+
+}  // namespace symres

@@ -1,0 +1,30 @@
+#include "core/model/debug_info.hpp"
+
+#include <functional>
+
+namespace symres {
+
+DebugAnswer DebugInfo::look_up(ModuleOffset offset) {
+  const auto* unit = unit_map().find(offset);
+  return unit == nullptr ? DebugAnswer() : table_of(unit->value).look_up(offset);
+}
+
+std::vector<DebugFunction> DebugInfo::functions() {
+  for (const auto& unit : unit_map().entries()) table_of(unit.value);
+  std::vector<DebugFunction> functions;
+  for (const auto& [unit, table] : tables_) table.list_functions(functions);
+  return functions;
+}
+
+const RangeMap<DebugInfo::UnitId>& DebugInfo::unit_map() {
+  // Every unit that compiled an inline function can claim it; linkers keep the first copy.
+  if (!unit_at_) unit_at_.emplace(read_unit_ranges(), std::less<>());
+  return *unit_at_;
+}
+
+const UnitTable& DebugInfo::table_of(UnitId unit) {
+  const auto known = tables_.find(unit);
+  return known != tables_.end() ? known->second : tables_.emplace(unit, read_unit(unit)).first->second;
+}
+
+}  // namespace symres

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "core/model/unit_table.hpp"
+
+namespace symres {
+
+// From an offset to its chain of source frames. A format says which unit holds an offset and how to
+// read one unit; a unit is read on its first hit, once.
+class DebugInfo {
+ public:
+  DebugInfo() = default;
+  DebugInfo(const DebugInfo&) = delete;
+  DebugInfo& operator=(const DebugInfo&) = delete;
+  virtual ~DebugInfo() = default;
+
+  [[nodiscard]] virtual Source source() const = 0;
+
+  DebugAnswer look_up(ModuleOffset offset);
+  // Reads every unit.
+  std::vector<DebugFunction> functions();
+
+  // Symbols and bounds that the format keeps outside its units.
+  virtual void claim_symbols(SymbolClaims& /*claims*/) {}
+  // Variables, which can cost as much as reading every unit.
+  virtual void claim_variables(SymbolClaims& /*claims*/) {}
+
+ protected:
+  using UnitId = uint64_t;
+  using UnitRanges = std::vector<RangeMap<UnitId>::Entry>;
+
+  virtual UnitRanges read_unit_ranges() = 0;
+  virtual UnitContents read_unit(UnitId unit) = 0;
+
+ private:
+  const RangeMap<UnitId>& unit_map();
+  const UnitTable& table_of(UnitId unit);
+
+  std::optional<RangeMap<UnitId>> unit_at_;
+  std::map<UnitId, UnitTable> tables_;
+};
+
+}  // namespace symres

@@ -1,0 +1,38 @@
+#include "core/model/identity.hpp"
+
+#include <fmt/core.h>
+
+#include "core/base/bytes.hpp"
+#include "core/base/text.hpp"
+
+namespace symres {
+namespace {
+
+bool is_placeholder(std::string_view id) { return id.find_first_not_of('\0') == std::string_view::npos; }
+
+}  // namespace
+
+Identity Identity::from_build_id(std::string_view bytes) {
+  if (is_placeholder(bytes)) return {};
+  const std::string id = hex_bytes(bytes);
+  return {.code_id = id, .debug_id = id, .build_id = id};
+}
+
+Identity Identity::from_guid(std::string_view guid, uint32_t age) {
+  if (is_placeholder(guid)) return {};
+  const Bytes fields(guid);
+  const std::string digits = fmt::format("{:08X}{:04X}{:04X}{:016X}", fields.u32(0), fields.u16(4),
+                                         fields.u16(6), fields.integer(8, 8, false));
+  return {.debug_id = fmt::format("{}{:X}", digits, age), .build_id = to_lower(digits)};
+}
+
+std::string Identity::pe_code_id(uint32_t timestamp, uint64_t image_size) {
+  return fmt::format("{:08X}{:x}", timestamp, image_size);
+}
+
+Agreement compare_ids(std::string_view left, std::string_view right) {
+  if (left.empty() || right.empty()) return Agreement::cannot_tell;
+  return left == right ? Agreement::match : Agreement::mismatch;
+}
+
+}  // namespace symres

@@ -1,0 +1,61 @@
+#include "core/model/image.hpp"
+
+#include <array>
+
+namespace symres {
+
+std::string_view word_for(Format format) { return format == Format::pe ? "pe" : "elf"; }
+
+std::string_view word_for(Machine machine) {
+  constexpr std::array kWords = {"other", "x86", "x86-64", "arm", "arm64", "ppc64"};
+  return kWords[static_cast<size_t>(machine)];
+}
+
+Bytes Image::contents_of(const Region& region) const {
+  return file().slice(region.file_offset.value, region.file_size);
+}
+
+Bytes Image::bytes_at(ModuleOffset offset) const {
+  const Region* segment = layout_.segment_at(offset);
+  return segment == nullptr ? Bytes() : contents_of(*segment).slice(offset - segment->range.begin);
+}
+
+ModuleOffset Image::target_of(uint64_t pointer) const {
+  if (loaded_at_ && RuntimeRange::of_size(*loaded_at_, layout_.size).contains({pointer})) {
+    return {RuntimeAddress{pointer} - *loaded_at_};
+  }
+  return layout_.offset_of(LinkAddress{pointer});
+}
+
+std::optional<OffsetRange> Image::eh_frame() const {
+  // A PE that was stripped of its string table keeps eight letters of a section's name.
+  for (const std::string_view name : {".eh_frame", ".eh_fram"}) {
+    if (const Region* region = layout_.section_named(name)) return region->range;
+  }
+  return std::nullopt;
+}
+
+void Image::read_gnu_links() {
+  const Bytes link = section(".gnu_debuglink");
+  if (const std::string_view name = link.c_string(0); !name.empty()) {
+    const uint64_t crc = link.integer(align_up(name.size() + 1, 4), 4, architecture_.little_endian);
+    links_.debuglink = {std::string(name), static_cast<uint32_t>(crc)};
+  }
+
+  const Bytes gnu_alternate = section(".gnu_debugaltlink");
+  if (const std::string_view path = gnu_alternate.c_string(0); !path.empty()) {
+    links_.alternate = {std::string(path), hex_bytes(gnu_alternate.slice(path.size() + 1).text())};
+  }
+
+  // DWARF 5's form: a version, whether this is the supplement, its path, and a counted checksum.
+  const Bytes supplement = section(".debug_sup");
+  const std::string_view path = supplement.c_string(3);
+  const std::string_view checksum = supplement.slice(path.size() + 5, supplement.u8(path.size() + 4)).text();
+  if (supplement.u8(2) != 0) {
+    if (identity_.debug_id.empty()) identity_ = Identity::from_build_id(checksum);
+  } else if (!path.empty()) {
+    links_.alternate = {std::string(path), hex_bytes(checksum)};
+  }
+}
+
+}  // namespace symres

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/base/file.hpp"
+#include "core/model/identity.hpp"
+#include "core/model/layout.hpp"
+#include "core/model/symbol.hpp"
+
+namespace symres {
+
+enum class Format : uint8_t { pe, elf };
+enum class Machine : uint8_t { other, x86, x86_64, arm, arm64, ppc64 };
+
+std::string_view word_for(Format format);
+std::string_view word_for(Machine machine);
+
+struct Architecture {
+  Machine machine = Machine::other;
+  unsigned address_size = 8;
+  bool little_endian = true;
+
+  friend bool operator==(const Architecture&, const Architecture&) = default;
+};
+
+// An export that another DLL implements.
+struct Forwarder {
+  std::string name;
+  std::string target;
+};
+
+// A SystemTap (SDT) probe point.
+struct Probe {
+  std::string provider;
+  std::string name;
+  LinkAddress address;
+  LinkAddress semaphore;
+  std::string arguments;
+};
+
+// An immutable view of one PE or ELF, from a file or from a copy of process memory.
+class Image {
+ public:
+  Image(const Image&) = delete;
+  Image& operator=(const Image&) = delete;
+  virtual ~Image() = default;
+
+  [[nodiscard]] Format format() const { return format_; }
+  [[nodiscard]] const Architecture& architecture() const { return architecture_; }
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const Identity& identity() const { return identity_; }
+  [[nodiscard]] const DebugLinks& debug_links() const { return links_; }
+  [[nodiscard]] bool is_from_memory() const { return loaded_at_.has_value(); }
+  [[nodiscard]] Bytes file() const { return blob_.bytes(); }
+
+  // From `offset` to the end of what its segment has in the file.
+  [[nodiscard]] Bytes bytes_at(ModuleOffset offset) const;
+  [[nodiscard]] Bytes contents_of(const Region& region) const;
+  // The offset that a pointer stored in the image stands for; in memory it may have been relocated.
+  [[nodiscard]] ModuleOffset target_of(uint64_t pointer) const;
+
+  // Whether the section has contents; cheap, where section() may have to decompress them.
+  [[nodiscard]] virtual bool has_section(std::string_view name) const = 0;
+  // The contents by name, loaded or not. Empty if it has none.
+  [[nodiscard]] virtual Bytes section(std::string_view name) const = 0;
+  [[nodiscard]] virtual std::vector<Bytes> sections_named(std::string_view name) const {
+    return {section(name)};
+  }
+  // Where .eh_frame is loaded, if anywhere.
+  [[nodiscard]] virtual std::optional<OffsetRange> eh_frame() const;
+
+  // The table that linkers write and `strip` removes; a separate debug file has it too.
+  [[nodiscard]] virtual bool has_symbol_table() const = 0;
+  virtual void claim_symbol_table(SymbolClaims& claims) const = 0;
+  // What the loader needs and so survives stripping: exports, stubs, unwind entries.
+  virtual void claim_loader_tables(SymbolClaims& claims) const = 0;
+
+  [[nodiscard]] virtual std::vector<Forwarder> forwarders() const { return {}; }
+  [[nodiscard]] virtual std::vector<Probe> probes() const { return {}; }
+
+ protected:
+  Image(Format format, Blob blob, std::optional<RuntimeAddress> loaded_at = {})
+      : loaded_at_(loaded_at), format_(format), blob_(std::move(blob)) {}
+
+  void read_gnu_links();
+
+  Architecture architecture_;
+  Layout layout_;
+  Identity identity_;
+  DebugLinks links_;
+  std::optional<RuntimeAddress> loaded_at_;
+
+ private:
+  Format format_;
+  Blob blob_;
+};
+
+}  // namespace symres

@@ -1,0 +1,44 @@
+#include "core/model/layout.hpp"
+
+#include <algorithm>
+
+namespace symres {
+namespace {
+
+const Region* region_at(const std::vector<Region>& regions, ModuleOffset offset) {
+  const auto found = std::ranges::find_if(regions, [&](const Region& r) { return r.range.contains(offset); });
+  return found == regions.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+std::optional<ModuleOffset> Layout::offset_of(FileOffset position) const {
+  for (const Region& segment : segments) {
+    // By the size in the file: a segment's zero-filled tail would claim the next segment's bytes.
+    if (Range<FileOffset>::of_size(segment.file_offset, segment.file_size).contains(position)) {
+      return segment.range.begin + (position - segment.file_offset);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<FileOffset> Layout::file_offset_of(ModuleOffset offset) const {
+  const Region* segment = segment_at(offset);
+  if (segment == nullptr || offset - segment->range.begin >= segment->file_size) return std::nullopt;
+  return segment->file_offset + (offset - segment->range.begin);
+}
+
+const Region* Layout::segment_at(ModuleOffset offset) const { return region_at(segments, offset); }
+const Region* Layout::section_at(ModuleOffset offset) const { return region_at(sections, offset); }
+
+const Region* Layout::section_named(std::string_view name) const {
+  const auto found = std::ranges::find(sections, name, &Region::name);
+  return found == sections.end() ? nullptr : &*found;
+}
+
+bool Layout::is_code(ModuleOffset offset) const {
+  const Region* section = section_at(offset);
+  return section != nullptr && section->executable;
+}
+
+}  // namespace symres

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/image.hpp"
+
+namespace symres {
+
+// Why the files that were read are believed to be the module's. From the strongest to the weakest.
+enum class Match : uint8_t { id, evidence, unverified };
+
+// Why an address has no name.
+enum class Reason : uint8_t { bad_address, no_module, file_not_found, bad_file, wrong_file, no_symbol };
+
+std::string_view word_for(Match match);
+std::string_view word_for(Reason reason);
+
+struct Miss {
+  Reason reason = Reason::no_symbol;
+  std::string detail;           // For people; may be empty
+  std::string file_to_inspect;  // Set if `symres info` on it shows a search that failed
+};
+
+// Empty strings and zeros are unknown.
+struct Frame {
+  std::string function;
+  std::string file;
+  uint32_t line = 0;
+  uint32_t column = 0;
+  bool inlined = false;
+};
+
+// The function or object that holds an address. Only its bounds may be known, and then `name` is empty.
+struct Symbol {
+  std::string name;
+  std::string linkage_name;
+  std::vector<std::string> aliases;
+  ModuleOffset start;            // Of the contiguous part that holds the address
+  std::optional<uint64_t> size;  // Of that part
+  ModuleOffset entry;            // Where the function is entered
+  Source source = Source::bounds;
+  SymbolKind kind = SymbolKind::function;
+  std::optional<Binding> binding;
+  std::string version;
+  bool old_version = false;
+};
+
+// A hint, never a name.
+struct Near {
+  std::string symbol;
+  uint64_t distance = 0;
+};
+
+// The answer for one address: a plain value that outlives the module it came from.
+struct Location {
+  std::optional<RuntimeAddress> address;  // As given, never stepped back
+  bool return_address = false;
+  std::string module;
+  std::optional<Format> format;
+  std::optional<ModuleOffset> offset;
+  std::optional<Match> match;
+  std::optional<Symbol> symbol;
+  std::vector<Frame> frames;  // Innermost first
+  bool thumb = false;
+  std::optional<Near> near;  // These two only without a name
+  std::optional<Miss> miss;
+
+  [[nodiscard]] bool has_name() const { return symbol && !symbol->name.empty(); }
+};
+
+}  // namespace symres

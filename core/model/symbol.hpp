@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/base/text.hpp"
+#include "core/model/address.hpp"
+
+namespace symres {
+
+// From the most trusted to the least.
+enum class Source : uint8_t { dwarf, pdb, symtab, export_table, stub, bounds };
+enum class SymbolKind : uint8_t { function, data, stub };
+enum class Binding : uint8_t { global, weak, local };
+
+std::string_view word_for(Source source);
+std::string_view word_for(SymbolKind kind);
+std::string_view word_for(Binding binding);
+
+// What a table that holds a symbol proves about where the symbol ends.
+enum class Extent : uint8_t {
+  sized,    // It gives the size
+  to_next,  // It lists every function, so the next entry ends this one
+  unknown,  // It lists only some (exports, publics): unnamed code may follow at any point
+};
+
+// How 32-bit x86 compilers wrapped a name.
+enum class Decoration : uint8_t {
+  none,
+  x86_symbol,  // _name, _name@8, @name@8
+  x86_export,  // The same, except that a plain name has lost its underscore already
+};
+
+// A name as a file spells it.
+struct RawName {
+  std::string_view text;
+  Decoration decoration = Decoration::none;
+  std::string_view suffix;  // Added after demangling, such as "@plt"
+};
+
+// One claim of one table. Readers report these as they find them; only resolve/ ranks them.
+struct RawSymbol {
+  RawName name;
+  ModuleOffset start;
+  uint64_t size = 0;
+  Extent extent = Extent::unknown;
+  SymbolKind kind = SymbolKind::function;
+  Binding binding = Binding::global;
+  Source source = Source::symtab;
+  bool typed = true;  // False if the table does not say what it is, so it may be a mere label
+  bool thumb = false;
+  bool resolver = false;    // An ifunc: this code picks the function that the name stands for
+  bool ordinal = false;     // The name is only an export's number
+  bool descriptor = false;  // PPC64: `start` is where the image keeps a pointer to the code
+  bool old_version = false;
+  std::string_view version;
+  std::optional<ModuleOffset> named_after;  // A stub without a name takes those found here
+};
+
+// One contiguous part of a function, known without its name.
+struct FunctionBounds {
+  OffsetRange range;
+  ModuleOffset entry;  // Differs from range.begin in a part that was moved away from the rest
+  bool thumb = false;
+};
+
+// From `start` on, ARM code is or is not Thumb.
+struct InstructionSetChange {
+  ModuleOffset start;
+  bool thumb = false;
+};
+
+// Everything that a module's files claim, unsorted. Names point into those files or into `strings`.
+struct SymbolClaims {
+  std::vector<RawSymbol> symbols;
+  std::vector<FunctionBounds> bounds;
+  std::vector<ModuleOffset> boundaries;  // Where one object file's contribution gives way to the next
+  std::vector<InstructionSetChange> instruction_sets;
+  StringPool strings;
+};
+
+}  // namespace symres

@@ -1,0 +1,127 @@
+#include "core/names/demangle.hpp"
+
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Demangle/MicrosoftDemangle.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+#include "core/names/rust_legacy.hpp"
+
+namespace symres {
+namespace {
+
+// The demanglers recurse as deep as a name nests. Real names stay far below this.
+constexpr size_t kLongestMangledName = 16384;
+
+std::optional<std::string> take(char* allocated) {
+  const std::unique_ptr<char, decltype(&std::free)> owner(allocated, &std::free);
+  return allocated == nullptr ? std::nullopt : std::optional<std::string>(allocated);
+}
+
+bool has_mangling_prefix(std::string_view name) {
+  const bool rust = name.size() > 2 && name.starts_with("_R") && contains("CNMXYI", name.substr(2, 1));
+  return name.starts_with("_Z") || name.starts_with('?') || rust;
+}
+
+std::string_view without_argument_size(std::string_view name) {
+  const size_t at = name.find_last_not_of("0123456789");
+  if (at == std::string_view::npos || at == 0 || at + 1 == name.size() || name[at] != '@') return name;
+  return name.substr(0, name[at - 1] == '@' ? at - 1 : at);  // __vectorcall doubles the sign.
+}
+
+std::optional<std::string> demangle_microsoft(std::string_view name, bool with_signature) {
+  namespace ms = llvm::ms_demangle;
+  ms::Demangler demangler;
+  const ms::SymbolNode* symbol = demangler.parse(name);
+  if (symbol == nullptr || demangler.Error) return std::nullopt;
+  const auto flags = static_cast<ms::OutputFlags>(ms::OF_NoCallingConvention | ms::OF_NoTagSpecifier |
+                                                  ms::OF_NoAccessSpecifier | ms::OF_NoMemberType |
+                                                  ms::OF_NoReturnType | ms::OF_NoVariableType);
+  return with_signature || symbol->Name == nullptr ? symbol->toString(flags) : symbol->Name->toString(flags);
+}
+
+std::optional<std::string> demangle_itanium(std::string_view name, bool with_signature) {
+  if (auto rust = demangle_legacy_rust(name)) return rust;
+  if (with_signature) return take(llvm::itaniumDemangle(name));
+  const std::string terminated(name.substr(0, name.find('.')));  // GCC's clones end in .isra.0 and the like.
+  llvm::ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(terminated.c_str())) return std::nullopt;
+  return take(demangler.isFunction() ? demangler.getFunctionName(nullptr, nullptr)
+                                     : demangler.finishDemangle(nullptr, nullptr));
+}
+
+std::string demangle(const RawName& raw, bool with_signature) {
+  const std::string_view name = undecorated(raw);
+  std::optional<std::string> result;
+  if (has_mangling_prefix(name) && name.size() <= kLongestMangledName) {
+    if (name.starts_with('?')) {
+      result = demangle_microsoft(name, with_signature);
+    } else {
+      result =
+          name.starts_with("_Z") ? demangle_itanium(name, with_signature) : take(llvm::rustDemangle(name));
+    }
+  }
+  return (result ? std::move(*result) : std::string(name)).append(raw.suffix);
+}
+
+}  // namespace
+
+bool is_mangled(const RawName& name) { return has_mangling_prefix(undecorated(name)); }
+
+std::string_view undecorated(const RawName& name) {
+  if (name.decoration == Decoration::none || name.text.starts_with('?')) return name.text;
+  std::string_view text = without_argument_size(name.text);
+  const bool had_size = text.size() != name.text.size();
+  // MSVC exports a __stdcall function as _name@8, and MinGW as name@8 or _Z...@8.
+  const bool has_underscore =
+      name.decoration == Decoration::x86_symbol || (had_size && !text.starts_with("_Z"));
+  if (text.size() > 1 && ((has_underscore && text.starts_with('_')) || (had_size && text.starts_with('@')))) {
+    text.remove_prefix(1);
+  }
+  return text;
+}
+
+std::string demangled(const RawName& name) { return demangle(name, true); }
+std::string without_signature(const RawName& name) { return demangle(name, false); }
+
+std::string comparable_name(std::string_view qualified) {
+  constexpr std::array<std::string_view, 8> kNoise = {"(anonymous namespace)",
+                                                      "`anonymous namespace'",
+                                                      "`anonymous-namespace'",
+                                                      "class ",
+                                                      "struct ",
+                                                      "union ",
+                                                      "enum ",
+                                                      " "};
+  std::string reduced;
+  while (!qualified.empty()) {
+    const auto* const noise =
+        std::ranges::find_if(kNoise, [&](std::string_view n) { return qualified.starts_with(n); });
+    if (noise != kNoise.end()) {
+      qualified.remove_prefix(noise->size());
+    } else if (qualified.starts_with("[abi:")) {
+      qualified.remove_prefix(std::min(qualified.find(']'), qualified.size() - 1) + 1);
+    } else {
+      reduced += qualified.front();
+      qualified.remove_prefix(1);
+    }
+  }
+  return reduced;
+}
+
+std::string comparable_outline(std::string_view qualified) {
+  std::string outline;
+  int depth = 0;
+  for (const char c : comparable_name(qualified)) {
+    const bool in_operator = depth == 0 && contains(outline.substr(outline.rfind(':') + 1), "operator");
+    if (c == '<' && !in_operator) ++depth;
+    if (depth == 0) outline += c;
+    if (c == '>' && depth > 0) --depth;
+  }
+  return outline;
+}
+
+}  // namespace symres

@@ -1,0 +1,59 @@
+#include "core/pdb/address_map.hpp"
+
+namespace symres::pdb {
+
+using llvm::pdb::DbgHeaderType;
+
+AddressMap::AddressMap(const PdbFile& pdb, const Layout& image) {
+  const std::string omap = pdb.read_debug_stream(DbgHeaderType::OmapFromSrc);
+  for (uint64_t at = 0; at + 8 <= omap.size(); at += 8)
+    moves_.push_back({Bytes(omap).u32(at), Bytes(omap).u32(at + 4)});
+  std::ranges::stable_sort(moves_, {}, &Move::from);
+  if (!moves_.empty()) sections_ = pdb.read_sections(DbgHeaderType::SectionHdrOrig);
+  if (sections_.empty()) sections_ = pdb.read_sections(DbgHeaderType::SectionHdr);
+  if (sections_.empty()) sections_ = image.sections;
+}
+
+std::optional<AddressMap::Original> AddressMap::original_of(SectionOffset place) const {
+  if (place.section == 0 || place.section > sections_.size()) return std::nullopt;
+  const OffsetRange section = sections_[place.section - 1].range;
+  if (place.offset >= section.size()) return std::nullopt;
+  return section.begin.value + place.offset;
+}
+
+std::optional<ModuleOffset> AddressMap::offset_of(Original original) const {
+  if (moves_.empty()) return ModuleOffset{original};
+  const std::vector<OffsetRange> ranges = ranges_of(original, 1);
+  return ranges.empty() ? std::nullopt : std::optional(ranges.front().begin);
+}
+
+std::optional<ModuleOffset> AddressMap::offset_of(SectionOffset place) const {
+  const auto original = original_of(place);
+  return original ? offset_of(*original) : std::nullopt;
+}
+
+std::vector<OffsetRange> AddressMap::ranges_of(Original begin, uint64_t size) const {
+  if (moves_.empty()) return {OffsetRange::of_size({begin}, size)};
+  std::vector<OffsetRange> ranges;
+  auto move = std::ranges::upper_bound(moves_, begin, {}, &Move::from);
+  if (move != moves_.begin()) --move;
+  for (; move != moves_.end() && move->from < begin + size; ++move) {
+    const Original from = std::max(begin, move->from);
+    const Original until = move + 1 == moves_.end() ? begin + size : std::min(begin + size, (move + 1)->from);
+    if (move->to == 0 || until <= from) continue;
+    const auto range = OffsetRange::of_size({move->to + (from - move->from)}, until - from);
+    if (!ranges.empty() && ranges.back().end == range.begin) {
+      ranges.back().end = range.end;
+    } else {
+      ranges.push_back(range);
+    }
+  }
+  return ranges;
+}
+
+std::vector<OffsetRange> AddressMap::ranges_of(SectionOffset place, uint64_t size) const {
+  const auto original = original_of(place);
+  return original ? ranges_of(*original, size) : std::vector<OffsetRange>();
+}
+
+}  // namespace symres::pdb

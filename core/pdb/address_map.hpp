@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/pdb/pdb_file.hpp"
+
+namespace symres::pdb {
+
+// From a PDB's addresses to module offsets. They are the same unless an optimiser moved blocks of
+// code after linking; then the PDB keeps the old layout and an OMAP table of the moves.
+class AddressMap {
+ public:
+  // An offset in the layout that the linker made.
+  using Original = uint64_t;
+
+  AddressMap(const PdbFile& pdb, const Layout& image);
+
+  [[nodiscard]] std::optional<Original> original_of(SectionOffset place) const;
+  [[nodiscard]] std::optional<ModuleOffset> offset_of(Original original) const;
+  [[nodiscard]] std::optional<ModuleOffset> offset_of(SectionOffset place) const;
+  // Where the bytes of a range are now; those that were dropped are left out.
+  [[nodiscard]] std::vector<OffsetRange> ranges_of(Original begin, uint64_t size) const;
+  [[nodiscard]] std::vector<OffsetRange> ranges_of(SectionOffset place, uint64_t size) const;
+
+ private:
+  struct Move {
+    Original from;
+    uint32_t to;  // Zero if dropped
+  };
+
+  std::vector<Region> sections_;
+  std::vector<Move> moves_;
+};
+
+}  // namespace symres::pdb

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/base/file.hpp"
+
+namespace symres::pdb {
+
+// The numbered streams of a PDB's MSF container.
+class Container {
+ public:
+  static Result<Container> open(Blob file);
+
+  [[nodiscard]] uint64_t size_of(uint32_t stream) const;
+  // As much of the range as the stream has; nothing if there is no such stream.
+  [[nodiscard]] std::string read(uint32_t stream, uint64_t offset = 0, uint64_t size = UINT64_MAX) const;
+
+ private:
+  struct Stream {
+    uint32_t size = 0;
+    std::vector<uint32_t> blocks;
+  };
+
+  Blob file_;
+  uint32_t block_size_ = 0;
+  std::vector<Stream> streams_;
+};
+
+bool has_magic(Bytes file);
+
+}  // namespace symres::pdb

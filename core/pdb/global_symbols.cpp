@@ -1,0 +1,139 @@
+#include "core/pdb/global_symbols.hpp"
+
+#include <llvm/Object/COFF.h>
+
+#include "core/model/linker_names.hpp"
+#include "core/pdb/module_reader.hpp"
+
+namespace symres::pdb {
+namespace {
+
+namespace cv = llvm::codeview;
+using enum llvm::codeview::SymbolKind;
+
+void claim_public(const GlobalSymbols& from, Bytes body, SymbolClaims& claims) {
+  const auto start = from.addresses.offset_of(place_at(body, 4));
+  const std::string_view name = body.c_string(10);
+  if (!start || name.empty() || is_pe_edge_marker(name)) return;
+  constexpr auto kCode =
+      static_cast<uint32_t>(cv::PublicSymFlags::Code) | static_cast<uint32_t>(cv::PublicSymFlags::Function);
+  const bool code = (body.u32(0) & kCode) != 0 && !is_pe_table_in_code(name);
+  const bool decorated = from.pdb.machine == Machine::x86 && !name.starts_with("__imp_");
+  claims.symbols.push_back({.name = {name, decorated ? Decoration::x86_symbol : Decoration::none},
+                            .start = *start,
+                            .extent = Extent::unknown,
+                            .kind = code ? SymbolKind::function : SymbolKind::data,
+                            .source = Source::pdb});
+}
+
+void claim_sized_code(const GlobalSymbols& from, const Procedure& code, SymbolClaims& claims) {
+  const std::vector<OffsetRange> parts = from.addresses.ranges_of(code.start, code.size);
+  if (parts.empty() || code.name.empty() || code.size == 0) return;
+  claims.symbols.push_back({.name = {claims.strings.keep(std::string(code.name))},
+                            .start = parts.front().begin,
+                            .size = parts.front().size(),
+                            .extent = Extent::sized,
+                            .binding = code.binding,
+                            .source = Source::pdb});
+}
+
+// A reference holds a checksum, the record's offset in its module, the module from one, and the name.
+void claim_referenced_procedure(const GlobalSymbols& from, Bytes reference, SymbolClaims& claims) {
+  const size_t module = reference.u16(8);
+  if (module == 0 || module > from.pdb.modules.size()) return;
+  constexpr uint64_t kFixedPart = 39;
+  const std::string bytes =
+      from.pdb.container.read(from.pdb.modules[module - 1].stream, reference.u32(4), kFixedPart);
+  if (auto procedure = as_procedure({Bytes(bytes).u16(2), Bytes(bytes).slice(4)})) {
+    procedure->name = reference.c_string(10);
+    claim_sized_code(from, *procedure, claims);
+  }
+}
+
+// The incremental linker's `jmp`: a kind, a size, two offsets and their two sections.
+void claim_trampoline(const GlobalSymbols& from, Bytes body, SymbolClaims& claims) {
+  const auto start = from.addresses.offset_of(SectionOffset{body.u16(12), body.u32(4)});
+  if (!start) return;
+  claims.symbols.push_back(
+      {.name = {.suffix = "@thunk"},
+       .start = *start,
+       .size = body.u16(2),
+       .extent = Extent::sized,
+       .kind = SymbolKind::stub,
+       .binding = Binding::local,
+       .source = Source::pdb,
+       .named_after = from.addresses.offset_of(SectionOffset{body.u16(14), body.u32(8)})});
+}
+
+// The linker makes trampolines and import thunks, in modules that have no source lines.
+void claim_linker_code(const GlobalSymbols& from, SymbolClaims& claims) {
+  for (const ModuleStream& module : from.pdb.modules) {
+    if (module.lines_size != 0) continue;
+    for_each_record(Bytes(read_symbol_records(from.pdb, module)), [&](const Record& record) {
+      if (record.kind == S_TRAMPOLINE) claim_trampoline(from, record.body, claims);
+      if (const auto thunk = as_thunk(record)) claim_sized_code(from, *thunk, claims);
+    });
+  }
+}
+
+// x86 has no .pdata, but the PDB describes the frame of most functions, even when stripped.
+void claim_frame_bounds(const GlobalSymbols& from, SymbolClaims& claims) {
+  const auto add = [&](uint32_t start, uint32_t size) {
+    const auto entry = from.addresses.offset_of(start);
+    if (!entry) return;
+    for (const OffsetRange range : from.addresses.ranges_of(start, size))
+      claims.bounds.push_back({range, *entry});
+  };
+  const std::string frames = from.pdb.read_debug_stream(llvm::pdb::DbgHeaderType::NewFPO);
+  for (uint64_t at = frames.size() % sizeof(cv::FrameData);
+       const auto frame = Bytes(frames).record<cv::FrameData>(at); at += sizeof(cv::FrameData)) {
+    if ((frame->Flags & cv::FrameData::IsFunctionStart) != 0) add(frame->RvaStart, frame->CodeSize);
+  }
+  using Fpo = llvm::object::FpoData;
+  const std::string old_frames = from.pdb.read_debug_stream(llvm::pdb::DbgHeaderType::FPO);
+  for (uint64_t at = 0; const auto frame = Bytes(old_frames).record<Fpo>(at); at += sizeof(Fpo)) {
+    add(frame->Offset, frame->Size);
+  }
+}
+
+}  // namespace
+
+void GlobalSymbols::claim_code(SymbolClaims& claims) const {
+  const Bytes records(claims.strings.keep(pdb.container.read(pdb.symbol_records)));
+  const bool whole = for_each_record(records, [&](const Record& record) {
+    if (record.kind == S_PUB32) claim_public(*this, record.body, claims);
+    if (record.kind == S_PROCREF || record.kind == S_LPROCREF)
+      claim_referenced_procedure(*this, record.body, claims);
+  });
+  if (!whole) warn("its global symbols are damaged, so names may be missing");
+  claim_linker_code(*this, claims);
+  claim_frame_bounds(*this, claims);
+  for (const Contribution& contribution : pdb.contributions) {
+    for (const OffsetRange range : addresses.ranges_of(contribution.start, contribution.size)) {
+      claims.boundaries.push_back(range.end);
+    }
+  }
+}
+
+void GlobalSymbols::claim_variables(Types& types, SymbolClaims& claims) const {
+  const auto claim = [&](const Record& record) {
+    if (record.kind != S_GDATA32 && record.kind != S_LDATA32) return;
+    const auto start = addresses.offset_of(place_at(record.body, 4));
+    const std::string_view name = record.body.c_string(10);
+    if (!start || name.empty()) return;
+    const uint64_t size = types.size_of(record.body.u32(0));
+    claims.symbols.push_back({.name = {claims.strings.keep(std::string(name))},
+                              .start = *start,
+                              .size = size,
+                              .extent = size == 0 ? Extent::unknown : Extent::sized,
+                              .kind = SymbolKind::data,
+                              .binding = record.kind == S_GDATA32 ? Binding::global : Binding::local,
+                              .source = Source::pdb});
+  };
+  for_each_record(Bytes(pdb.container.read(pdb.symbol_records)), claim);
+  // A function's static variables are listed only in its module.
+  for (const ModuleStream& module : pdb.modules)
+    for_each_record(Bytes(read_symbol_records(pdb, module)), claim);
+}
+
+}  // namespace symres::pdb

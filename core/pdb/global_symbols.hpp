@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/pdb/address_map.hpp"
+#include "core/pdb/types.hpp"
+
+namespace symres::pdb {
+
+// What a PDB says about a module outside its line tables. Names are kept in the claims' pool.
+struct GlobalSymbols {
+  const PdbFile& pdb;
+  const AddressMap& addresses;
+  const Warn& warn;
+
+  // Publics, every procedure (folded ones too), thunks, and x86 function bounds.
+  void claim_code(SymbolClaims& claims) const;
+  void claim_variables(Types& types, SymbolClaims& claims) const;
+};
+
+}  // namespace symres::pdb

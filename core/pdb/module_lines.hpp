@@ -1,0 +1,49 @@
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "core/model/unit_table.hpp"
+#include "core/pdb/address_map.hpp"
+
+namespace symres::pdb {
+
+// A run of code on one line, in the linker's layout.
+struct LineSpan {
+  AddressMap::Original begin = 0;
+  AddressMap::Original end = 0;
+  SourcePosition position;
+};
+
+// The C13 line information of one module: its files, its functions' lines, and the first line of
+// each function that it inlined.
+class ModuleLines {
+ public:
+  // `names` is the PDB's string table. File names are added to `files` as they are met.
+  ModuleLines(Bytes subsections, Bytes names, const AddressMap& addresses,
+              std::vector<std::string_view>& files);
+
+  // In the linker's layout.
+  [[nodiscard]] const RangeMap<SourcePosition>& lines() const { return lines_; }
+  [[nodiscard]] SourcePosition start_of_inlinee(uint32_t id) const;
+  // CodeView names a file by the offset of its checksum.
+  uint32_t file_at(uint32_t checksum_offset);
+
+ private:
+  void read_lines(Bytes body, const AddressMap& addresses,
+                  std::vector<RangeMap<SourcePosition>::Entry>& lines);
+  void read_inlinees(Bytes body);
+
+  Bytes names_;
+  Bytes checksums_;
+  std::vector<std::string_view>& files_;
+  std::unordered_map<uint32_t, uint32_t> file_indexes_;
+  std::unordered_map<uint32_t, SourcePosition> inlinees_;
+  std::set<AddressMap::Original> described_;
+  RangeMap<SourcePosition> lines_;
+};
+
+// Zero for the markers that tell a debugger to step over or into compiler-made code.
+uint32_t real_line(uint32_t line);
+
+}  // namespace symres::pdb

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/model/unit_table.hpp"
+#include "core/pdb/address_map.hpp"
+#include "core/pdb/types.hpp"
+
+namespace symres::pdb {
+
+// Reads one module's procedures, inline sites and lines. `names` is the PDB's string table.
+UnitContents read_module(const PdbFile& pdb, const ModuleStream& module, Bytes names,
+                         const AddressMap& addresses, Types& types, const Warn& warn);
+
+// The symbol records of a module, without the signature before them.
+std::string read_symbol_records(const PdbFile& pdb, const ModuleStream& module);
+
+}  // namespace symres::pdb

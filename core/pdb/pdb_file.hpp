@@ -1,0 +1,47 @@
+#pragma once
+
+#include <llvm/DebugInfo/PDB/Native/RawConstants.h>
+
+#include "core/model/image.hpp"
+#include "core/pdb/container.hpp"
+
+namespace symres::pdb {
+
+// A place as CodeView gives it: a section, counted from one, and an offset in it.
+struct SectionOffset {
+  uint16_t section = 0;
+  uint32_t offset = 0;
+};
+
+// One object file's stream of symbols and lines.
+struct ModuleStream {
+  uint16_t stream = UINT16_MAX;
+  uint32_t symbols_size = 0;
+  uint64_t lines_offset = 0;
+  uint32_t lines_size = 0;
+};
+
+struct Contribution {
+  SectionOffset start;
+  uint32_t size = 0;
+  uint16_t module = 0;
+};
+
+// What the PDB and DBI streams say: whose PDB this is, and where everything else lies.
+struct PdbFile {
+  Container container;
+  Identity identity;
+  Machine machine = Machine::other;
+  uint32_t symbol_records = UINT32_MAX;  // Stream numbers
+  uint32_t names = UINT32_MAX;
+  std::vector<ModuleStream> modules;
+  std::vector<Contribution> contributions;
+  std::vector<uint16_t> debug_streams;
+
+  [[nodiscard]] std::string read_debug_stream(llvm::pdb::DbgHeaderType type) const;
+  [[nodiscard]] std::vector<Region> read_sections(llvm::pdb::DbgHeaderType type) const;
+};
+
+Result<PdbFile> read_pdb_file(Blob file);
+
+}  // namespace symres::pdb

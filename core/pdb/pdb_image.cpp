@@ -1,0 +1,80 @@
+#include "core/pdb/pdb_image.hpp"
+
+#include "core/pdb/global_symbols.hpp"
+#include "core/pdb/module_reader.hpp"
+
+namespace symres::pdb {
+namespace {
+
+class PdbInfo final : public DebugInfo {
+ public:
+  PdbInfo(std::shared_ptr<const PdbFile> pdb, const Layout& layout, Warn warn)
+      : pdb_(std::move(pdb)),
+        layout_(layout),
+        warn_(std::move(warn)),
+        addresses_(*pdb_, layout),
+        types_(pdb_->container) {}
+
+  [[nodiscard]] Source source() const override { return Source::pdb; }
+  void claim_symbols(SymbolClaims& claims) override { globals().claim_code(claims); }
+  void claim_variables(SymbolClaims& claims) override { globals().claim_variables(types_, claims); }
+
+ private:
+  [[nodiscard]] GlobalSymbols globals() const { return {*pdb_, addresses_, warn_}; }
+
+  UnitRanges read_unit_ranges() override {
+    UnitRanges ranges;
+    for (const Contribution& contribution : pdb_->contributions) {
+      if (contribution.module >= pdb_->modules.size()) continue;
+      for (const OffsetRange range : addresses_.ranges_of(contribution.start, contribution.size)) {
+        if (layout_.is_code(range.begin)) ranges.push_back({range, contribution.module});
+      }
+    }
+    if (!pdb_->contributions.empty()) return ranges;
+    // Nothing says which module holds what, so each is asked.
+    for (UnitId module = 0; module < pdb_->modules.size(); ++module) {
+      for (const auto& scope : read_unit(module).scope_ranges) ranges.push_back({scope.range, module});
+    }
+    return ranges;
+  }
+
+  UnitContents read_unit(UnitId module) override {
+    constexpr uint64_t kStringTableHeaderSize = 12;
+    if (!names_) names_ = pdb_->container.read(pdb_->names, kStringTableHeaderSize);
+    return read_module(*pdb_, pdb_->modules[module], Bytes(*names_), addresses_, types_, warn_);
+  }
+
+  std::shared_ptr<const PdbFile> pdb_;
+  const Layout& layout_;
+  Warn warn_;
+  AddressMap addresses_;
+  Types types_;
+  std::optional<std::string> names_;
+};
+
+}  // namespace
+
+bool PdbImage::has_magic(Bytes file) { return pdb::has_magic(file); }
+
+Result<std::unique_ptr<Image>> PdbImage::from_file(const Blob& file) {
+  auto pdb = read_pdb_file(file);
+  if (!pdb) return failure_of(pdb);
+  return std::make_unique<PdbImage>(file, std::make_shared<const PdbFile>(std::move(*pdb)));
+}
+
+PdbImage::PdbImage(Blob blob, std::shared_ptr<const PdbFile> pdb)
+    : Image(Format::pe, std::move(blob)), pdb_(std::move(pdb)) {
+  const bool narrow = pdb_->machine == Machine::x86 || pdb_->machine == Machine::arm;
+  architecture_ = {.machine = pdb_->machine, .address_size = narrow ? 4U : 8U};
+  identity_ = pdb_->identity;
+  layout_.segments = layout_.sections = pdb_->read_sections(llvm::pdb::DbgHeaderType::SectionHdr);
+  for (const Region& section : layout_.sections) {
+    layout_.size = std::max(layout_.size, align_up(section.range.end.value, kPageSize));
+  }
+}
+
+std::unique_ptr<DebugInfo> PdbImage::open_debug_info(const Layout& layout, Warn warn) const {
+  return std::make_unique<PdbInfo>(pdb_, layout, std::move(warn));
+}
+
+}  // namespace symres::pdb

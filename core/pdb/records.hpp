@@ -1,0 +1,63 @@
+#pragma once
+
+#include <llvm/DebugInfo/CodeView/CodeView.h>
+
+#include "core/pdb/pdb_file.hpp"
+
+namespace symres::pdb {
+
+// A CodeView symbol or type record: a length, a kind and a body.
+struct Record {
+  uint16_t kind = 0;
+  Bytes body;
+
+  [[nodiscard]] uint64_t size() const { return body.size() + 4; }
+};
+
+// Nothing unless `bytes` starts with a whole record.
+inline std::optional<Record> first_record(Bytes bytes) {
+  const uint16_t length = bytes.u16(0);
+  if (length < 2 || !bytes.holds(2, length)) return std::nullopt;
+  return Record{bytes.u16(2), bytes.slice(4, length - 2U)};
+}
+
+// Returns false if the records end before the bytes do.
+template <typename Visit>
+bool for_each_record(Bytes bytes, Visit visit) {
+  while (const auto record = first_record(bytes)) {
+    visit(*record);
+    bytes = bytes.slice(record->size());
+  }
+  return bytes.size() < 4;
+}
+
+// Most records keep a place as an offset followed by its section.
+inline SectionOffset place_at(Bytes body, uint64_t position) {
+  return {body.u16(position + 4), body.u32(position)};
+}
+
+struct Procedure {
+  std::string_view name;
+  SectionOffset start;
+  uint32_t size = 0;
+  Binding binding = Binding::local;
+};
+
+inline std::optional<Procedure> as_procedure(const Record& record) {
+  using enum llvm::codeview::SymbolKind;
+  const bool global = record.kind == S_GPROC32 || record.kind == S_GPROC32_ID;
+  const bool local = record.kind == S_LPROC32 || record.kind == S_LPROC32_ID ||
+                     record.kind == S_LPROC32_DPC || record.kind == S_LPROC32_DPC_ID;
+  if (!global && !local) return std::nullopt;
+  // Three links to other records, the size, two debug offsets, the type, the place, flags, the name.
+  return Procedure{record.body.c_string(35), place_at(record.body, 28), record.body.u32(12),
+                   global ? Binding::global : Binding::local};
+}
+
+inline std::optional<Procedure> as_thunk(const Record& record) {
+  if (record.kind != llvm::codeview::S_THUNK32) return std::nullopt;
+  // Three links, the place, the size, a kind, the name.
+  return Procedure{record.body.c_string(21), place_at(record.body, 12), record.body.u16(18)};
+}
+
+}  // namespace symres::pdb

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/pe/headers.hpp"
+
+namespace symres::pe {
+
+// A compiler's object file, whose sections have no addresses yet.
+bool is_unlinked(const Headers& headers);
+
+ImageBase find_image_base(const Headers& headers, Bytes file);
+
+}  // namespace symres::pe

@@ -1,0 +1,146 @@
+#include "core/pe/pe_image.hpp"
+
+#include <llvm/Object/COFF.h>
+
+#include "core/pe/base.hpp"
+#include "core/pe/coff_symbols.hpp"
+#include "core/pe/exports.hpp"
+#include "core/pe/imports.hpp"
+#include "core/pe/pdata.hpp"
+
+namespace symres::pe {
+namespace {
+
+namespace coff = llvm::COFF;
+
+struct Fixup {
+  unsigned width = 0;
+  bool section_relative = false;
+};
+
+// The relocations that DWARF in an object file uses.
+Fixup fixup_for(Machine machine, uint16_t type) {
+  if (machine == Machine::x86_64 && type == coff::IMAGE_REL_AMD64_ADDR64) return {8, false};
+  if (machine == Machine::x86_64 && type == coff::IMAGE_REL_AMD64_SECREL) return {4, true};
+  if (machine == Machine::x86 && type == coff::IMAGE_REL_I386_DIR32) return {4, false};
+  if (machine == Machine::x86 && type == coff::IMAGE_REL_I386_SECREL) return {4, true};
+  if (machine == Machine::arm64 && type == coff::IMAGE_REL_ARM64_ADDR64) return {8, false};
+  if (machine == Machine::arm64 && type == coff::IMAGE_REL_ARM64_SECREL) return {4, true};
+  return {};
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Image>> PeImage::from_file(Blob file, const Warn& warn) {
+  auto headers = read_headers(file.bytes());
+  if (!headers) return failure_of(headers);
+  if (headers->expected_file_size > file.bytes().size()) {
+    warn(fmt::format("it is truncated: it has {} bytes of at least {}, so names and lines may be missing",
+                     file.bytes().size(), headers->expected_file_size));
+  }
+  return std::make_unique<PeImage>(std::move(file), std::move(*headers), std::nullopt);
+}
+
+Result<std::unique_ptr<Image>> PeImage::from_memory(Blob memory, RuntimeAddress base) {
+  auto headers = read_headers(memory.bytes());
+  if (!headers) return failure_of(headers);
+  // Symbols are not loaded, so what the header points at is something else.
+  headers->symbols = headers->strings = {};
+  for (SectionHeader& section : headers->sections) {
+    section.file_offset = {section.address};
+    section.file_size = section.memory_size;
+  }
+  return std::make_unique<PeImage>(std::move(memory), std::move(*headers), base);
+}
+
+PeImage::PeImage(Blob blob, Headers headers, std::optional<RuntimeAddress> loaded_at)
+    : Image(Format::pe, std::move(blob), loaded_at), headers_(std::move(headers)) {
+  architecture_ = headers_.architecture;
+  layout_.base = find_image_base(headers_, file());
+  place_sections();
+  read_codeview_record();
+  if (headers_.is_image) identity_.code_id = Identity::pe_code_id(headers_.timestamp, headers_.image_size);
+  read_gnu_links();
+}
+
+void PeImage::place_sections() {
+  const bool unlinked = is_unlinked(headers_);
+  const auto base = static_cast<uint32_t>(headers_.is_image ? 0 : layout_.base.address.value);
+  uint64_t end = 0;
+  for (const SectionHeader& section : headers_.sections) {
+    const ModuleOffset start{unlinked ? align_up(end, 16) : section.address - base};
+    layout_.sections.push_back({.name = section.name,
+                                .range = OffsetRange::of_size(start, section.memory_size),
+                                .file_offset = section.file_offset,
+                                .file_size = section.file_size,
+                                .executable = section.executable});
+    end = std::max(end, layout_.sections.back().range.end.value);
+  }
+  layout_.size = align_up(headers_.image_size != 0 ? headers_.image_size : end, kPageSize);
+  layout_.segments = layout_.sections;
+  if (headers_.is_image) {  // Packers keep tables there.
+    layout_.segments.push_back({.range = {{0}, {headers_.headers_size}}, .file_size = headers_.headers_size});
+  }
+}
+
+void PeImage::read_codeview_record() {
+  const Directory directory = headers_.directories[coff::DEBUG_DIRECTORY];
+  if (!directory.present()) return;
+  const Bytes table = bytes_at(directory.start).slice(0, directory.size);
+  using Entry = llvm::object::debug_directory;
+  for (uint64_t position = 0; const auto entry = table.record<Entry>(position); position += sizeof(Entry)) {
+    if (entry->Type != coff::IMAGE_DEBUG_TYPE_CODEVIEW) continue;
+    const Bytes data = entry->AddressOfRawData != 0 || loaded_at_ ? bytes_at({entry->AddressOfRawData})
+                                                                  : file().slice(entry->PointerToRawData);
+    const Bytes record = data.slice(0, entry->SizeOfData);
+    if (!record.starts_with("RSDS") || !record.holds(4, 20)) continue;
+    identity_ = Identity::from_guid(record.slice(4, 16).text(), record.u32(20));
+    links_.pdb_path = record.padded_string(24, record.size());
+    return;
+  }
+}
+
+Bytes PeImage::section(std::string_view name) const {
+  const auto found = std::ranges::find(headers_.sections, name, &SectionHeader::name);
+  if (found == headers_.sections.end()) return {};
+  if (!is_unlinked(headers_)) return file().slice(found->file_offset.value, found->file_size);
+  const auto [entry, added] = relocated_sections_.try_emplace(found->name);
+  if (added) entry->second = relocated_contents(*found);
+  return Bytes(entry->second);
+}
+
+std::string PeImage::relocated_contents(const SectionHeader& section) const {
+  using Relocation = llvm::object::coff_relocation;
+  std::string contents(file().slice(section.file_offset.value, section.file_size).text());
+  const Bytes table = file().slice(section.relocations.value, section.relocation_count * sizeof(Relocation));
+  for (uint64_t at = 0; const auto relocation = table.record<Relocation>(at); at += sizeof(Relocation)) {
+    const Fixup fixup = fixup_for(architecture_.machine, relocation->Type);
+    const auto symbol = coff_symbol_at(headers_, relocation->SymbolTableIndex);
+    if (!symbol || !symbol->section || !Bytes(contents).holds(relocation->VirtualAddress, fixup.width))
+      continue;
+    uint64_t value = Bytes(contents).integer(relocation->VirtualAddress, fixup.width) + symbol->value;
+    if (!fixup.section_relative) value += layout_.sections[*symbol->section].range.begin.value;
+    for (unsigned i = 0; i < fixup.width; ++i) {
+      contents[size_t{relocation->VirtualAddress} + i] = static_cast<char>(value >> (8 * i));
+    }
+  }
+  return contents;
+}
+
+void PeImage::claim_symbol_table(SymbolClaims& claims) const {
+  claim_coff_symbols(headers_, layout_, claims);
+}
+
+void PeImage::claim_loader_tables(SymbolClaims& claims) const {
+  claim_pdata_bounds(*this, claims);
+  claim_exports(*this, claims);
+  claim_imports(*this, claims);
+}
+
+std::vector<Forwarder> PeImage::forwarders() const { return read_forwarders(*this); }
+
+Decoration PeImage::export_decoration() const {
+  return architecture_.machine == Machine::x86 ? Decoration::x86_export : Decoration::none;
+}
+
+}  // namespace symres::pe

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+
+#include "core/pe/pe_image.hpp"
+
+namespace symres::pe {
+
+struct Thunk {
+  OffsetRange range;
+  ModuleOffset slot;
+};
+
+// Finds the linker's "jump to what this import slot holds" in all code sections.
+std::vector<Thunk> find_jump_thunks(const PeImage& image, const std::function<bool(ModuleOffset)>& is_slot);
+
+// The code that a delay-import slot points at until its first call.
+std::optional<Thunk> find_delay_load_thunk(const PeImage& image, ModuleOffset slot);
+
+}  // namespace symres::pe

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+#include "core/base/bytes.hpp"
+
+namespace symres::x86 {
+
+enum class Flow : uint8_t { next, call, jump, conditional_jump, ret, trap };
+
+struct Instruction {
+  uint64_t size = 0;
+  Flow flow = Flow::next;
+  std::optional<uint64_t> target;  // Of a direct call or jump
+  bool padding = false;            // Does nothing, so compilers use it to align code
+};
+
+// The instruction that starts `code` and lies at `address`, in 64-bit mode if `wide`.
+std::optional<Instruction> decode(Bytes code, uint64_t address, bool wide);
+
+}  // namespace symres::x86
