@@ -1,0 +1,218 @@
+#include "core/locate/debug_files.hpp"
+
+#include "core/dwarf/dwarf_info.hpp"
+#include "core/locate/open_image.hpp"
+#include "core/pdb/pdb_image.hpp"
+
+namespace symres {
+namespace {
+
+constexpr std::string_view kSystemDebugFolder = "/usr/lib/debug";
+using Outcome = SearchStep::Outcome;
+
+bool is_pdb(const Image& image) { return dynamic_cast<const pdb::PdbImage*>(&image) != nullptr; }
+
+std::string stamp_for(const std::string& path) {
+  return file_stamp(path_exists(path) ? path : std::string(folder_of(path)));
+}
+
+}  // namespace
+
+std::string_view word_for(SearchStep::Outcome outcome) {
+  constexpr std::array kWords = {"not-found", "refused", "used"};
+  return kWords[static_cast<size_t>(outcome)];
+}
+
+DebugFileFinder::DebugFileFinder(const Image& image, std::string name, const std::string& image_path,
+                                 std::shared_ptr<const SearchPath> search, Warn warn)
+    : image_(image), name_(std::move(name)), search_(std::move(search)), warn_(std::move(warn)) {
+  if (image_path.empty()) return;
+  folders_.push_back(real_path(join_path(folder_of(image_path), ".")));
+  const std::string followed(folder_of(real_path(image_path)));
+  if (!followed.empty() && followed != folders_.front()) folders_.push_back(followed);
+}
+
+std::optional<DebugFile> DebugFileFinder::find_pdb() {
+  const std::string& recorded = image_.debug_links().pdb_path;
+  if (recorded.empty()) return std::nullopt;
+  const std::vector<std::string> names = {std::string(base_name(recorded)),
+                                          fmt::format("{}.pdb", without_ending(name_))};
+  std::vector<std::string> paths;
+  for (const std::string& folder : folders_) {
+    for (const std::string& name : names) paths.push_back(join_path(folder, name));
+  }
+  add_recorded_path(recorded, folders_.empty() ? "" : folders_.front(), paths);
+  return search(paths, names, [&](const Image& candidate, const Candidate&) {
+    return is_pdb(candidate) ? verify_debug_file(image_, candidate, false)
+                             : Verdict{Agreement::mismatch, "it is not a PDB"};
+  });
+}
+
+std::optional<DebugFile> DebugFileFinder::find_separate_file() {
+  std::vector<std::string> paths;
+  add_build_id_paths(image_.identity().build_id, paths);
+  const auto& link = image_.debug_links().debuglink;
+  const std::string linked(link ? base_name(link->name) : "");
+  const std::string_view stem = without_ending(name_);
+  std::vector<std::string> names = {name_ + ".debug", fmt::format("{}.debug", stem), name_ + ".dbg", name_};
+  if (link) names.insert(names.begin(), linked);
+  for (const std::string& folder : folders_) {
+    if (link) {
+      paths.push_back(join_path(folder, linked));
+      paths.push_back(join_path(folder, ".debug/" + linked));
+      const std::string& root = search_->sysroot();
+      const std::string in_target = folder.starts_with(root) ? folder.substr(root.size()) : folder;
+      paths.push_back(search_->under_sysroot(join_path(join_path(kSystemDebugFolder, in_target), linked)));
+    } else if (!image_.identity().debug_id.empty()) {
+      paths.push_back(join_path(folder, name_ + ".debug"));
+    }
+  }
+
+  return search(paths, names, [&](const Image& candidate, const Candidate& where) -> Verdict {
+    if (!dwarf::has_debug_info(candidate) && (!candidate.has_symbol_table() || image_.has_symbol_table()))
+      return {Agreement::mismatch, ""};
+    Verdict verdict =
+        verify_debug_file(image_, candidate, link && equal_ignoring_case(base_name(where.path), linked));
+    // A name and a layout are weak evidence; a layout alone is none.
+    if (verdict.agreement == Agreement::cannot_tell && !where.related) {
+      return {Agreement::mismatch, "it has another name, and no id or code to match it by"};
+    }
+    return verdict;
+  });
+}
+
+std::optional<DebugFile> DebugFileFinder::find_alternate(const DebugFile& owner) {
+  const auto& link = owner.image->debug_links().alternate;
+  if (!link) return std::nullopt;
+  const std::string folder(folder_of(real_path(owner.path)));
+  const std::string name(base_name(link->path));
+  std::vector<std::string> paths;
+  add_recorded_path(link->path, folder, paths);
+  paths.push_back(join_path(folder, name));
+  add_build_id_paths(link->build_id, paths);
+  auto found = search(paths, {name}, [&](const Image& candidate, const Candidate&) -> Verdict {
+    const std::string& id = candidate.identity().build_id;
+    if (compare_ids(id, link->build_id) == Agreement::match) return {Agreement::match, "its id matches"};
+    return {Agreement::mismatch,
+            fmt::format("it is for another build: its id is {}, and the DWARF wants {}", id, link->build_id)};
+  });
+  if (!found)
+    warn_(fmt::format("{}: its shared DWARF, {}, was not found, so names may be missing", owner.path,
+                      link->path));
+  return found;
+}
+
+void DebugFileFinder::find_split_file(
+    const std::string& recorded_path,
+    const std::function<bool(const std::shared_ptr<const Image>&)>& accept) {
+  const std::vector<std::string> names = {name_ + ".dwp", std::string(base_name(recorded_path))};
+  std::vector<std::string> paths;
+  for (const std::string& folder : folders_) {
+    for (const std::string& name : names) paths.push_back(join_path(folder, name));
+  }
+  add_recorded_path(recorded_path, folders_.empty() ? "" : folders_.front(), paths);
+  const auto found = search(paths, names, [&](const Image&, const Candidate& where) -> Verdict {
+    if (accept(in_use_.at(where.path))) return {Agreement::match, "it has the unit's id"};
+    return {Agreement::mismatch, "it is for another build: it has no unit with the right id"};
+  });
+  if (!found)
+    warn_(fmt::format("{}: its split DWARF, {}, was not found, so inlined calls are missing", name_,
+                      recorded_path));
+}
+
+bool DebugFileFinder::is_outdated() const {
+  return std::ranges::any_of(steps_,
+                             [](const SearchStep& step) { return step.stamp != stamp_for(step.path); });
+}
+
+// The cheap places first: the user's folders are walked only if those fail.
+std::optional<DebugFile> DebugFileFinder::search(const std::vector<std::string>& direct,
+                                                 const std::vector<std::string>& names, const Judge& judge) {
+  const size_t first_step = steps_.size();
+  tried_.clear();
+  std::optional<DebugFile> best;
+  const auto settled_by = [&](const Candidate& candidate) {
+    if (best && best->verified) return;
+    if (auto found = try_candidate(candidate, judge); found && (!best || found->verified))
+      best = std::move(found);
+  };
+  for (const std::string& file : search_->files()) {
+    const auto same = [&](const std::string& name) { return equal_ignoring_case(name, base_name(file)); };
+    settled_by({file, std::ranges::any_of(names, same)});
+  }
+  for (const std::string& path : direct) settled_by({path});
+  for (const std::string& folder : search_->folders()) settled_by({join_path(folder, names.front())});
+  for (const std::string& name : names) {
+    if (best && best->verified) break;
+    for (const std::string& path : search_->files_named(name)) settled_by({path});
+  }
+
+  // A refusal matters only if nothing better turned up.
+  for (size_t i = first_step; i < steps_.size() && !best; ++i) {
+    if (steps_[i].outcome != Outcome::refused || !steps_[i].related) continue;
+    warn_(fmt::format("{}: not used for {}: {}", steps_[i].path, name_, steps_[i].why));
+  }
+  return best;
+}
+
+std::optional<DebugFile> DebugFileFinder::try_candidate(const Candidate& candidate, const Judge& judge) {
+  const std::string path = path_exists(candidate.path)
+                               ? candidate.path
+                               : find_ignoring_case(candidate.path).value_or(candidate.path);
+  if (!tried_.insert(real_path(path)).second) return std::nullopt;
+  const auto record = [&](Outcome outcome, std::string why) {
+    const auto same = [&](const SearchStep& step) { return step.path == path && step.outcome == outcome; };
+    if (std::ranges::none_of(steps_, same))
+      steps_.push_back({path, outcome, std::move(why), stamp_for(path), candidate.related});
+    return std::nullopt;
+  };
+  if (!path_exists(path)) return record(Outcome::not_found, "");
+
+  // Warnings are held back until the file proves to be the right one.
+  const auto held = std::make_shared<std::pair<std::vector<std::string>, Warn>>();
+  const bool was_in_use = in_use_.contains(path);
+  if (!was_in_use) {
+    auto opened = open_image(path, [held](const std::string& cause) {
+      held->second ? held->second(cause) : held->first.push_back(cause);
+    });
+    if (!opened) return record(Outcome::refused, opened.error().message);
+    in_use_[path] = std::move(*opened);
+  }
+  const std::shared_ptr<const Image> image = in_use_[path];
+  Verdict verdict = judge(*image, {path, candidate.related});
+  if (verdict.agreement == Agreement::mismatch) {
+    if (!was_in_use) in_use_.erase(path);
+    if (!held->first.empty()) verdict.why = held->first.front();
+    // A file with nothing to offer, such as the image itself, is no refusal.
+    return verdict.why.empty() ? std::nullopt : record(Outcome::refused, std::move(verdict.why));
+  }
+  held->second = warn_about(path, warn_);
+  for (const std::string& cause : held->first) held->second(cause);
+  record(Outcome::used, std::move(verdict.why));
+  return DebugFile{path, image, verdict.agreement == Agreement::match};
+}
+
+void DebugFileFinder::add_build_id_paths(const std::string& build_id, std::vector<std::string>& paths) const {
+  if (build_id.size() < 4) return;
+  const std::string relative =
+      fmt::format(".build-id/{}/{}.debug", build_id.substr(0, 2), build_id.substr(2));
+  for (const std::string& folder : search_->folders()) {
+    paths.push_back(join_path(base_name(folder) == ".build-id" ? folder_of(folder) : folder, relative));
+  }
+  paths.push_back(search_->under_sysroot(join_path(kSystemDebugFolder, relative)));
+}
+
+// The path is that of a build machine. Whatever it leads to here is verified like any other file.
+void DebugFileFinder::add_recorded_path(std::string_view recorded, const std::string& folder,
+                                        std::vector<std::string>& paths) const {
+  std::string path(recorded.size() > 1 && recorded[1] == ':' ? recorded.substr(2) : recorded);
+  std::ranges::replace(path, '\\', '/');
+  if (!is_absolute(path)) {
+    paths.push_back(join_path(folder, path));
+    return;
+  }
+  paths.push_back(search_->under_sysroot(path));
+  paths.push_back(path);
+}
+
+}  // namespace symres

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "core/locate/search_path.hpp"
+#include "core/locate/verify.hpp"
+
+namespace symres {
+
+// One place that was tried, and what came of it.
+struct SearchStep {
+  enum class Outcome : uint8_t { not_found, refused, used };
+
+  std::string path;
+  Outcome outcome = Outcome::not_found;
+  std::string why;
+  std::string stamp;    // Of the file, or of the folder that lacked it
+  bool related = true;  // False for a file of the user's that may be meant for another module
+};
+
+std::string_view word_for(SearchStep::Outcome outcome);
+
+struct DebugFile {
+  std::string path;
+  std::shared_ptr<const Image> image;
+  bool verified = true;
+};
+
+// Finds the files that hold what was split off one image, and records where it looked.
+class DebugFileFinder {
+ public:
+  // `image_path` is empty for an image that has no file.
+  DebugFileFinder(const Image& image, std::string name, const std::string& image_path,
+                  std::shared_ptr<const SearchPath> search, Warn warn);
+
+  std::optional<DebugFile> find_pdb();
+  // By build-id, by debuglink, or an unstripped copy among the user's places.
+  std::optional<DebugFile> find_separate_file();
+  // The dwz file of `owner`, which holds the DWARF.
+  std::optional<DebugFile> find_alternate(const DebugFile& owner);
+  // The .dwp or .dwo that `accept` takes.
+  void find_split_file(const std::string& recorded_path,
+                       const std::function<bool(const std::shared_ptr<const Image>&)>& accept);
+
+  [[nodiscard]] const std::vector<SearchStep>& steps() const { return steps_; }
+  // Whether searching again could end differently.
+  [[nodiscard]] bool is_outdated() const;
+
+ private:
+  struct Candidate {
+    std::string path;
+    bool related = true;
+  };
+  using Judge = std::function<Verdict(const Image&, const Candidate&)>;
+
+  std::optional<DebugFile> search(const std::vector<std::string>& direct,
+                                  const std::vector<std::string>& names, const Judge& judge);
+  std::optional<DebugFile> try_candidate(const Candidate& candidate, const Judge& judge);
+  void add_build_id_paths(const std::string& build_id, std::vector<std::string>& paths) const;
+  void add_recorded_path(std::string_view recorded, const std::string& folder,
+                         std::vector<std::string>& paths) const;
+
+  const Image& image_;
+  std::string name_;
+  std::vector<std::string> folders_;  // The image's own, before and after following links
+  std::shared_ptr<const SearchPath> search_;
+  Warn warn_;
+  std::vector<SearchStep> steps_;
+  std::set<std::string> tried_;
+  std::map<std::string, std::shared_ptr<const Image>> in_use_;
+};
+
+}  // namespace symres

@@ -1,0 +1,102 @@
+#include "core/locate/search_path.hpp"
+
+#include <dirent.h>
+
+#include <deque>
+
+#include "core/base/file.hpp"
+#include "core/base/text.hpp"
+
+namespace symres {
+namespace {
+
+constexpr size_t kMaxWalkedEntries = 2'000'000;
+
+}  // namespace
+
+std::optional<std::string> find_ignoring_case(std::string_view path, const std::string& root) {
+  std::string found = root.empty() && is_absolute(path) ? "/" : root;
+  for (const std::string_view part : split(path, "/\\")) {
+    std::string next = join_path(found, part);
+    if (!path_exists(next)) {
+      const std::vector<std::string> names = list_folder(found);
+      const auto match =
+          std::ranges::find_if(names, [&](const std::string& n) { return equal_ignoring_case(n, part); });
+      if (match == names.end()) return std::nullopt;
+      next = join_path(found, *match);
+    }
+    found = std::move(next);
+  }
+  return found;
+}
+
+SearchPath::SearchPath(const std::vector<std::string>& places, std::string sysroot, Warn warn)
+    : sysroot_(std::move(sysroot)), warn_(std::move(warn)) {
+  for (const std::string& place : places) {
+    const auto found = path_exists(place) ? place : find_ignoring_case(place);
+    if (!found || found->empty()) {
+      warn_(fmt::format("{}: there is no such file or folder to search for symbols", place));
+    } else {
+      (is_folder(*found) ? folders_ : files_).push_back(real_path(*found));
+    }
+  }
+  if (!sysroot_.empty() && !is_folder(sysroot_))
+    warn_(fmt::format("{}: the sysroot is not a folder", sysroot_));
+  if (!sysroot_.empty()) sysroot_ = real_path(sysroot_);
+}
+
+std::string SearchPath::key() const {
+  return join({join(files_, "\n"), join(folders_, "\n"), sysroot_}, "\n\n");
+}
+
+std::string SearchPath::under_sysroot(std::string_view path) const {
+  return sysroot_ == "/" ? std::string(path) : join_path(sysroot_, path);
+}
+
+std::vector<std::string> SearchPath::files_starting_with(const std::string& lower_case_prefix) const {
+  if (!std::exchange(walked_, true)) {
+    for (const std::string& folder : folders_) walk(folder);
+  }
+  std::vector<std::string> paths;
+  for (auto entry = by_name_.lower_bound(lower_case_prefix);
+       entry != by_name_.end() && entry->first.starts_with(lower_case_prefix); ++entry) {
+    paths.push_back(entry->second);
+  }
+  return paths;
+}
+
+std::vector<std::string> SearchPath::files_named(std::string_view name) const {
+  std::vector<std::string> paths = files_starting_with(to_lower(name));
+  std::erase_if(paths, [&](const std::string& path) { return base_name(path).size() != name.size(); });
+  return paths;
+}
+
+// Breadth first, so that shallow files come first. Links to folders are not followed: a Wine
+// prefix has one to the root.
+void SearchPath::walk(const std::string& folder) const {
+  size_t seen = 0;
+  for (std::deque<std::string> pending = {folder}; !pending.empty(); pending.pop_front()) {
+    DIR* listing = ::opendir(pending.front().c_str());
+    if (listing == nullptr) continue;
+    std::map<std::string, unsigned char> entries;
+    while (const dirent* entry = ::readdir(listing)) entries.emplace(entry->d_name, entry->d_type);
+    ::closedir(listing);
+    for (const auto& [name, type] : entries) {
+      if (name == "." || name == ".." || name == ".git") continue;
+      std::string path = join_path(pending.front(), name);
+      if (type == DT_DIR || (type == DT_UNKNOWN && is_folder(path) && real_path(path) == path)) {
+        pending.push_back(std::move(path));
+      } else {
+        by_name_.emplace(to_lower(name), std::move(path));
+      }
+    }
+    seen += entries.size();
+    if (seen > kMaxWalkedEntries) {
+      warn_(fmt::format("{}: only its first {} files are searched; name a smaller folder", folder,
+                        kMaxWalkedEntries));
+      return;
+    }
+  }
+}
+
+}  // namespace symres

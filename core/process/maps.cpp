@@ -1,0 +1,77 @@
+#include "core/process/maps.hpp"
+
+#include "core/base/text.hpp"
+
+namespace symres {
+namespace {
+
+std::string_view take_word(std::string_view& line) {
+  line = line.substr(std::min(line.find_first_not_of(" \t"), line.size()));
+  const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+  line.remove_prefix(word.size());
+  return word;
+}
+
+bool read_permissions(std::string_view word, Mapping& mapping) {
+  if (word.size() != 4 || word.find_first_not_of("rwxps-") != std::string_view::npos) return false;
+  mapping.readable = word[0] == 'r';
+  mapping.writable = word[1] == 'w';
+  mapping.executable = word[2] == 'x';
+  mapping.shared = word[3] == 's';
+  return true;
+}
+
+}  // namespace
+
+void read_mapped_path(std::string_view rest, Mapping& mapping) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  constexpr std::string_view kNewline = "\\012";  // The one character that the kernel escapes
+  rest = rest.substr(std::min(rest.find_first_not_of(" \t"), rest.size()));
+  mapping.deleted = rest.ends_with(kDeleted);
+  mapping.path = rest.substr(0, rest.size() - (mapping.deleted ? kDeleted.size() : 0));
+  for (size_t at = mapping.path.find(kNewline); at != std::string::npos;
+       at = mapping.path.find(kNewline, at)) {
+    mapping.path.replace(at, kNewline.size(), "\n");
+  }
+}
+
+std::vector<Mapping> parse_proc_maps(std::string_view text) {
+  std::vector<Mapping> mappings;
+  for (std::string_view line : split(text, "\n")) {
+    const std::string_view range = take_word(line);
+    const size_t dash = range.find('-');
+    const auto begin = parse_hex(range.substr(0, dash));
+    const auto end = parse_hex(range.substr(dash + 1));
+    Mapping mapping;
+    const bool has_permissions = read_permissions(take_word(line), mapping);
+    const auto offset = parse_hex(take_word(line));
+    take_word(line);  // The device
+    const auto inode = parse_decimal(take_word(line));
+    if (!begin || !end || !has_permissions || !offset || !inode || *end <= *begin) continue;
+    mapping.range = {{*begin}, {*end}};
+    mapping.file_offset = {*offset};
+    mapping.inode = *inode;
+    read_mapped_path(line, mapping);
+    mappings.push_back(std::move(mapping));
+  }
+  return mappings;
+}
+
+std::vector<Mapping> parse_gdb_mappings(std::string_view text) {
+  std::vector<Mapping> mappings;
+  for (std::string_view line : split(text, "\n")) {
+    const auto begin = parse_hex(take_word(line));
+    const auto end = parse_hex(take_word(line));
+    take_word(line);  // The size
+    const auto offset = parse_hex(take_word(line));
+    if (!begin || !end || !offset || *end <= *begin) continue;
+    Mapping mapping{.range = {{*begin}, {*end}}, .file_offset = {*offset}};
+    std::string_view after_permissions = line;
+    if (read_permissions(take_word(after_permissions), mapping)) line = after_permissions;
+    read_mapped_path(trim(line), mapping);
+    mappings.push_back(std::move(mapping));
+  }
+  return mappings;
+}
+
+}  // namespace symres

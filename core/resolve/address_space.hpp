@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "core/resolve/module.hpp"
+
+namespace symres {
+
+struct OpenModule {
+  std::shared_ptr<Module> module;
+  Match match = Match::id;
+};
+
+// A module at its base. Its file is opened when something first needs it.
+class PlacedModule {
+ public:
+  using Opening = tl::expected<OpenModule, Miss>;
+  struct Description {
+    std::string name;
+    RuntimeRange range;
+    std::optional<Format> format;
+    std::string path;
+  };
+
+  PlacedModule(Description description, std::function<Opening()> open)
+      : description_(std::move(description)), open_(std::move(open)) {}
+  PlacedModule(const OpenModule& opened, RuntimeAddress base);
+
+  [[nodiscard]] const Description& description() const { return description_; }
+  [[nodiscard]] RuntimeAddress base() const { return description_.range.begin; }
+  [[nodiscard]] RuntimeAddress address_of(ModuleOffset offset) const { return base() + offset.value; }
+  [[nodiscard]] ModuleOffset offset_of(RuntimeAddress address) const { return {address - base()}; }
+
+  const Opening& open() const;
+  [[nodiscard]] Location locate(FrameAddress address, NameStyle style) const;
+
+ private:
+  Description description_;
+  std::function<Opening()> open_;
+  mutable std::optional<Opening> opened_;
+};
+
+// Modules at their bases, from a process, a log or the command line.
+class AddressSpace {
+ public:
+  const PlacedModule& add(PlacedModule module) { return modules_.emplace_back(std::move(module)); }
+  [[nodiscard]] const std::deque<PlacedModule>& modules() const { return modules_; }
+
+  // Refuses to choose between modules that overlap there.
+  [[nodiscard]] Location locate(FrameAddress address, NameStyle style) const;
+  // By file name in any letter case, with or without its ending.
+  [[nodiscard]] std::vector<const PlacedModule*> named(std::string_view name) const;
+
+ private:
+  std::deque<PlacedModule> modules_;
+};
+
+}  // namespace symres

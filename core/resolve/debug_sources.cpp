@@ -1,0 +1,103 @@
+#include "core/resolve/debug_sources.hpp"
+
+#include "core/dwarf/dwarf_info.hpp"
+#include "core/locate/open_image.hpp"
+#include "core/pdb/pdb_image.hpp"
+
+namespace symres {
+
+DebugSources::DebugSources(DebugFile image, const std::string& name,
+                           const std::shared_ptr<const SearchPath>& search, Warn warn)
+    : image_(std::move(image)),
+      warn_(std::move(warn)),
+      finder_(*image_.image, name, image_.path, search, warn_) {
+  const bool is_pdb = dynamic_cast<const pdb::PdbImage*>(image_.image.get()) != nullptr;
+  const bool has_own_dwarf = dwarf::has_debug_info(*image_.image);
+  const auto pdb = is_pdb ? image_ : finder_.find_pdb();
+  // A PDB does not rule out DWARF, but only a link makes it worth a search.
+  if (!has_own_dwarf && (!pdb || image_.image->debug_links().debuglink))
+    separate_ = finder_.find_separate_file();
+
+  if (has_own_dwarf) open_dwarf(image_);
+  if (separate_ && dwarf::has_debug_info(*separate_->image)) open_dwarf(*separate_);
+  if (pdb) open_pdb(*pdb);
+  if (separate_ && debug_file_.empty()) debug_file_ = separate_->path;
+  if (symbol_table_image() == nullptr) open_mini_debug_info();
+  missing_ = describe_missing();
+}
+
+void DebugSources::open_dwarf(const DebugFile& file) {
+  alternate_ = finder_.find_alternate(file);
+  debug_file_ = file.path;
+  debug_info_.push_back(dwarf::open_debug_info({
+      .file = file.image.get(),
+      .alternate = alternate_ ? alternate_->image.get() : nullptr,
+      .layout = &image_.image->layout(),
+      .base = base_in_debug_file(*image_.image, *file.image),
+      .find_split_file = [this](const auto& path,
+                                const auto& accept) { finder_.find_split_file(path, accept); },
+      .warn = warn_about(file.path, warn_),
+  }));
+}
+
+void DebugSources::open_pdb(const DebugFile& file) {
+  if (debug_file_.empty()) debug_file_ = file.path;
+  const auto& pdb = dynamic_cast<const pdb::PdbImage&>(*file.image);
+  debug_info_.push_back(pdb.open_debug_info(image_.image->layout(), warn_about(file.path, warn_)));
+}
+
+// A small ELF inside the image, with the symbols that .dynsym lacks and no contents.
+void DebugSources::open_mini_debug_info() {
+  const Bytes embedded = image_.image->section(".gnu_debugdata");
+  if (embedded.empty()) return;
+  const Warn warn = warn_about(image_.path + " (its MiniDebugInfo)", warn_);
+  auto opened = read_image(Blob(std::string(embedded.text())), warn);
+  if (!opened) warn(opened.error().message);
+  if (opened) mini_debug_info_ = std::move(*opened);
+}
+
+const Image* DebugSources::symbol_table_image() const {
+  for (const Image* image : {separate_ ? separate_->image.get() : nullptr, image_.image.get(),
+                             static_cast<const Image*>(mini_debug_info_.get())}) {
+    if (image != nullptr && image->has_symbol_table()) return image;
+  }
+  return nullptr;
+}
+
+void DebugSources::claim_symbols(SymbolClaims& claims) const {
+  if (const Image* holder = symbol_table_image()) {
+    holder->claim_symbol_table(claims);
+    const uint64_t shift = holder->layout().base.address - base_in_debug_file(*image_.image, *holder);
+    for (RawSymbol& symbol : claims.symbols) symbol.start = symbol.start + shift;
+    for (ModuleOffset& boundary : claims.boundaries) boundary = boundary + shift;
+    for (InstructionSetChange& change : claims.instruction_sets) change.start = change.start + shift;
+  }
+  for (const auto& info : debug_info_) info->claim_symbols(claims);
+}
+
+bool DebugSources::has(Source source) const {
+  if (source == Source::symtab) return symbol_table_image() != nullptr;
+  return std::ranges::any_of(debug_info_, [&](const auto& info) { return info->source() == source; });
+}
+
+Source DebugSources::best_source() const {
+  if (!debug_info_.empty()) return debug_info_.front()->source();
+  return has(Source::symtab) ? Source::symtab : Source::export_table;
+}
+
+std::string DebugSources::describe_missing() const {
+  const auto& steps = finder_.steps();
+  const auto refused = std::ranges::find_if(steps, [](const SearchStep& step) {
+    return step.outcome == SearchStep::Outcome::refused && step.related;
+  });
+  const DebugLinks& links = image_.image->debug_links();
+  if (!debug_file_.empty()) return "no symbol covers this address";
+  if (refused != steps.end()) return fmt::format("{} was refused", base_name(refused->path));
+  if (!links.pdb_path.empty()) return fmt::format("{} was not found", base_name(links.pdb_path));
+  if (links.debuglink && image_.image->identity().build_id.empty())
+    return fmt::format("{} was not found", links.debuglink->name);
+  if (has(Source::symtab)) return "no symbol covers this address";
+  return "the file is stripped and no debug file was found";
+}
+
+}  // namespace symres

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/locate/debug_files.hpp"
+#include "core/model/debug_info.hpp"
+
+namespace symres {
+
+// What a module has beyond its loader's tables: symbol tables, DWARF and a PDB, wherever they were found.
+class DebugSources {
+ public:
+  DebugSources(DebugFile image, const std::string& name, const std::shared_ptr<const SearchPath>& search,
+               Warn warn);
+  DebugSources(const DebugSources&) = delete;
+  DebugSources& operator=(const DebugSources&) = delete;
+  ~DebugSources() = default;
+
+  // The most trusted first.
+  [[nodiscard]] const std::vector<std::unique_ptr<DebugInfo>>& debug_info() const { return debug_info_; }
+  void claim_symbols(SymbolClaims& claims) const;
+
+  [[nodiscard]] bool has(Source source) const;
+  [[nodiscard]] Source best_source() const;
+  // Empty if there is none. It may be the image itself.
+  [[nodiscard]] const std::string& debug_file() const { return debug_file_; }
+  // False if a debug file is in use that nothing proves to be the right one.
+  [[nodiscard]] bool is_verified() const { return !separate_ || separate_->verified; }
+  // Why an address may have no name, as a phrase.
+  [[nodiscard]] const std::string& what_is_missing() const { return missing_; }
+  [[nodiscard]] const DebugFileFinder& finder() const { return finder_; }
+
+ private:
+  void open_dwarf(const DebugFile& file);
+  void open_pdb(const DebugFile& file);
+  void open_mini_debug_info();
+  [[nodiscard]] std::string describe_missing() const;
+  [[nodiscard]] const Image* symbol_table_image() const;
+
+  DebugFile image_;
+  Warn warn_;
+  DebugFileFinder finder_;
+  std::optional<DebugFile> separate_;
+  std::optional<DebugFile> alternate_;
+  std::unique_ptr<Image> mini_debug_info_;
+  std::vector<std::unique_ptr<DebugInfo>> debug_info_;
+  std::string debug_file_;
+  std::string missing_;
+};
+
+}  // namespace symres

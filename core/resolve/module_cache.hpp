@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+
+#include "core/resolve/module.hpp"
+
+namespace symres {
+
+// Opens modules, and keeps the recently used ones for as long as their files stay the same.
+class ModuleCache {
+ public:
+  explicit ModuleCache(Warn warn);
+
+  // Applies to the modules opened from now on.
+  void set_search_path(std::shared_ptr<const SearchPath> search) { search_ = std::move(search); }
+  [[nodiscard]] const SearchPath& search_path() const { return *search_; }
+  [[nodiscard]] const Warn& warn() const { return warn_; }
+
+  // `shown_path` is the file's own name where `path` is another way to it. The error is the cause alone.
+  Result<std::shared_ptr<Module>> open(const std::string& path, const std::string& shown_path);
+  Result<std::shared_ptr<Module>> open(const std::string& path) { return open(path, path); }
+  // For an image that has no file.
+  [[nodiscard]] std::shared_ptr<Module> adopt(std::string name, std::string former_path,
+                                              std::unique_ptr<Image> image) const;
+
+ private:
+  struct Kept {
+    std::shared_ptr<Module> module;
+    uint64_t last_use = 0;
+  };
+
+  Warn warn_;
+  std::shared_ptr<const SearchPath> search_;
+  std::map<std::string, Kept> kept_;
+  uint64_t uses_ = 0;
+};
+
+}  // namespace symres

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "core/model/location.hpp"
+#include "core/model/unit_table.hpp"
+
+// Every rule for choosing among the names of one address. docs/ranking.md states them for users.
+namespace symres {
+
+enum class NameStyle : uint8_t { demangled, linkage };
+
+// A strict order over claims that start at one address: the first is the name, the rest are aliases.
+bool outranks(const RawSymbol& left, const RawSymbol& right);
+
+// Whether a stub at this address is what the other claims there describe, and not a function of
+// the program that happens to consist of one jump.
+bool stub_explains(const RawSymbol& stub, std::span<const RawSymbol> others);
+
+// Whether a table's claim is for the function that debug information names so.
+bool names_same_function(const FunctionName& function, const RawSymbol& claim);
+
+// Fills in the name, linkage name, aliases, binding and version. `claims` are in rank order, and
+// `function`, which outranks them all, may be null.
+void name_symbol(const FunctionName* function, std::span<const RawSymbol> claims, NameStyle style,
+                 Symbol& symbol);
+
+std::string spell(const RawName& name, NameStyle style);
+// Inlined calls have no signature, because a PDB records none.
+std::string spell_inlined(const FunctionName& function, NameStyle style);
+
+}  // namespace symres

@@ -1,0 +1,80 @@
+#include "core/resolve/symbol_search.hpp"
+
+#include <set>
+
+#include "core/names/demangle.hpp"
+
+namespace symres {
+namespace {
+
+class Search {
+ public:
+  explicit Search(const std::string& pattern)
+      : pattern_(pattern),
+        squeezed_(comparable_name(pattern)),
+        is_glob_(pattern.find_first_of("*?[") != std::string::npos) {}
+
+  void consider(const RawSymbol& claim) {
+    std::set<ModuleOffset>& exact = claim.old_version ? old_versions_ : exact_;
+    consider(claim.name, claim.start, exact);
+    if (claim.version.empty() || !contains(pattern_, "@")) return;
+    consider_spelling(fmt::format("{}@{}", claim.name.text, claim.version), claim.start, exact_);
+    if (!claim.old_version)
+      consider_spelling(fmt::format("{}@@{}", claim.name.text, claim.version), claim.start, exact_);
+  }
+
+  void consider(const DebugFunction& function) {
+    if (!function.name.linkage.empty()) consider({function.name.linkage}, function.entry, exact_);
+    if (!function.name.qualified.empty() && !is_mangled({function.name.linkage})) {
+      consider({function.name.qualified}, function.entry, exact_);
+    }
+  }
+
+  [[nodiscard]] const std::set<ModuleOffset>& best() const {
+    if (!exact_.empty()) return exact_;
+    return old_versions_.empty() ? globbed_ : old_versions_;
+  }
+
+ private:
+  void consider(const RawName& name, ModuleOffset start, std::set<ModuleOffset>& exact) {
+    if (pattern_ == "*") {
+      globbed_.insert(start);
+      return;
+    }
+    consider_spelling(spell(name, NameStyle::linkage), start, exact);
+    if (!is_mangled(name) && name.decoration == Decoration::none) return;
+    const std::string full = demangled(name);
+    consider_spelling(full, start, exact);
+    consider_spelling(without_signature(name), start, exact);
+    if (contains(pattern_, "(") && comparable_name(full) == squeezed_) exact.insert(start);
+  }
+
+  void consider_spelling(const std::string& spelling, ModuleOffset start, std::set<ModuleOffset>& exact) {
+    if (spelling == pattern_) exact.insert(start);
+    if (is_glob_ && matches_glob(pattern_, spelling)) globbed_.insert(start);
+  }
+
+  const std::string& pattern_;
+  std::string squeezed_;
+  bool is_glob_;
+  std::set<ModuleOffset> exact_;
+  std::set<ModuleOffset> old_versions_;
+  std::set<ModuleOffset> globbed_;
+};
+
+}  // namespace
+
+std::vector<ModuleOffset> find_symbols(Module& module, const std::string& pattern) {
+  Search search(pattern);
+  for (const RawSymbol& claim : module.table_with_variables().claims()) search.consider(claim);
+  // A symbol table lists every function, and spares reading all of the DWARF.
+  DebugSources& sources = module.debug_sources();
+  if (!sources.has(Source::symtab) || search.best().empty()) {
+    for (const auto& info : sources.debug_info()) {
+      for (const DebugFunction& function : info->functions()) search.consider(function);
+    }
+  }
+  return {search.best().begin(), search.best().end()};
+}
+
+}  // namespace symres

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/resolve/module.hpp"
+
+namespace symres {
+
+// Where the functions and objects start that have this name, in address order. A name may be given
+// mangled, demangled, without its signature or as name@VERSION. If none has exactly that name, the
+// pattern is tried as a glob.
+std::vector<ModuleOffset> find_symbols(Module& module, const std::string& pattern);
+
+}  // namespace symres
