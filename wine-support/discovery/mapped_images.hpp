@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/model/image.hpp"
+#include "core/model/process.hpp"
+
+namespace symres::wine {
+
+// A PE or ELF that a process has loaded.
+struct MappedImage {
+  Format format = Format::pe;
+  RuntimeRange range;
+  Mapping file;       // One of its mappings, with a path if any has one
+  Identity identity;  // From the header in memory; unknown if that cannot be read
+};
+
+// Finds images by their headers, not by file ending or by a debugger's list of libraries, which
+// Wine's preloader leaves empty. It reads one page per candidate and opens no file that it need not.
+std::vector<MappedImage> find_mapped_images(Process& process, const std::vector<Mapping>& mappings,
+                                            const std::string& sysroot);
+
+// Where the file of a mapping may be on this machine, the surest first.
+std::vector<std::string> paths_to_mapped_file(Process& process, const Mapping& mapping,
+                                              const std::string& sysroot);
+
+}  // namespace symres::wine

@@ -1,0 +1,118 @@
+#include "wine-support/discovery/process_modules.hpp"
+
+#include "core/locate/open_image.hpp"
+#include "core/pe/headers.hpp"
+
+namespace symres::wine {
+namespace {
+
+constexpr uint64_t kLargestImageInMemory = uint64_t{1} << 30;
+
+// Pages that cannot be read stay zero.
+Blob copy_memory(Process& process, RuntimeRange range) {
+  constexpr uint64_t kStep = uint64_t{1} << 20;
+  std::string copy(std::min(range.size(), kLargestImageInMemory), '\0');
+  for (uint64_t at = 0; at < copy.size();) {
+    const uint64_t wanted = std::min(kStep, copy.size() - at);
+    const std::string piece = process.read(range.begin + at, wanted);
+    copy.replace(at, piece.size(), piece);
+    at = piece.size() == wanted ? at + wanted : align_up(at + piece.size() + 1, kPageSize);
+  }
+  return Blob(std::move(copy));
+}
+
+std::string name_of(const MappedImage& image, Process& process) {
+  if (!image.file.path.empty()) return std::string(base_name(image.file.path));
+  // A DLL's export directory records the name that it was linked with.
+  constexpr uint64_t kNameField = 12;
+  const std::string header = process.read(image.range.begin, kPageSize);
+  if (const auto headers = pe::read_headers(Bytes(header)); headers && headers->directories[0].present()) {
+    const std::string field =
+        process.read(image.range.begin + headers->directories[0].start.value + kNameField, 4);
+    const std::string name = process.read(image.range.begin + Bytes(field).u32(0), 256);
+    if (Bytes(field).u32(0) != 0 && !Bytes(name).c_string(0).empty())
+      return std::string(Bytes(name).c_string(0));
+  }
+  return fmt::format("image-{:x}", image.range.begin.value);
+}
+
+class ImageOpener {
+ public:
+  ImageOpener(MappedImage image, std::string name, Process& process, ModuleCache& cache)
+      : image_(std::move(image)), name_(std::move(name)), process_(&process), cache_(&cache) {}
+
+  PlacedModule::Opening operator()() const {
+    const SearchPath& search = cache_->search_path();
+    Miss miss{Reason::file_not_found,
+              image_.file.deleted ? "the file was deleted or replaced" : "the file was not found"};
+    const size_t surely_mapped = image_.file.is_file() ? process_->paths_to(image_.file).size() : 0;
+    const std::vector<std::string> paths = paths_to_mapped_file(*process_, image_.file, search.sysroot());
+    for (size_t i = 0; i < paths.size(); ++i) {
+      if (auto opened = try_file(paths[i], image_.file.path, i < surely_mapped, miss)) return *opened;
+    }
+    if (!image_.identity.code_id.empty()) {
+      std::vector<std::string> copies = search.files_named(name_);
+      std::ranges::copy_if(search.files(), std::back_inserter(copies), [&](const std::string& file) {
+        return equal_ignoring_case(base_name(file), name_);
+      });
+      for (const std::string& path : copies) {
+        if (auto opened = try_file(path, path, false, miss)) return *opened;
+      }
+    }
+    return from_memory(miss);
+  }
+
+ private:
+  std::optional<OpenModule> try_file(const std::string& path, const std::string& shown, bool is_mapped,
+                                     Miss& miss) const {
+    if (!path_exists(path)) return std::nullopt;
+    const auto module = cache_->open(path, shown);
+    if (!module) {
+      miss = {Reason::bad_file, module.error().message};
+      return std::nullopt;
+    }
+    const std::string& offered = (*module)->image().identity().code_id;
+    const Agreement agreement = compare_ids(image_.identity.code_id, offered);
+    if (agreement != Agreement::mismatch) {
+      return OpenModule{*module, is_mapped || agreement == Agreement::match ? Match::id : Match::unverified};
+    }
+    miss = {Reason::wrong_file, fmt::format("the file is another build: its id is {}, and the process has {}",
+                                            offered, image_.identity.code_id)};
+    return std::nullopt;
+  }
+
+  [[nodiscard]] PlacedModule::Opening from_memory(const Miss& miss) const {
+    const Blob copy = copy_memory(*process_, image_.range);
+    // The vDSO is mapped whole, section headers and all.
+    const bool is_vdso = image_.file.path == "[vdso]";
+    auto image =
+        is_vdso ? read_image(copy, [](const std::string&) {}) : read_loaded_image(copy, image_.range.begin);
+    const std::string& shown = image_.file.is_file() ? image_.file.path : name_;
+    if (!image) {
+      cache_->warn()(fmt::format("{}: {}, and its memory cannot be read", shown, miss.detail));
+      return tl::unexpected(miss);
+    }
+    if (!is_vdso)
+      cache_->warn()(fmt::format("{}: {}; reading it from the process's memory", shown, miss.detail));
+    return OpenModule{cache_->adopt(name_, image_.file.is_file() ? image_.file.path : "", std::move(*image))};
+  }
+
+  MappedImage image_;
+  std::string name_;
+  Process* process_;
+  ModuleCache* cache_;
+};
+
+}  // namespace
+
+AddressSpace place_images(const std::vector<MappedImage>& images, Process& process, ModuleCache& cache) {
+  AddressSpace space;
+  for (const MappedImage& image : images) {
+    const std::string name = name_of(image, process);
+    space.add({{name, image.range, image.format, image.file.is_file() ? image.file.path : ""},
+               ImageOpener(image, name, process, cache)});
+  }
+  return space;
+}
+
+}  // namespace symres::wine

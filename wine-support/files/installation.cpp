@@ -1,0 +1,85 @@
+#include "wine-support/files/installation.hpp"
+
+#include <array>
+
+#include "core/base/file.hpp"
+#include "core/base/text.hpp"
+
+namespace symres::wine {
+namespace {
+
+constexpr uint64_t kDosStub = 0x40;
+constexpr std::array kMachines = {"x86_64", "i386", "aarch64", "arm"};
+
+}  // namespace
+
+std::optional<std::string> find_wine_program(const std::string& named) {
+  std::string name = named;
+  for (const char* variable : {"WINE", "WINELOADER"}) {
+    if (name.empty()) name = environment(variable);
+  }
+  if (name.empty()) name = "wine";
+  std::vector<std::string> candidates;
+  if (base_name(name) == "proton" && is_file(name)) name = join_path(folder_of(name), ".");
+  if (is_folder(name) && (name != "wine" || !named.empty())) {
+    for (const char* inside : {"files/bin/wine", "dist/bin/wine", "bin/wine", "wine"})
+      candidates.push_back(join_path(name, inside));
+  } else if (contains(name, "/")) {
+    candidates.push_back(name);
+  } else {
+    const std::string path = environment("PATH");
+    for (const std::string_view folder : split(path, ":")) candidates.push_back(join_path(folder, name));
+  }
+  const auto found = std::ranges::find_if(candidates, is_file);
+  return found == candidates.end() ? std::nullopt : std::optional(*found);
+}
+
+std::vector<std::string> builtin_folders(const std::optional<std::string>& wine_program) {
+  const std::string extra = environment("WINEDLLPATH");
+  std::vector<std::string> trees;
+  for (const std::string_view folder : split(extra, ":")) trees.emplace_back(folder);
+  if (wine_program) {
+    // The program is ROOT/bin/wine, or on Debian ROOT/lib/wine/wine64.
+    const std::string parent(folder_of(folder_of(real_path(*wine_program))));
+    const std::string root(base_name(parent) == "lib" ? folder_of(parent) : parent);
+    for (const char* library :
+         {"lib64", "lib", "lib32", "lib/x86_64-linux-gnu", "lib/i386-linux-gnu", "lib/aarch64-linux-gnu"}) {
+      trees.push_back(fmt::format("{}/{}/wine", root, library));
+    }
+  }
+  std::vector<std::string> folders;
+  const auto add = [&](const std::string& folder) {
+    if (is_folder(folder) && std::ranges::count(folders, real_path(folder)) == 0)
+      folders.push_back(real_path(folder));
+  };
+  for (const std::string& tree : trees) {
+    for (const char* machine : kMachines) {
+      add(fmt::format("{}/{}-windows", tree, machine));
+      add(fmt::format("{}/{}-unix", tree, machine));
+    }
+    add(tree);  // Before Wine 6.8 there were no folders per machine.
+  }
+  return folders;
+}
+
+std::string wine_build_of(const std::string& folder) {
+  std::vector<std::string> libraries = {join_path(folder, "ntdll.so")};
+  for (const char* machine : kMachines)
+    libraries.push_back(fmt::format("{}/{}-unix/ntdll.so", folder_of(folder), machine));
+  for (const std::string& library : libraries) {
+    const auto file = Blob::map(library);
+    if (!file) continue;
+    const std::string_view text = file->bytes().text();
+    for (size_t at = text.find("wine-"); at != std::string_view::npos; at = text.find("wine-", at + 1)) {
+      const std::string_view build = file->bytes().c_string(at);
+      const bool is_version = build.size() > 5 && parse_decimal(build.substr(5, 1));
+      if (is_version && at > 0 && text[at - 1] == '\0') return std::string(build);
+    }
+  }
+  return {};
+}
+
+bool is_builtin(Bytes file) { return file.slice(kDosStub).starts_with("Wine builtin DLL"); }
+bool is_placeholder(Bytes file) { return file.slice(kDosStub).starts_with("Wine placeholder DLL"); }
+
+}  // namespace symres::wine

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/bytes.hpp"
+
+namespace symres::wine {
+
+// The `wine` program that `named` stands for: a program, or the folder of a Wine or a Proton. An
+// empty name means $WINE, then $WINELOADER, then the one on PATH.
+std::optional<std::string> find_wine_program(const std::string& named);
+
+// The folders that hold that Wine's own DLLs and Unix libraries, and those of $WINEDLLPATH.
+std::vector<std::string> builtin_folders(const std::optional<std::string>& wine_program);
+
+// What winedbg would print as "Wine build" for the installation that a folder of builtins belongs to; empty
+// if that cannot be found.
+std::string wine_build_of(const std::string& folder);
+
+// Wine marks its PE files in the DOS stub. A placeholder has a builtin's name and none of its code.
+bool is_builtin(Bytes file);
+bool is_placeholder(Bytes file);
+
+}  // namespace symres::wine

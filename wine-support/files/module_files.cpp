@@ -1,0 +1,137 @@
+#include "wine-support/files/module_files.hpp"
+
+#include "wine-support/files/installation.hpp"
+#include "wine-support/files/module_names.hpp"
+
+namespace symres::wine {
+
+using Origin = CandidateFile::Origin;
+
+class ModuleFiles::Search {
+ public:
+  Search(ModuleFiles& files, const FileRequest& request) : files_(files), request_(request) {}
+
+  void in_user_places(bool debug_only) {
+    const Origin origin = debug_only ? Origin::debug_only : Origin::user;
+    for (const std::string& path : files_.user_files_) consider(path, origin);
+    for (const std::string& name : request_.names) {
+      for (const std::string& path : files_.cache_.search_path().files_starting_with(certain_prefix(name)))
+        consider(path, origin);
+    }
+  }
+
+  void in_folder(const std::string& folder, Origin origin) {
+    for (const std::string& name : files_.listing_of(folder)) {
+      if (is_wanted(name)) add(join_path(folder, name), origin);
+    }
+  }
+
+  void add(const std::string& path, Origin origin) {
+    if (!is_file(path) || files_.unusable_.contains(path)) return;
+    const auto module = files_.cache_.open(path);
+    if (!module) {
+      files_.unusable_.insert(path);
+      // A bare name also matches scripts and other files that were never meant.
+      if (contains(base_name(path), ".")) files_.warn()(fmt::format("{}: {}", path, module.error().message));
+      return;
+    }
+    const Bytes contents = (*module)->image().file();
+    const auto is_copy = [&](const CandidateFile& earlier) {
+      return earlier.module->image().file().text() == contents.text();
+    };
+    if (is_placeholder(contents)) return;
+    const bool of_wine = is_builtin(contents) || contains(path, "/wine/");
+    const std::string build = of_wine ? files_.build_of_folder(std::string(folder_of(path))) : "";
+    // A prefix holds copies of the builtins, which are of the Wine that holds the originals.
+    if (const auto copy = std::ranges::find_if(found_, is_copy); copy == found_.end()) {
+      found_.push_back({*module, origin, build});
+    } else if (copy->wine_build.empty() && !build.empty()) {
+      *copy = {copy->origin == Origin::user ? copy->module : *module, copy->origin, build};
+    }
+  }
+
+  [[nodiscard]] bool found_any() const { return !found_.empty(); }
+  std::vector<CandidateFile> take() { return std::move(found_); }
+
+ private:
+  [[nodiscard]] bool is_wanted(std::string_view file_name) const {
+    return std::ranges::any_of(request_.names, [&](const std::string& name) {
+      // The prefix spares most of a system folder the full comparison.
+      const std::string prefix = certain_prefix(name);
+      return equal_ignoring_case(file_name.substr(0, prefix.size()), prefix) &&
+             may_name_file(name, file_name, request_.is_elf);
+    });
+  }
+
+  void consider(const std::string& path, Origin origin) {
+    std::string name(base_name(path));
+    const std::string ending = to_lower(name.substr(without_ending(name).size()));
+    const bool is_debug_file = ending == ".debug" || ending == ".pdb" || ending == ".dbg";
+    if (is_debug_file != (origin == Origin::debug_only)) return;
+    if (is_debug_file) name = without_ending(name);
+    if (is_wanted(name) || (is_debug_file && (is_wanted(name + ".dll") || is_wanted(name + ".exe"))))
+      add(path, origin);
+  }
+
+  ModuleFiles& files_;
+  const FileRequest& request_;
+  std::vector<CandidateFile> found_;
+};
+
+ModuleFiles::ModuleFiles(ModuleCache& cache, std::vector<std::string> user_files, const std::string& prefix,
+                         const std::string& wine)
+    : cache_(cache),
+      user_files_(std::move(user_files)),
+      prefix_(prefix),
+      builtin_folders_(builtin_folders(find_wine_program(wine))) {
+  const std::vector<std::string>& named = cache.search_path().files();
+  user_files_.insert(user_files_.end(), named.begin(), named.end());
+}
+
+std::vector<CandidateFile> ModuleFiles::candidates(const FileRequest& request) {
+  Search search(*this, request);
+  search.in_user_places(false);
+  if (const auto path = request.path.empty() ? std::nullopt : prefix_.find(request.path))
+    search.add(*path, Origin::logged_path);
+  if (const auto folder = request.program.empty() ? std::nullopt : prefix_.find(folder_of(request.program))) {
+    search.in_folder(*folder, Origin::program_folder);
+  }
+  for (const std::string& folder : builtin_folders_) search.in_folder(folder, Origin::system);
+  for (const std::string& folder : prefix_.system_folders()) search.in_folder(folder, Origin::system);
+  if (std::ranges::any_of(request.names, [](const std::string& name) { return contains(name, ".so"); })) {
+    for (const char* folder :
+         {"/usr/lib/x86_64-linux-gnu", "/usr/lib/i386-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64",
+          "/usr/lib", "/usr/lib32", "/lib/x86_64-linux-gnu", "/lib/i386-linux-gnu"}) {
+      search.in_folder(cache_.search_path().under_sysroot(folder), Origin::system);
+    }
+  }
+  if (!search.found_any()) search.in_user_places(true);
+  return search.take();
+}
+
+std::vector<CandidateFile> ModuleFiles::candidates_for_unnamed() {
+  // It is the one DLL that +loaddll never mentions, unless the log starts late.
+  FileRequest request{.names = {"ntdll.dll"}};
+  std::vector<std::string> nearby = user_files_;
+  for (const std::string& folder : cache_.search_path().folders()) {
+    nearby.insert(nearby.end(), listing_of(folder).begin(), listing_of(folder).end());
+  }
+  for (const std::string& path : nearby) {
+    if (has_pe_ending(path)) request.names.emplace_back(base_name(path));
+  }
+  return candidates(request);
+}
+
+const std::vector<std::string>& ModuleFiles::listing_of(const std::string& folder) {
+  const auto [entry, added] = listings_.try_emplace(folder);
+  if (added) entry->second = list_folder(folder);
+  return entry->second;
+}
+
+const std::string& ModuleFiles::build_of_folder(const std::string& folder) {
+  const auto [entry, added] = builds_.try_emplace(folder);
+  if (added) entry->second = wine_build_of(folder);
+  return entry->second;
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+
+#include "core/resolve/module_cache.hpp"
+#include "wine-support/files/prefix.hpp"
+
+namespace symres::wine {
+
+// What a log says about where a module's file is.
+struct FileRequest {
+  std::vector<std::string> names;  // Spellings, of which one is right
+  bool is_elf = false;
+  std::string path;     // As the process knew it, if logged
+  std::string program;  // The path of the process's program, if logged
+};
+
+struct CandidateFile {
+  // From the most trusted.
+  enum class Origin : uint8_t { user, logged_path, program_folder, system, debug_only };
+
+  std::shared_ptr<Module> module;
+  Origin origin = Origin::user;
+  std::string wine_build;  // If it belongs to a Wine installation
+};
+
+// Finds the files on this machine that a module in a log could be. It judges names only.
+class ModuleFiles {
+ public:
+  ModuleFiles(ModuleCache& cache, std::vector<std::string> user_files, const std::string& prefix,
+              const std::string& wine);
+
+  std::vector<CandidateFile> candidates(const FileRequest& request);
+  // For a module whose name the log never gives.
+  std::vector<CandidateFile> candidates_for_unnamed();
+
+  [[nodiscard]] const Warn& warn() const { return cache_.warn(); }
+
+ private:
+  class Search;
+
+  const std::vector<std::string>& listing_of(const std::string& folder);
+  const std::string& build_of_folder(const std::string& folder);
+
+  ModuleCache& cache_;
+  std::vector<std::string> user_files_;
+  Prefix prefix_;
+  std::vector<std::string> builtin_folders_;
+  std::map<std::string, std::vector<std::string>> listings_;
+  std::map<std::string, std::string> builds_;
+  std::set<std::string> unusable_;
+};
+
+}  // namespace symres::wine

@@ -1,0 +1,64 @@
+#include "wine-support/files/module_names.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/text.hpp"
+
+namespace symres::wine {
+namespace {
+
+constexpr std::string_view kWrappedMark = "<elf>";
+
+bool is_spoiled(char c) { return c == '?' || static_cast<uint8_t>(c) >= 0x80; }
+
+std::string skeleton_of(std::string_view name) {
+  std::string skeleton;
+  for (const char c : to_lower(name)) {
+    if (c == ' ' || c == '\t' || (is_spoiled(c) && skeleton.ends_with('?'))) continue;
+    skeleton += is_spoiled(c) ? '?' : c;
+  }
+  return skeleton;
+}
+
+std::string_view without_pe_ending(std::string_view name) {
+  return has_pe_ending(name) ? without_ending(name) : name;
+}
+
+// winedbg has room for 31 characters in a frame and 62 in its table.
+bool may_be_cut(std::string_view logged) { return logged.size() == 31 || logged.size() == 62; }
+
+}  // namespace
+
+bool has_pe_ending(std::string_view name) {
+  constexpr std::array kEndings = {".exe", ".dll", ".drv", ".ocx", ".acm", ".vxd"};
+  const std::string_view ending = name.substr(without_ending(name).size());
+  return std::ranges::any_of(kEndings, [&](const char* known) { return equal_ignoring_case(ending, known); });
+}
+
+bool may_name_file(std::string_view logged, std::string_view file_name, bool is_elf) {
+  const bool wrapped = logged.ends_with(kWrappedMark);
+  const std::string wanted =
+      skeleton_of(logged.substr(0, logged.size() - (wrapped ? kWrappedMark.size() : 0)));
+  const std::string file = skeleton_of(file_name);
+  if ((wrapped || is_elf) && file.ends_with(".so") && without_pe_ending(without_ending(file)) == wanted)
+    return true;
+  if (wrapped || wanted.empty()) return false;
+  return file == wanted || without_pe_ending(file) == wanted ||
+         (may_be_cut(logged) && file.starts_with(wanted));
+}
+
+bool may_be_same_name(std::string_view left, std::string_view right) {
+  const auto plain = [](std::string_view name) {
+    return name.substr(0, std::min(name.find(kWrappedMark), name.find(".dll.so")));
+  };
+  return may_name_file(plain(left), plain(right)) || may_name_file(plain(right), plain(left));
+}
+
+std::string certain_prefix(std::string_view logged) {
+  const auto* const end = std::ranges::find_if(
+      logged, [](char c) { return is_spoiled(c) || c == ' ' || c == '\t' || c == '<' || c == '.'; });
+  return to_lower({logged.begin(), end});
+}
+
+}  // namespace symres::wine

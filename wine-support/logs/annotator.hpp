@@ -1,0 +1,68 @@
+#pragma once
+
+#include "wine-support/logs/dialect.hpp"
+#include "wine-support/logs/explainer.hpp"
+
+namespace symres::wine {
+
+// Every inserted line starts so. Such lines of the input are dropped, and made anew.
+inline constexpr std::string_view kAnnotationMarker = "      ~> ";
+// Longer lines pass through unread.
+inline constexpr size_t kLongestLine = size_t{64} << 10;
+
+class AnnotatedOutput {
+ public:
+  AnnotatedOutput() = default;
+  AnnotatedOutput(const AnnotatedOutput&) = delete;
+  AnnotatedOutput& operator=(const AnnotatedOutput&) = delete;
+  virtual ~AnnotatedOutput() = default;
+
+  // The input's own bytes, in order.
+  virtual void pass(std::string_view text) = 0;
+  // About the line that was passed last.
+  virtual void explain(const Explanation& explanation) = 0;
+};
+
+// Reads one log in pieces of any size. Output trails input by a window, so that what later lines say
+// about a module counts for earlier ones too.
+class Annotator {
+ public:
+  Annotator(ModuleFiles& files, Explainer& explainer, AnnotatedOutput& output, bool every_call);
+
+  void feed(std::string_view bytes);
+  // Input has paused: writes everything but an unfinished report.
+  void catch_up();
+  // Writes the rest, and returns what is worth a summary.
+  std::vector<Summary> finish();
+
+  [[nodiscard]] uint64_t explained_count() const { return explained_; }
+  [[nodiscard]] uint64_t unlisted_crashes() { return log_.crashes().unlisted_count(); }
+  [[nodiscard]] bool is_inside_report() const;
+
+ private:
+  void add_piece(std::string_view piece, bool ends_line);
+  void end_line();
+  void read(std::string_view line);
+  void read_clean(std::string_view line);
+  void release_through(uint64_t last_line);
+  void pass_until(uint64_t position);
+
+  LogState log_;
+  std::vector<std::unique_ptr<Dialect>> dialects_;
+  Explainer& explainer_;
+  AnnotatedOutput& output_;
+  uint64_t explained_ = 0;
+
+  // Positions count all bytes that were kept, from the start of the log.
+  std::string held_;
+  uint64_t held_start_ = 0;
+  uint64_t passed_ = 0;
+  uint64_t line_start_ = 0;
+  std::vector<uint64_t> line_ends_;  // Of the lines from first_line_ on
+  uint64_t first_line_ = 1;
+  uint64_t next_release_ = 0;
+  enum class LongLine : uint8_t { no, passing, dropping } long_line_ = LongLine::no;
+  std::string cleaned_;
+};
+
+}  // namespace symres::wine

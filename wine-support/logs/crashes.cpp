@@ -1,0 +1,182 @@
+#include "wine-support/logs/crashes.hpp"
+
+#include <array>
+
+#include "wine-support/logs/scan.hpp"
+
+namespace symres::wine {
+namespace {
+
+constexpr size_t kMaxFrames = 256;
+constexpr size_t kMaxCrashes = 100;
+constexpr size_t kMaxThreads = 256;
+constexpr size_t kMaxCodes = 256;
+// A crash handler can raise a few exceptions of its own before the first is declared fatal.
+constexpr size_t kRecentPerThread = 4;
+
+constexpr uint32_t kAccessViolation = 0xc0000005;
+
+struct KnownCode {
+  uint32_t code;
+  std::string_view words;
+  bool routine;  // Programs raise and handle it all the time
+};
+
+constexpr std::array<KnownCode, 23> kKnownCodes = {{
+    {kAccessViolation, "access violation", false},
+    {0xc0000006, "error while reading a page", false},
+    {0xc0000008, "invalid handle", false},
+    {0xc000001d, "illegal instruction", false},
+    {0xc0000094, "divide by zero", false},
+    {0xc0000095, "integer overflow", false},
+    {0xc0000096, "privileged instruction", false},
+    {0xc00000fd, "stack overflow", false},
+    {0xc0000374, "heap corruption", false},
+    {0xc0000409, "fast fail or stack buffer overrun", false},
+    {0xc06d007e, "delay-loaded DLL not found", false},
+    {0xc06d007f, "delay-loaded function not found", false},
+    {0x80000001, "guard page", true},
+    {0x80000003, "breakpoint", false},
+    {0x80000100, "call to a function that Wine does not implement", false},
+    {0x80000101, "failed assertion", false},
+    {0xe06d7363, "C++ exception", true},
+    {0x20474343, "C++ exception (GCC)", true},
+    {0xe0434352, ".NET exception", true},
+    {0x406d1388, "thread naming", true},
+    {0x40010006, "debug output", true},
+    {0x4001000a, "debug output", true},
+    {0x6ba, "RPC server unavailable", true},
+}};
+
+const KnownCode* find_code(std::optional<uint32_t> code) {
+  const auto* const found = std::ranges::find(kKnownCodes, code.value_or(0), &KnownCode::code);
+  return found == kKnownCodes.end() ? nullptr : found;
+}
+
+bool is_routine(const Exception& exception) {
+  const KnownCode* known = find_code(exception.code);
+  return known != nullptr ? known->routine : exception.code < 0x80000000;
+}
+
+bool may_be_same_thread(ThreadId a, ThreadId b) {
+  return a.thread == 0 || b.thread == 0 || a.thread == b.thread;
+}
+
+std::string describe_access(std::string_view access, uint64_t address) {
+  std::string text = fmt::format("access violation (page fault): {} {}", access, hex(address));
+  if (address >= kImageAlignment) return text;
+  return text +
+         (access.starts_with("execut") ? ", a call through a null pointer" : ", through a null pointer");
+}
+
+}  // namespace
+
+void Exception::add_frame(const Mention& frame) {
+  if (stack.size() < kMaxFrames) stack.push_back(frame);
+}
+
+Exception& Crashes::add_first_chance(Exception exception) {
+  if (const uint32_t code = exception.code.value_or(0);
+      survived_.size() < kMaxCodes || survived_.contains(code))
+    ++survived_[code];
+  if (recent_.size() >= kMaxThreads && !recent_.contains(exception.thread.key())) {
+    recent_.erase(
+        std::ranges::min_element(recent_, {}, [](const auto& entry) { return entry.second.back().line; }));
+  }
+  std::deque<Exception>& recent = recent_[exception.thread.key()];
+  if (recent.size() >= kRecentPerThread) recent.pop_front();
+  return recent.emplace_back(std::move(exception));
+}
+
+Exception* Crashes::current(ThreadId thread) {
+  const auto found = recent_.find(thread.key());
+  return found == recent_.end() ? nullptr : &found->second.back();
+}
+
+Exception& Crashes::add_fatal(const Exception& told) {
+  const auto is_same = [&](const Exception& e) {
+    return told.address && e.address == told.address && may_be_same_thread(e.thread, told.thread);
+  };
+  Exception* dispatched = nullptr;
+  for (auto& [key, recent] : recent_) {
+    for (Exception& earlier : recent) {
+      if (!earlier.fatal && is_same(earlier) && (dispatched == nullptr || earlier.line > dispatched->line))
+        dispatched = &earlier;
+    }
+  }
+  const bool retold = !fatal_.empty() && !fatal_.back().has_report && is_same(fatal_.back()) &&
+                      (dispatched == nullptr || dispatched->line < fatal_.back().line) &&
+                      (told.has_report || told.wording.empty() || fatal_.back().wording.empty());
+  if (!retold) {
+    if (fatal_.size() >= kMaxCrashes) {  // The first and the last tell most.
+      fatal_.pop_back();
+      ++unlisted_;
+    }
+    fatal_.push_back(dispatched != nullptr ? *dispatched : told);
+    if (dispatched != nullptr) {
+      dispatched->fatal = true;
+      const auto count = survived_.find(dispatched->code.value_or(0));
+      if (count != survived_.end() && --count->second == 0) survived_.erase(count);
+    }
+  }
+  Exception& crash = fatal_.back();
+  crash.fatal = true;
+  crash.has_report = told.has_report;
+  if (!told.wording.empty()) crash.wording = told.wording;
+  if (!crash.code) crash.code = told.code;
+  if (crash.thread.thread == 0) crash.thread.thread = told.thread.thread;
+  if (crash.thread.process == 0) crash.thread.process = told.thread.process;
+  // On x64 the dispatcher's own walk can be better than a report that lost its way.
+  if (crash.stack.size() <= 1 ? !told.stack.empty() : told.stack.size() > 1) crash.stack = told.stack;
+  if (told.has_report) crash.stack_words = told.stack_words;
+  return crash;
+}
+
+ThreadId Crashes::thread_crashing_at(RuntimeAddress address) const {
+  return !fatal_.empty() && !fatal_.back().has_report && fatal_.back().address == address
+             ? fatal_.back().thread
+             : ThreadId();
+}
+
+std::vector<Exception*> Crashes::worth_summary() {
+  std::vector<Exception*> chosen;
+  for (Exception& crash : fatal_) chosen.push_back(&crash);
+  if (!chosen.empty()) return chosen;
+  for (auto& [key, recent] : recent_) {
+    for (Exception& exception : recent) {
+      if (!is_routine(exception) && (chosen.empty() || exception.line > chosen.front()->line))
+        chosen = {&exception};
+    }
+  }
+  return chosen;
+}
+
+std::string describe_code(uint32_t code) {
+  const KnownCode* known = find_code(code);
+  return known != nullptr ? std::string(known->words) : fmt::format("exception {:#010x}", code);
+}
+
+std::string describe(const Exception& exception) {
+  constexpr std::array<std::tuple<uint64_t, std::string_view, std::string_view>, 3> kAccesses = {
+      {{0, "read access to ", "read from"},
+       {1, "write access to ", "write to"},
+       {8, "execute access to ", "execution at"}}};
+  for (const auto& [parameter, wording, words] : kAccesses) {
+    if (exception.code == kAccessViolation && exception.parameters.size() == 2 &&
+        exception.parameters[0] == parameter) {
+      return describe_access(
+          exception.address == RuntimeAddress{exception.parameters[1]} ? "execution at" : words,
+          exception.parameters[1]);
+    }
+    if (const auto address = hex_after(exception.wording, wording)) {
+      return describe_access(exception.address == RuntimeAddress{*address} ? "execution at" : words,
+                             *address);
+    }
+  }
+  const bool wording_is_code =
+      exception.wording.starts_with("0x") || exception.wording.starts_with("exception ");
+  if (!exception.wording.empty() && !(wording_is_code && exception.code)) return exception.wording;
+  return exception.code ? describe_code(*exception.code) : "exception";
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+
+#include "wine-support/logs/mention.hpp"
+
+namespace symres::wine {
+
+struct Exception {
+  uint64_t line = 0;
+  ThreadId thread;
+  std::optional<uint32_t> code;
+  std::optional<RuntimeAddress> address;
+  std::vector<uint64_t> parameters;
+  std::string wording;  // Wine's own, such as "page fault on read access to 0x18"
+  std::vector<Mention> stack;
+  std::vector<Mention> stack_words;
+  bool fatal = false;
+  bool has_report = false;
+
+  void add_frame(const Mention& frame);
+};
+
+// Which exceptions a log has, and which of them ended a process.
+class Crashes {
+ public:
+  // One that is being dispatched, and that a handler will probably take.
+  Exception& add_first_chance(Exception exception);
+  // The thread's most recent one, if any.
+  Exception* current(ThreadId thread);
+
+  // One crash is told of several times: by its dispatch, by a one-line message and by a report.
+  // This gives them all the same object.
+  Exception& add_fatal(const Exception& told);
+
+  Exception* last_fatal() { return fatal_.empty() ? nullptr : &fatal_.back(); }
+  // The thread that a message just said was crashing there; no ids if there was none.
+  [[nodiscard]] ThreadId thread_crashing_at(RuntimeAddress address) const;
+
+  // The fatal ones; or if there are none, the last that is not routine.
+  [[nodiscard]] std::vector<Exception*> worth_summary();
+  [[nodiscard]] uint64_t unlisted_count() const { return unlisted_; }
+  // How many of each code were survived.
+  [[nodiscard]] const std::map<uint32_t, uint64_t>& survived() const { return survived_; }
+
+ private:
+  std::unordered_map<uint64_t, std::deque<Exception>> recent_;
+  std::deque<Exception> fatal_;
+  uint64_t unlisted_ = 0;
+  std::map<uint32_t, uint64_t> survived_;
+};
+
+// "access violation: read from 0x18, near a null pointer"
+std::string describe(const Exception& exception);
+std::string describe_code(uint32_t code);
+
+}  // namespace symres::wine

@@ -1,0 +1,89 @@
+#include "wine-support/logs/dialect.hpp"
+#include "wine-support/logs/scan.hpp"
+
+namespace symres::wine {
+namespace {
+
+// +seh:  dispatch_exception code=c0000005 flags=0 addr=00412F3A ip=00412f3a
+//        dispatch_exception  info[0]=00000000
+//        call_handler calling handler 00000001400028F0 (rec=...)
+// err:   NtRaiseException Unhandled exception code c0000005 flags 0 addr 0x140012f3a
+//        virtual_setup_exception stack overflow 1200 bytes addr 0x140012f3a stack ...
+class ExceptionTraceDialect final : public Dialect {
+ public:
+  using Dialect::Dialect;
+
+  bool read_trace(const TraceLine& trace) override {
+    if (trace.channel != "seh" && trace.channel != "virtual") return false;
+    std::string_view text = trace.message;
+    if (take(text, "code=")) return read_dispatch(trace, text);
+    if (take(text, "info[")) return read_parameter(trace, text);
+    if (take(text, "Unhandled exception code")) return read_fatal(trace, take_hex(text));
+    if (trace.level == "err" && take(text, "stack overflow")) return read_fatal(trace, 0xc00000fd);
+    return take(text, "calling") && read_handler(trace, text);
+  }
+
+ private:
+  // RtlUnwindEx prints a code too, but no address.
+  bool read_dispatch(const TraceLine& trace, std::string_view text) {
+    const auto code = take_hex(text);
+    const auto address = contains(text, "addr=(nil)") ? 0 : hex_after(text, " addr=");
+    if (!code || !address) return true;
+    // For a fault on the Unix side, `addr` is the data and `ip` the code.
+    const bool in_system_call = trace.function == "handle_syscall_fault";
+    const RuntimeAddress pc{in_system_call ? hex_after(text, " ip=").value_or(*address) : *address};
+    Mention mention = log_.mention(FoundBy::trace, Role::instruction, trace.thread, pc);
+    if (!in_system_call) {
+      log_.crashes()
+          .add_first_chance({log_.line(), trace.thread, static_cast<uint32_t>(*code), pc})
+          .add_frame(mention);
+    }
+    mention.interest = Interest::if_any;
+    log_.add(std::move(mention));
+    return true;
+  }
+
+  bool read_parameter(const TraceLine& trace, std::string_view text) {
+    constexpr size_t kMaxParameters = 15;
+    Exception* exception = log_.crashes().current(trace.thread);
+    const auto index = take_decimal(text);
+    const auto value = take(text, "]=") ? take_hex(text) : std::nullopt;
+    if (exception != nullptr && value && index == exception->parameters.size() && index < kMaxParameters) {
+      exception->parameters.push_back(*value);
+    }
+    return true;
+  }
+
+  bool read_fatal(const TraceLine& trace, std::optional<uint64_t> code) {
+    const auto address = hex_after(trace.message, " addr ");
+    if (!code || !address) return true;
+    const Mention mention = log_.mention(FoundBy::exception, Role::instruction, trace.thread, {*address});
+    log_.crashes().add_fatal({.line = log_.line(),
+                              .thread = trace.thread,
+                              .code = static_cast<uint32_t>(*code),
+                              .address = mention.address,
+                              .stack = {mention}});
+    log_.add(mention);
+    return true;
+  }
+
+  bool read_handler(const TraceLine& trace, std::string_view text) {
+    take(text, "TEB");
+    if (!take(text, "handler") && !take(text, "filter") && !take(text, "__finally")) return true;
+    take(text, "at");
+    if (const auto address = take_hex(text, 5)) {
+      Mention mention = log_.mention(FoundBy::trace, Role::instruction, trace.thread, {*address});
+      mention.interest = Interest::if_any;
+      log_.add(std::move(mention));
+    }
+    return true;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> make_exception_trace_dialect(LogState& log) {
+  return std::make_unique<ExceptionTraceDialect>(log);
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "wine-support/logs/log_state.hpp"
+
+namespace symres::wine {
+
+// The frames of a stack that has no numbers: the first is where the thread was, and the rest are
+// return addresses. It also makes the crash that a heading announced.
+class StackRun {
+ public:
+  explicit StackRun(LogState& log) : log_(log) {}
+
+  void begin() { last_line_ = 0; }
+  void begin_crash(std::string wording) {
+    begin();
+    announced_ = {.line = log_.line(), .wording = std::move(wording)};
+  }
+
+  // For a frame on the current line. Engines put error lines of their own between frames.
+  Mention next_frame(std::optional<RuntimeAddress> address) {
+    constexpr uint64_t kLongestGap = 4;
+    const bool first = last_line_ == 0 || log_.line() - last_line_ > kLongestGap;
+    last_line_ = log_.line();
+    return {.line = log_.line(),
+            .found_by = FoundBy::backtrace,
+            .role = first ? Role::instruction : Role::likely_return,
+            .address = address};
+  }
+
+  void add(Mention frame) {
+    if (frame.role == Role::instruction) {
+      crash_line_ = announced_ ? log_.crashes().add_fatal(*announced_).line : 0;
+      announced_.reset();
+    }
+    if (Exception* crash = log_.crashes().last_fatal(); crash != nullptr && crash->line == crash_line_)
+      crash->add_frame(frame);
+    log_.add(std::move(frame));
+  }
+
+ private:
+  LogState& log_;
+  uint64_t last_line_ = 0;
+  std::optional<Exception> announced_;
+  uint64_t crash_line_ = 0;
+};
+
+}  // namespace symres::wine

@@ -1,0 +1,139 @@
+#include "wine-support/logs/dialect.hpp"
+#include "wine-support/logs/scan.hpp"
+
+namespace symres::wine {
+namespace {
+
+// +unwind:  RtlVirtualUnwind type 1 rip 140012f3a rsp 21fca8
+//           RtlVirtualUnwind2 type 1 base 140000000 rip 140012f3a rva 12f3a rsp 21fca8
+//           dump_unwind_info **** func 12f00-12f88
+//           dump_unwind_info unwind info at ... function 0000000140012F00-0000000140012F88
+// Proton:   virtual_unwind backtrace: 00006FFFFC12A41C: L"core.dll" + 000000000000A41C.
+class UnwindTraceDialect final : public Dialect {
+ public:
+  using Dialect::Dialect;
+
+  bool read_trace(const TraceLine& trace) override {
+    if (trace.channel != "unwind" && trace.channel != "seh") return false;
+    std::string_view text = trace.message;
+    if (take(text, "type ")) return read_frame(trace.thread, text);
+    if (take(text, "**** func")) return read_bounds(trace.thread, text);
+    if (take(text, "unwind info at")) return read_absolute_bounds(trace.thread, text);
+    return take(text, "backtrace:") && read_proton_frame(trace.thread, text);
+  }
+
+ private:
+  // Where one thread's walk has got to.
+  struct Walk {
+    uint64_t exception_line = 0;  // Of the exception whose stack this is, while it is
+    uint64_t stack_pointer = 0;
+    std::optional<RuntimeAddress> announced;  // By a Proton line, which the next unwind line repeats
+    bool callee_is_ordinary = false;
+    std::optional<OffsetRange> bounds;
+  };
+
+  Walk& walk_of(ThreadId thread) {
+    constexpr size_t kMaxWalks = 4096;
+    if (walks_.size() > kMaxWalks) walks_.clear();
+    return walks_[thread.key()];
+  }
+
+  bool read_frame(ThreadId thread, std::string_view text) {
+    const auto x64_pc = hex_after(text, " rip ");
+    const auto pc = x64_pc ? x64_pc : hex_after(text, " pc ");
+    const auto stack_pointer = hex_after(text, "sp ");
+    if (!pc || !stack_pointer) return true;
+    Walk& walk = walk_of(thread);
+    const bool restarted = *stack_pointer < std::exchange(walk.stack_pointer, *stack_pointer);
+    if (std::exchange(walk.announced, std::nullopt) == RuntimeAddress{*pc}) return true;
+    if (restarted) walk = {.stack_pointer = *stack_pointer};
+    const auto base = hex_after(text, " base ");
+    if (base.value_or(0) != 0) log_.module_at_base(thread, "", {base.value_or(0)});
+    add_frame(thread, walk, {*pc}, base == 0, FoundBy::trace);
+    return true;
+  }
+
+  bool read_proton_frame(ThreadId thread, std::string_view text) {
+    Walk& walk = walk_of(thread);
+    if (take(text, "---")) {
+      walk = {};
+      const auto place = after(text, " at ");
+      return !place || read_unix_frame(*place);
+    }
+    std::string_view rest = text;
+    const auto pc = take_hex(rest, 8);
+    if (!pc || !take(rest, ":")) return read_unix_frame(text);
+    const auto name = take_wide_string(rest);
+    const auto offset = name && take(rest, "+") ? take_hex(rest, 8) : std::nullopt;
+    if (name && offset && (*pc - *offset) % kPageSize == 0)
+      log_.module_at_base(thread, *name, {*pc - *offset});
+    if (!name && contains(rest, " + 0x")) return read_unix_frame(rest);
+    add_frame(thread, walk, {*pc}, contains(rest, "unknown module"), FoundBy::backtrace);
+    walk.announced = {*pc};
+    return true;
+  }
+
+  // /path/lib.so + 0x1234 (symbol + 0x56)
+  bool read_unix_frame(std::string_view text) {
+    const auto offset = hex_after(text, " + ");
+    const std::string_view path = trim(text.substr(0, text.find(" + ")));
+    if (!offset || !contains(path, ".so")) return true;
+    Mention mention{.line = log_.line(),
+                    .found_by = FoundBy::backtrace,
+                    .role = Role::return_after_call,
+                    .offset = {*offset}};
+    const ModulePointer module = log_.module_named(base_name(path));
+    if (module->request.path.empty()) module->request.path = path;
+    mention.place_in(module);
+    log_.add(std::move(mention));
+    return true;
+  }
+
+  void add_frame(ThreadId thread, Walk& walk, RuntimeAddress pc, bool in_no_module, FoundBy found_by) {
+    Exception* exception = log_.crashes().current(thread);
+    const bool at_fault = exception != nullptr && exception->address == pc &&
+                          (!walk.callee_is_ordinary || walk.exception_line != exception->line);
+    Role role = walk.callee_is_ordinary ? Role::unwound : Role::return_after_call;
+    if (at_fault) role = Role::instruction;
+    Mention mention = in_no_module
+                          ? Mention{.line = log_.line(), .found_by = found_by, .role = role, .address = pc}
+                          : log_.mention(found_by, role, thread, pc);
+    // ntdll's dispatchers are entered without a call, from wherever the thread was; and a walk that
+    // has left all modules is lost.
+    walk.callee_is_ordinary = mention.module && mention.module->is_surely_not_ntdll();
+    if (at_fault) walk.exception_line = exception->stack.size() == 1 ? exception->line : 0;
+    if (!at_fault && exception != nullptr && exception->line == walk.exception_line)
+      exception->add_frame(mention);
+    if (found_by == FoundBy::trace) mention.interest = Interest::if_any;
+    log_.add(std::move(mention));
+  }
+
+  bool read_bounds(ThreadId thread, std::string_view text) {
+    const auto begin = take_hex(text);
+    const auto end = take(text, "-") ? take_hex(text) : std::nullopt;
+    walk_of(thread).bounds = begin && end ? std::optional(OffsetRange{{*begin}, {*end}}) : std::nullopt;
+    return true;
+  }
+
+  // The same bounds as addresses. The difference is the module's base, even that of ntdll.
+  bool read_absolute_bounds(ThreadId thread, std::string_view text) {
+    const std::optional<OffsetRange> bounds = std::exchange(walk_of(thread).bounds, std::nullopt);
+    auto rest = after(text, " function ");
+    const auto begin = rest ? take_hex(*rest) : std::nullopt;
+    const auto end = rest && take(*rest, "-") ? take_hex(*rest) : std::nullopt;
+    if (!bounds || !begin || !end || *end - *begin != bounds->size()) return true;
+    const RuntimeAddress base{*begin - bounds->begin.value};
+    if (base.value % kPageSize == 0) log_.module_at_base(thread, "", base)->add_function(*bounds);
+    return true;
+  }
+
+  std::unordered_map<uint64_t, Walk> walks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> make_unwind_trace_dialect(LogState& log) {
+  return std::make_unique<UnwindTraceDialect>(log);
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,112 @@
+#include "wine-support/logs/explainer.hpp"
+
+#include "core/names/demangle.hpp"
+
+namespace symres::wine {
+namespace {
+
+std::string bare_outline(std::string_view name) {
+  const std::string plain = without_signature({name, Decoration::x86_export});
+  std::string outline = comparable_outline(plain);
+  outline.resize(std::min({outline.find('('), outline.find('.'), outline.size()}));
+  return outline.substr(std::min(outline.find_last_of(':') + 1, outline.size()));
+}
+
+// Old Wines name the nearest export at any distance, and all look up a return address as it stands.
+bool is_false_name(const std::string& claimed, const Location& location) {
+  if (claimed.empty() || !location.symbol || location.match == Match::unverified) return false;
+  const std::string wanted = bare_outline(claimed);
+  const auto agrees = [&](const std::string& name) { return bare_outline(name).ends_with(wanted); };
+  // Without a name of our own, the log's may come from symbols that we lack.
+  if (!location.has_name()) return location.near && agrees(location.near->symbol);
+  return std::ranges::none_of(location.symbol->aliases, agrees) &&
+         std::ranges::none_of(location.frames, agrees, &Frame::function);
+}
+
+std::string advice_for(const Location& location, const Miss& miss, bool builtin) {
+  if (miss.reason == Reason::no_symbol) {
+    return builtin ? "install Wine's debug symbols, or name an unstripped build of it with -s"
+                   : "name its PDB, its debug file or an unstripped copy with -s";
+  }
+  if (builtin) return "get the Wine build that wrote the log, and name it with --wine or -s";
+  return fmt::format("get the very {} that crashed, and name it or its folder with -s", location.module);
+}
+
+}  // namespace
+
+std::shared_ptr<const Answer> Explainer::answer_from_known(const Mention& mention) {
+  const RuntimeAddress address = mention.address.value_or(RuntimeAddress());
+  const auto holds = [&](const PlacedModule& module) { return module.description().range.contains(address); };
+  const auto holder = std::ranges::find_if(known_.modules(), holds);
+  if (holder == known_.modules().end() || std::ranges::count_if(known_.modules(), holds) > 1) return nullptr;
+  const PlacedModule::Opening& opened = holder->open();
+  const Image* image = opened ? &opened->module->image() : nullptr;
+  const ModuleOffset offset = holder->offset_of(address);
+  Answer answer{holder->locate(frame_address(mention.role, image, holder->base(), offset), style_),
+                image != nullptr && image->layout().is_code(offset)};
+  if (!known_is_process_ && answer.location.match) answer.location.match = Match::unverified;
+  return std::make_shared<Answer>(std::move(answer));
+}
+
+std::optional<Explanation> Explainer::explain(const Mention& mention) {
+  std::shared_ptr<const Answer> answer;
+  if (mention.module) answer = mention.module->answer(mention.offset, mention.role, files_, style_);
+  if (mention.address && (!answer || answer->location.module.empty())) {
+    if (auto from_known = answer_from_known(mention)) answer = std::move(from_known);
+  }
+  if (!answer) {
+    const bool first_in_trace = mention.interest == Interest::if_any && mention.why_no_module != nullptr &&
+                                !std::exchange(said_why_unplaced_, true);
+    if (mention.interest != Interest::always && !first_in_trace) return std::nullopt;
+    const bool returns = mention.role != Role::instruction && mention.role != Role::return_after_call;
+    const Miss miss{Reason::no_module, mention.why_no_module == nullptr ? "" : mention.why_no_module};
+    answer = std::make_shared<Answer>(
+        Answer{{.address = mention.address, .return_address = returns, .miss = miss}});
+    return Explanation{mention.line, mention.found_by, std::move(answer)};
+  }
+
+  const Location& location = answer->location;
+  if (mention.interest == Interest::if_code && (!answer->in_code || !location.symbol)) return std::nullopt;
+  if (mention.interest == Interest::if_any && !location.symbol) {
+    if (location.module.empty() || !mention.module || std::exchange(mention.module->miss_was_reported, true))
+      return std::nullopt;
+  }
+  const bool is_value = mention.found_by == FoundBy::stack_dump || mention.found_by == FoundBy::cpu_register;
+  Explanation explanation{mention.line, mention.found_by, answer, mention.label,
+                          is_value && location.return_address};
+  if (is_false_name(mention.claimed_name, location)) explanation.false_name = mention.claimed_name;
+  return explanation;
+}
+
+Summary Explainer::summarise(const Exception& exception) {
+  Summary summary{exception.line,      exception.fatal,  exception.code,
+                  describe(exception), exception.thread, exception.address};
+  for (Mention frame : exception.stack) {
+    frame.interest = Interest::always;
+    auto explanation = explain(frame);
+    if (!explanation) continue;
+    const Location& location = summary.stack.emplace_back(std::move(*explanation)).answer->location;
+    if (!location.miss || location.module.empty() ||
+        std::ranges::count(summary.missing, location.module, &MissingSymbols::module) != 0)
+      continue;
+    const bool has_debug_file =
+        location.miss->reason == Reason::no_symbol && location.miss->file_to_inspect.empty();
+    if (!has_debug_file)
+      summary.missing.push_back(
+          {location.module, *location.miss,
+           advice_for(location, *location.miss, frame.module && frame.module->builtin)});
+  }
+  for (const Mention& word : exception.stack_words) {
+    const auto explanation = explain(word);
+    const auto is_same = [&](const Explanation& other) {
+      return other.answer->location.address == word.address;
+    };
+    if (explanation && explanation->possible_caller && std::ranges::none_of(summary.stack, is_same) &&
+        std::ranges::none_of(summary.possible_callers, is_same)) {
+      summary.possible_callers.push_back(*explanation);
+    }
+  }
+  return summary;
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,100 @@
+#include "wine-support/logs/log_state.hpp"
+
+namespace symres::wine {
+
+Mention LogState::mention(FoundBy found_by, Role role, ThreadId thread, RuntimeAddress address) {
+  Mention mention{.line = line_, .found_by = found_by, .role = role, .thread = thread, .address = address};
+  const Processes::Found found = processes_.find(thread, address);
+  mention.place_in(found.module);
+  if (found.ambiguous)
+    mention.why_no_module =
+        "processes have different modules here, and without +pid the log does not say whose thread this is";
+  if (!found.module && processes_.generation() == 0)
+    mention.why_no_module =
+        "the log does not say what is loaded here; trace with +loaddll, or give the module with -e FILE@BASE";
+  return mention;
+}
+
+void LogState::add(Mention mention) {
+  in_order_ &= waiting_.empty() || waiting_.back().line <= mention.line;
+  waiting_.push_back(std::move(mention));
+}
+
+void LogState::place_again(ThreadId thread, const LoggedProcess& modules) {
+  const auto place = [&](Mention& mention) {
+    const bool same_process = thread.process != 0 && mention.thread.process == thread.process;
+    if (!mention.address || !mention.may_move || (!same_process && mention.thread.thread != thread.thread))
+      return;
+    const ModulePointer& better = modules.at(*mention.address);
+    if (better &&
+        (!mention.module || (!mention.module->has_size() && better->base() > mention.module->base())))
+      mention.place_in(better);
+  };
+  std::ranges::for_each(waiting_, place);
+  if (Exception* exception = crashes_.current(thread)) std::ranges::for_each(exception->stack, place);
+}
+
+void LogState::end_process(ThreadId thread) {
+  processes_.remove(with_process(thread));
+  for (Mention& mention : waiting_) {
+    if (mention.thread.thread == thread.thread ||
+        (thread.process != 0 && mention.thread.process == thread.process))
+      mention.may_move = false;
+  }
+}
+
+void LogState::note_thread(ThreadId thread) {
+  constexpr size_t kMaxThreads = 1 << 16;
+  if (thread.process == 0 || std::exchange(last_thread_, thread).key() == thread.key()) return;
+  if (process_of_thread_.size() >= kMaxThreads) process_of_thread_.clear();
+  process_of_thread_[thread.thread] = thread.process;
+}
+
+ThreadId LogState::with_process(ThreadId thread) const {
+  const auto known = process_of_thread_.find(thread.thread);
+  return {known == process_of_thread_.end() ? 0 : known->second, thread.thread};
+}
+
+void LogState::keep_report_modules(LoggedProcess modules) {
+  report_modules_ = std::move(modules);
+  last_report_line_ = line_;
+  processes_.note_change();
+}
+
+ModulePointer LogState::module_at_base(ThreadId thread, std::string_view name, RuntimeAddress base) {
+  const ModulePointer known = processes_.find(thread, base).module;
+  if (known && known->base() == base && (name.empty() || known->is_named(name))) return known;
+  LoggedProcess& process = processes_.of(thread);
+  auto module = std::make_shared<LoggedModule>(std::string(name), base);
+  module->first_line = line_;
+  module->request.program = process.program;
+  process.load(module);
+  processes_.note_change();
+  place_again(thread, process);
+  return module;
+}
+
+ModulePointer LogState::module_named(std::string_view name) {
+  constexpr size_t kMaxNames = 1024;
+  if (by_name_.size() >= kMaxNames) by_name_.clear();
+  auto [entry, added] = by_name_.try_emplace(std::string(name));
+  // Searching every process for each of many lines would be slow.
+  if (added || entry->second.generation != processes_.generation()) {
+    ModulePointer loaded =
+        processes_.find_latest([&](const LoggedModule& module) { return module.is_named(name); });
+    const ModulePointer listed = report_modules_.named(name);
+    if (listed && (!loaded || loaded->first_line < last_report_line_)) loaded = listed;
+    if (loaded) entry->second.module = std::move(loaded);
+    if (!entry->second.module)
+      entry->second.module = std::make_shared<LoggedModule>(std::string(name), std::nullopt);
+    entry->second.generation = processes_.generation();
+  }
+  return entry->second.module;
+}
+
+std::vector<Mention>& LogState::waiting() {
+  if (!std::exchange(in_order_, true)) std::ranges::stable_sort(waiting_, {}, &Mention::line);
+  return waiting_;
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "wine-support/logs/processes.hpp"
+
+namespace symres::wine {
+
+enum class FoundBy : uint8_t { backtrace, exception, cpu_register, stack_dump, trace, text };
+
+std::string_view word_for(FoundBy found_by);
+
+// When an address deserves a line.
+enum class Interest : uint8_t {
+  always,   // A frame: say why, too, if it has no name
+  if_any,   // One of very many: say once per module why it has none
+  if_code,  // A value that is probably no code address at all
+};
+
+// An address in the text. It is tied to its module when read, because modules come and go, and is
+// looked up later, when the lines after it have added their clues.
+struct Mention {
+  uint64_t line = 0;
+  FoundBy found_by = FoundBy::trace;
+  Role role = Role::instruction;
+  Interest interest = Interest::always;
+  ThreadId thread;
+  std::optional<RuntimeAddress> address;
+  ModulePointer module;
+  ModuleOffset offset;
+  bool may_move = true;  // To a module that later lines reveal
+  const char* why_no_module = nullptr;
+  std::string label;         // The register or the word that held it
+  std::string claimed_name;  // What the log calls the function
+
+  void place_in(const ModulePointer& holder);
+};
+
+}  // namespace symres::wine

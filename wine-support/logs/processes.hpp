@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "wine-support/logs/logged_module.hpp"
+
+namespace symres::wine {
+
+using ModulePointer = std::shared_ptr<LoggedModule>;
+
+// Windows ids; zero if the log does not give one.
+struct ThreadId {
+  uint32_t process = 0;
+  uint32_t thread = 0;
+
+  [[nodiscard]] uint64_t key() const { return (uint64_t{process} << 32) | thread; }
+};
+
+// The modules that one process has at this point of the log.
+class LoggedProcess {
+ public:
+  // It replaces whatever it overlaps.
+  void load(const ModulePointer& module);
+  void unload(std::string_view path);
+  // Ids are used again, also by the next run in the same log.
+  void forget_before(uint64_t line);
+
+  [[nodiscard]] const ModulePointer& at(RuntimeAddress address) const;
+  [[nodiscard]] const ModulePointer& based_at(RuntimeAddress base) const;
+  // Null if there is none, or more than one.
+  [[nodiscard]] ModulePointer named(std::string_view name) const;
+  [[nodiscard]] const std::map<RuntimeAddress, ModulePointer>& modules() const { return modules_; }
+
+  std::string program;
+
+ private:
+  std::map<RuntimeAddress, ModulePointer> modules_;
+};
+
+// A process per id. Without +pid each thread stands for the process whose DLLs it loaded.
+class Processes {
+ public:
+  struct Found {
+    ModulePointer module;
+    bool ambiguous = false;
+  };
+
+  LoggedProcess& of(ThreadId id);
+  void remove(ThreadId id);
+
+  // Changes whenever a module is added.
+  [[nodiscard]] uint64_t generation() const { return generation_; }
+  void note_change() { ++generation_; }
+
+  // In the thread's own process, or if that is unknown, where all processes that have one agree.
+  Found find(ThreadId id, RuntimeAddress address);
+  // The most recently loaded module that `wanted` accepts, in any process.
+  [[nodiscard]] ModulePointer find_latest(const std::function<bool(const LoggedModule&)>& wanted) const;
+
+ private:
+  struct Entry {
+    LoggedProcess process;
+    uint64_t last_use = 0;
+  };
+
+  static uint64_t key_of(ThreadId id) { return id.process != 0 ? ThreadId{id.process}.key() : id.thread; }
+
+  std::unordered_map<uint64_t, Entry> entries_;
+  uint64_t uses_ = 0;
+  uint64_t generation_ = 0;
+};
+
+}  // namespace symres::wine

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "wine-support/logs/winedbg/report.hpp"
+
+// The grammar of single lines of a winedbg report, from Wine 1 to 10. Any prefix is passed over, and
+// any white space may stand for a tab.
+namespace symres::wine::winedbg {
+
+// Unhandled exception: page fault on write access to 0x00000008 in 32-bit code (0x00412f3a).
+std::optional<ExceptionLine> parse_exception(std::string_view line);
+
+// =>0 0x00412f3a in demo (+0x12f3a) (0x0032fd10)
+//   1 0x00412f3a draw+0x30(x=1) [Z:\src\d.c:44] in demo (0x0032fd10)
+std::optional<Frame> parse_frame(std::string_view line);
+
+// PE-Wine 7b600000-7b756000 Deferred kernel32
+std::optional<TableRow> parse_table_row(std::string_view line);
+
+// rax:0000000000000000 rbx:0000000000160000; without the program counter and the stack pointer.
+// Nothing if the line has no register at all.
+std::optional<std::vector<Value>> parse_registers(std::string_view line);
+
+// 0x0061fe24:  00e814ff 0061fe34 00404052 00e80000
+std::vector<Value> parse_stack_row(std::string_view line);
+
+}  // namespace symres::wine::winedbg

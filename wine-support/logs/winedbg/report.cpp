@@ -1,0 +1,217 @@
+#include "wine-support/logs/winedbg/report.hpp"
+
+#include "wine-support/files/module_names.hpp"
+
+namespace symres::wine::winedbg {
+namespace {
+
+class Interpreter {
+ public:
+  Interpreter(const Report& report, LogState& log) : report_(report), log_(log), thread_(report.thread) {
+    if (thread_.thread == 0 && report.exception && report.exception->address) {
+      thread_ = log_.crashes().thread_crashing_at(*report.exception->address);
+    }
+    if (thread_.thread == 0 && !report.frames.empty())
+      thread_ = log_.crashes().thread_crashing_at(report.frames.front().address);
+    traced_as_ = log_.with_process(thread_);
+  }
+
+  void run() {
+    for (const TableRow& row : report_.table) add_row(row);
+    for (const Frame& frame : report_.frames) recover_base(frame);
+    log_.place_again(thread_, modules_);
+
+    Exception crash{.thread = thread_, .has_report = true};
+    add_frames(crash);
+    add_values(crash);
+    if (report_.exception) add_exception(*report_.exception, crash);
+    if (!report_.exception && !report_.frames.empty() && report_.frames.front().is_first) {
+      // The paste starts below the exception line, so only a message before it can say what happened.
+      crash.address = report_.frames.front().address;
+      if (log_.crashes().thread_crashing_at(*crash.address).thread != 0) log_.crashes().add_fatal(crash);
+    }
+    if (report_.exception && report_.exception->fatal) log_.end_process(thread_);
+    log_.keep_report_modules(std::move(modules_));
+  }
+
+ private:
+  ModulePointer traced_module_at(RuntimeAddress address) {
+    return log_.processes().find(traced_as_, address).module;
+  }
+
+  // A trace of the same process knows the module's path, and may have clues of its own.
+  ModulePointer module_at(const std::vector<std::string>& names, RuntimeAddress base) {
+    ModulePointer module = traced_module_at(base);
+    const auto is_it = [&](const std::string& name) { return module->is_named(name); };
+    if (!module || module->base() != base || std::ranges::none_of(names, is_it)) {
+      module = std::make_shared<LoggedModule>(names.front(), base);
+      module->request.names = names;
+      module->first_line = log_.line();
+    }
+    if (module->request.program.empty()) module->request.program = report_.program;
+    // In a WoW64 process one report can list modules of both widths.
+    const bool sure_of_width = report_.exception && (report_.exception->address_size == 8 || !is_wow64());
+    module->add(
+        clue::Kind{.address_size = sure_of_width ? report_.exception->address_size : 0, .arm = report_.arm});
+    if (!report_.wine_build.empty()) module->add(clue::WineBuild{report_.wine_build});
+    return module;
+  }
+
+  [[nodiscard]] bool is_wow64() const {
+    return std::ranges::any_of(report_.table,
+                               [](const TableRow& row) { return row.range.begin.value > UINT32_MAX; }) ||
+           std::ranges::any_of(report_.frames,
+                               [](const Frame& frame) { return frame.address.value > UINT32_MAX; });
+  }
+
+  void add_row(const TableRow& row) {
+    // Its symbols belong to the ELF row above, which starts lower.
+    if (row.is_nested || row.names.empty()) return;
+    const ModulePointer module = module_at(row.names, row.range.begin);
+    module->request.is_elf = row.is_elf;
+    module->builtin |= row.is_builtin;
+    module->set_size(row.range.size(), row.had_dwarf);
+    const bool marks_builtins = std::ranges::any_of(report_.table, &TableRow::is_builtin);
+    module->add(clue::Kind{row.is_elf ? Format::elf : Format::pe,
+                           marks_builtins ? std::optional(row.is_builtin) : std::nullopt});
+    modules_.load(module);
+  }
+
+  LoggedProcess& process_of(const Frame& frame) {
+    return frame.process == 0 || frame.process == thread_.process ? modules_
+                                                                  : other_processes_[frame.process];
+  }
+
+  // Without a table, `in name (+0xN)` still gives the base. Old reports count to the byte before a
+  // return address, which leaves the base one too high.
+  void recover_base(const Frame& frame) {
+    if (!frame.offset || frame.module.empty() || *frame.offset > frame.address.value) return;
+    const RuntimeAddress counted_from = frame.address - *frame.offset;
+    if (counted_from.value % kPageSize > 1) return;
+    const RuntimeAddress base{align_down(counted_from.value, kPageSize)};
+    LoggedProcess& process = process_of(frame);
+    const ModulePointer& listed = modules_.at(frame.address);
+    if (listed && listed->has_size() && listed->is_named(frame.module) &&
+        (&process == &modules_ || listed->base() == base)) {
+      if (&process != &modules_) process.load(listed);
+      return;
+    }
+    if (listed && listed->base() == base && &process == &modules_) {
+      // The table's spelling of the name was damaged.
+      if (!listed->is_named(frame.module)) listed->request.names.push_back(frame.module);
+    } else if (!process.based_at(base)) {
+      process.load(module_at({frame.module}, base));
+    }
+    process.based_at(base)->add(clue::Holds{{frame.address - base}});
+  }
+
+  ModulePointer module_of(const Frame& frame) {
+    const auto fits = [&](const ModulePointer& module) {
+      return module && (frame.module.empty() ? module->has_size() || !frame.frame_pointer
+                                             : module->is_named(frame.module));
+    };
+    for (const ModulePointer& module :
+         {process_of(frame).at(frame.address), modules_.at(frame.address), traced_module_at(frame.address)}) {
+      if (fits(module)) return module;
+    }
+    return nullptr;
+  }
+
+  // Each level of inlining has a line of its own with the same address. A recursion or a stuck walk
+  // repeats an address too, but then also the name.
+  [[nodiscard]] size_t end_of_inline_group(size_t first) const {
+    const std::vector<Frame>& frames = report_.frames;
+    size_t end = first + 1;
+    for (; end < frames.size() && !frames[end].is_first && frames[end].address == frames[first].address;
+         ++end) {
+      const auto has_same_name = [&](const Frame& earlier) { return earlier.symbol == frames[end].symbol; };
+      if (frames[end - 1].symbol.empty() || std::any_of(&frames[first], &frames[end], has_same_name)) break;
+    }
+    return end;
+  }
+
+  void add_frames(Exception& crash) {
+    bool callee_is_ordinary = false;
+    bool lost = false;
+    size_t stacks = 0;
+    for (size_t first = 0, end = 0; first < report_.frames.size(); first = end) {
+      end = end_of_inline_group(first);
+      const bool starts_stack = report_.frames[first].is_first;
+      const Frame& frame = report_.frames[end - 1];
+      Mention mention{.line = frame.line,
+                      .found_by = FoundBy::backtrace,
+                      .address = frame.address,
+                      .claimed_name = frame.symbol};
+      if (starts_stack) lost = false;
+      // ntdll's dispatchers are entered without a call. After a frame in no module the walk may be garbage.
+      if (!starts_stack)
+        mention.role = callee_is_ordinary && !lost ? Role::return_address : Role::likely_return;
+      if (!starts_stack && first != 0 && may_be_same_name(report_.frames[first - 1].module, "ntdll"))
+        mention.role = Role::return_unless_fault;
+      if (!starts_stack && first == 0) mention.role = Role::return_address;
+      mention.place_in(module_of(frame));
+      if (!mention.module && !frame.module.empty())
+        mention.why_no_module = "the module's base is missing; the report's Modules table has it";
+      callee_is_ordinary = mention.module != nullptr;
+      lost |= frame.module.empty() && !mention.module && !starts_stack;
+      stacks += static_cast<size_t>(starts_stack);
+      if (stacks <= 1) crash.add_frame(mention);
+      log_.add(std::move(mention));
+    }
+  }
+
+  Mention mention_of(const Value& value, FoundBy found_by, Role role) {
+    Mention mention{.line = value.line,
+                    .found_by = found_by,
+                    .role = role,
+                    .interest = Interest::if_code,
+                    .address = RuntimeAddress{value.value},
+                    .label = value.label};
+    const ModulePointer& listed = modules_.at({value.value});
+    mention.place_in(listed || !report_.table.empty() ? listed : traced_module_at({value.value}));
+    return mention;
+  }
+
+  void add_values(Exception& crash) {
+    for (const Value& value : report_.registers) {
+      const bool is_link_register = equal_ignoring_case(value.label, "lr");
+      const Mention mention = mention_of(value, FoundBy::cpu_register,
+                                         is_link_register ? Role::return_after_call : Role::instruction);
+      if (is_link_register) crash.stack_words.push_back(mention);
+      log_.add(mention);
+    }
+    for (const Value& value : report_.stack_words) {
+      log_.add(
+          crash.stack_words.emplace_back(mention_of(value, FoundBy::stack_dump, Role::return_after_call)));
+    }
+  }
+
+  void add_exception(const ExceptionLine& exception, Exception& crash) {
+    crash.line = exception.line;
+    crash.address = exception.address;
+    crash.wording = exception.wording;
+    if (const auto code = parse_hex(exception.wording); code && exception.wording.starts_with("0x"))
+      crash.code = static_cast<uint32_t>(*code);
+    if (exception.address) {
+      Mention mention =
+          mention_of({exception.line, "", exception.address->value}, FoundBy::exception, Role::instruction);
+      mention.interest = Interest::always;
+      if (crash.stack.empty()) crash.add_frame(mention);
+      log_.add(std::move(mention));
+    }
+    if (exception.fatal) log_.crashes().add_fatal(crash);
+  }
+
+  const Report& report_;
+  LogState& log_;
+  ThreadId thread_;
+  ThreadId traced_as_;  // Without a process id if the trace has none
+  LoggedProcess modules_;
+  std::map<uint32_t, LoggedProcess> other_processes_;
+};
+
+}  // namespace
+
+void interpret(const Report& report, LogState& log) { Interpreter(report, log).run(); }
+
+}  // namespace symres::wine::winedbg

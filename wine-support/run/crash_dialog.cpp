@@ -1,0 +1,84 @@
+#include "wine-support/run/crash_dialog.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "wine-support/logs/scan.hpp"
+
+namespace symres::wine {
+namespace {
+
+constexpr const char* kKey = R"(HKCU\Software\Wine\WineDbg)";
+constexpr const char* kValue = "ShowCrashDialog";
+
+// What Wine's `reg` printed, or nothing if it failed.
+std::optional<std::string> reg(Launch wine, const std::vector<std::string>& arguments) {
+  // A pipe would stay open in the services that this may start.
+  const FileDescriptor output(::memfd_create("reg", MFD_CLOEXEC));
+  wine.words.emplace_back("reg");
+  wine.words.insert(wine.words.end(), arguments.begin(), arguments.end());
+  wine.environment["WINEDEBUG"] = "-all";
+  wine.output = output.get();
+  const auto child = start(wine);
+  if (!child || wait_for_exit(*child, true) != 0) return std::nullopt;
+  return read_file(fmt::format("/proc/self/fd/{}", output.get())).value_or("");
+}
+
+bool set_value(const Launch& wine, uint64_t value) {
+  return reg(wine, {"add", kKey, "/v", kValue, "/t", "REG_DWORD", "/d", std::to_string(value), "/f"})
+      .has_value();
+}
+
+void run_helper(const Launch& wine, const FileDescriptor& ready, const FileDescriptor& lifeline) {
+  ::setsid();
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  const FileDescriptor nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
+  for (int number = 0; number < 3; ++number) ::dup2(nothing.get(), number);
+
+  const std::optional<std::string> before = reg(wine, {"query", kKey});
+  const auto listed = before ? after(*before, kValue) : std::nullopt;
+  const auto old_value =
+      listed ? hex_after(listed->substr(0, listed->find('\n')), "REG_DWORD") : std::nullopt;
+  const bool changed = old_value != 0 && set_value(wine, 0);
+  write_all(ready.get(), changed || old_value == 0 ? "y" : "n");
+  if (!changed) return;
+
+  char byte = 0;
+  while (::read(lifeline.get(), &byte, 1) < 0 && errno == EINTR) {
+  }
+  if (old_value) {
+    set_value(wine, *old_value);
+  } else if (before) {
+    reg(wine, {"delete", kKey, "/v", kValue, "/f"});
+  } else {
+    reg(wine, {"delete", kKey, "/f"});
+  }
+}
+
+}  // namespace
+
+CrashDialogOff::CrashDialogOff(const Launch& wine) {
+  auto ready = make_pipe();
+  auto lifeline = make_pipe();
+  if (!ready || !lifeline) return;
+  helper_ = ::fork();
+  if (helper_ == 0) {
+    lifeline->write_end = FileDescriptor();
+    run_helper(wine, ready->write_end, lifeline->read_end);
+    std::_Exit(EXIT_SUCCESS);
+  }
+  ready->write_end = FileDescriptor();
+  lifeline_ = std::move(lifeline->write_end);
+  char answer = 0;
+  worked_ = ::read(ready->read_end.get(), &answer, 1) == 1 && answer == 'y';
+}
+
+CrashDialogOff::~CrashDialogOff() {
+  lifeline_ = FileDescriptor();
+  if (helper_ > 0) wait_for_exit(helper_, true);
+}
+
+}  // namespace symres::wine
