@@ -1,0 +1,18 @@
+#include "cli/command.hpp"
+
+namespace symres::cli {
+
+std::span<const Command> all_commands() {
+  static const std::vector<Command> kCommands = {addr_command(), sym_command(),      modules_command(),
+                                                 info_command(), annotate_command(), run_command(),
+                                                 setup_command()};
+  return kCommands;
+}
+
+int bad_usage(Session& session, std::string_view command, std::string_view problem) {
+  session.console().error(
+      fmt::format("{}; see `symres {}{}--help`", problem, command, command.empty() ? "" : " "));
+  return kBadUsage;
+}
+
+}  // namespace symres::cli

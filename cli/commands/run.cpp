@@ -1,0 +1,77 @@
+#include <unistd.h>
+
+#include "cli/command.hpp"
+#include "cli/log_setting.hpp"
+#include "cli/output/annotation_text.hpp"
+#include "wine-support/files/installation.hpp"
+#include "wine-support/run/crash_dialog.hpp"
+#include "wine-support/run/traced_run.hpp"
+
+namespace symres::cli {
+namespace {
+
+// The program's output has gone out already, untouched.
+class NoOutput final : public wine::AnnotatedOutput {
+ public:
+  void pass(std::string_view /*text*/) override {}
+  void explain(const wine::Explanation& /*explanation*/) override {}
+};
+
+// Standard output is the program's, so this goes to standard error.
+void print_summary(wine::Summary summary, const Options& options) {
+  const bool automatic =
+      options.color == "auto" && ::isatty(STDERR_FILENO) != 0 && environment("NO_COLOR").empty();
+  const LocationText text(options.color == "always" || automatic, options.verbose);
+  summary.line = 0;  // It counts lines that the user never saw.
+  write_all(STDERR_FILENO, options.json
+                               ? JsonObject::line([&](JsonObject& json) { write_summary(json, summary); })
+                               : "\n" + summary_lines(summary, text));
+}
+
+int run_program(const Options& options, Session& session) {
+  const auto program = wine::find_wine_program(options.wine);
+  if (!program) {
+    const std::string named = options.wine.empty() ? environment("WINE") : options.wine;
+    session.console().error(named.empty() ? "Wine was not found; install it, or name it with --wine or $WINE"
+                                          : named + ": there is no such Wine program or folder");
+    return kUnusableInput;
+  }
+  wine::Launch launch{.words = {*program}};
+  if (!options.prefix.empty()) launch.environment["WINEPREFIX"] = wine::Prefix(options.prefix).folder();
+
+  LogSetting setting(options, session);
+  NoOutput no_output;
+  wine::Annotator annotator(setting.files(), setting.explainer(), no_output, false);
+  const wine::CrashDialogOff no_dialog(launch);
+  if (!no_dialog.has_worked()) session.console().warn("Wine's crash dialog could not be turned off");
+  const auto status = wine::run_traced(launch, options.operands, annotator);
+  if (!status) {
+    session.console().error(status.error().message);
+    return kUnusableInput;
+  }
+  for (const wine::Summary& summary : annotator.finish()) {
+    if (summary.fatal || *status != 0) print_summary(summary, options);
+  }
+  return *status;
+}
+
+}  // namespace
+
+Command run_command() {
+  return {.name = "run",
+          .summary = "Run a program under Wine, and explain the crash if there is one",
+          .operands = "PROGRAM [ARG...]",
+          .min_operands = 1,
+          .options = {OptionGroup::search, OptionGroup::wine, OptionGroup::output},
+          .details = R"(The program's input, output and exit status pass through. The explanation goes to
+standard error. Wine's crash dialog is off while it runs. Options go before PROGRAM.
+
+Examples:
+  symres run game.exe -windowed
+  symres run -s build/pdbs --wine ~/.steam/root/compatibilitytools.d/Proton game.exe)",
+          .run = run_program,
+          .shell_only = true,
+          .wraps_program = true};
+}
+
+}  // namespace symres::cli

@@ -1,0 +1,114 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/command.hpp"
+
+namespace symres::cli {
+namespace {
+
+// The line after this one in an init file is ours.
+constexpr std::string_view kInitMarker =
+    "# symres: added by `symres setup`; `symres setup --remove` takes it out";
+
+Result<std::string> load_command(bool gdb) {
+  const std::string root(folder_of(folder_of(real_path("/proc/self/exe"))));
+  const std::string path =
+      join_path(root, gdb ? SYMRES_DATA_DIR "/gdb/symres-gdb.py" : SYMRES_LIB_DIR "/symres-lldb.so");
+  if (!is_file(path)) {
+    return fail("{}: the adapter is missing{}", path,
+                gdb ? "" : "; symres builds it only where LLDB's headers are installed");
+  }
+  if (printable(path) != path || (!gdb && contains(path, "'"))) {
+    return fail("{}: this path cannot be written in a debugger command; install symres elsewhere", path);
+  }
+  // GDB takes the rest of the line as it stands.
+  if (gdb) return "source " + path;
+  return fmt::format("plugin load {0}{1}{0}", path.find_first_of(" \"`\\") == std::string::npos ? "" : "'",
+                     path);
+}
+
+// GDB reads the first of these that exists, and no other.
+Result<std::string> init_file(bool gdb) {
+  const std::string home = environment("HOME");
+  if (home.empty()) return fail("HOME is not set, so there is no init file to change");
+  const std::string config = environment("XDG_CONFIG_HOME");
+  const std::string modern = join_path(config.empty() ? join_path(home, ".config") : config, "gdb/gdbinit");
+  return gdb && is_file(modern) ? modern : join_path(home, gdb ? ".gdbinit" : ".lldbinit");
+}
+
+// Puts `entry` where ours was, or else at the end. Every other byte stays.
+std::string with_entry(std::string text, const std::string& entry) {
+  const size_t start = text.find(kInitMarker);
+  if (start == std::string::npos)
+    return text + (text.empty() || text.ends_with('\n') || entry.empty() ? "" : "\n") + entry;
+  const auto after_line = [&](size_t at) { return std::min(text.find('\n', at), text.size() - 1) + 1; };
+  size_t end = after_line(start);
+  const std::string_view next = std::string_view(text).substr(end, after_line(end) - end);
+  if (contains(next, "symres-gdb.py") || contains(next, "symres-lldb.so")) end += next.size();
+  return text.replace(start, end - start, entry);
+}
+
+// Through a link, as dotfiles often are, and never leaving half a file.
+Result<void> replace_file(const std::string& name, const std::string& text) {
+  const std::string path = real_path(name);
+  const std::string temporary = fmt::format("{}.symres-{}", path, ::getpid());
+  struct stat old = {};
+  const mode_t mode = ::stat(path.c_str(), &old) == 0 ? old.st_mode & 0777 : 0644;
+  const FileDescriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (file && write_all(file.get(), text) && ::fsync(file.get()) == 0 &&
+      ::rename(temporary.c_str(), path.c_str()) == 0)
+    return {};
+  const std::string cause = system_error_text();
+  if (file) ::unlink(temporary.c_str());
+  return fail("{}: {}", name, cause);
+}
+
+// Returns what to tell the user.
+Result<std::string> set_up(bool gdb, const Options& options) {
+  const auto command = options.remove ? "" : load_command(gdb);
+  if (!command || options.print) return command;
+  const auto path = init_file(gdb);
+  if (!path) return path;
+  const auto before = path_exists(*path) ? read_file(*path) : "";
+  if (!before) return fail("{}: {}", *path, before.error().message);
+  const std::string after =
+      with_entry(*before, options.remove ? "" : fmt::format("{}\n{}\n", kInitMarker, *command));
+  if (after == *before) return *path + (options.remove ? " does not load symres." : " loads symres already.");
+  return replace_file(*path, after).map([&] {
+    return options.remove ? fmt::format("Removed symres from {}.", *path)
+                          : fmt::format("Added to {}: {}", *path, *command);
+  });
+}
+
+int run_setup(const Options& options, Session& session) {
+  const std::string& debugger = options.operands.front();
+  if (debugger != "gdb" && debugger != "lldb") return bad_usage(session, "setup", "expected gdb or lldb");
+  const auto outcome = set_up(debugger == "gdb", options);
+  if (!outcome) {
+    session.console().error(outcome.error().message);
+    return kUnusableInput;
+  }
+  session.console().print(printable(*outcome) + "\n");
+  return kSuccess;
+}
+
+}  // namespace
+
+Command setup_command() {
+  return {.name = "setup",
+          .summary = "Add the symres command to GDB's or LLDB's init file",
+          .operands = "gdb|lldb",
+          .min_operands = 1,
+          .max_operands = 1,
+          .options = {OptionGroup::setup},
+          .details = R"help(Run it again after moving the installation.
+
+Examples:
+  symres setup gdb
+  symres setup --remove lldb
+  gdb -ex "$(symres setup --print gdb)" -p 4242)help",
+          .run = run_setup};
+}
+
+}  // namespace symres::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/model/process.hpp"
+
+namespace symres::cli {
+
+// What the engine may ask the debugger that started it.
+class Debugger {
+ public:
+  struct Target {
+    enum class Kind : uint8_t { none, program, local, remote, core };
+    Kind kind = Kind::none;
+    uint64_t pid = 0;
+    std::string path;  // Of the program or the core
+  };
+
+  Debugger() = default;
+  Debugger(const Debugger&) = delete;
+  Debugger& operator=(const Debugger&) = delete;
+  virtual ~Debugger() = default;
+
+  virtual Target target() = 0;
+  virtual Result<RuntimeAddress> evaluate(const std::string& expression) = 0;
+  // Of the selected frame.
+  virtual Result<FrameAddress> program_counter() = 0;
+  // All of it or nothing.
+  virtual std::string read_memory(RuntimeAddress address, uint64_t size) = 0;
+  // Only for a remote target; those of a local one are in /proc.
+  virtual Result<std::vector<Mapping>> mappings() = 0;
+};
+
+}  // namespace symres::cli

@@ -1,0 +1,62 @@
+#include "cli/dispatch.hpp"
+
+#include "cli/option_parser.hpp"
+
+namespace symres::cli {
+namespace {
+
+int run_named(const std::string& name, std::span<const std::string> words, Session& session) {
+  const auto command = std::ranges::find(all_commands(), name, &Command::name);
+  if (command == all_commands().end())
+    return bad_usage(session, "", fmt::format("there is no command '{}'", name));
+  if (command->shell_only && session.debugger() != nullptr)
+    return bad_usage(session, name, "this command works in the shell only");
+  const auto options = parse_options(*command, words);
+  if (!options) return bad_usage(session, name, options.error().message);
+  if (!*options) {
+    session.console().print(help_for(*command));
+    return kSuccess;
+  }
+  session.configure(**options);
+  return command->run(**options, session);
+}
+
+}  // namespace
+
+std::string overall_help(bool in_debugger) {
+  std::string help =
+      "Names, lines and inlined calls for Windows and Unix code under Wine.\n\n"
+      "Usage: symres COMMAND [OPTION...] [OPERAND...]\n\nCommands:\n";
+  for (const Command& command : all_commands()) {
+    if (!in_debugger || !command.shell_only)
+      help += fmt::format("  {:<10}{}\n", command.name, command.summary);
+  }
+  help += "\nExamples:\n";
+  help += in_debugger ? "  symres addr $pc\n  symres sym 'eng.dll!eng::*'\n"
+                      : "  wine game.exe 2>&1 | symres annotate\n  symres addr -e eng.dll --rva 1398\n  "
+                        "symres setup gdb\n";
+  return help + "\n`symres COMMAND --help` says more.\n";
+}
+
+int dispatch(std::span<const std::string> words, Session& session) {
+  if (words.empty()) return bad_usage(session, "", "expected a command");
+  const std::string& first = words.front();
+  if (first == "help" && words.size() > 1)
+    return run_named(words[1], std::vector<std::string>{"--help"}, session);
+  if (first == "help" || first == "--help" || first == "-h") {
+    session.console().print(overall_help(session.debugger() != nullptr));
+    return kSuccess;
+  }
+  if (first == "--version") {
+    session.console().print("symres " SYMRES_VERSION "\n");
+    return kSuccess;
+  }
+  try {
+    return run_named(first, words.subspan(1), session);
+  } catch (const std::bad_alloc&) {
+    session.console().error("out of memory");
+    return kUnusableInput;
+  }
+}
+
+}  // namespace symres::cli

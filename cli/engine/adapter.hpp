@@ -1,0 +1,43 @@
+#pragma once
+
+#include "cli/debugger.hpp"
+#include "cli/engine/adapter_link.hpp"
+#include "cli/output/console.hpp"
+
+// The debugger as the engine sees it, through the adapter.
+namespace symres::cli {
+
+class AdapterConsole final : public Console {
+ public:
+  explicit AdapterConsole(AdapterLink& link) : link_(link) {}
+
+  void set_terminal(bool terminal) { terminal_ = terminal; }
+  [[nodiscard]] bool is_terminal() const override { return terminal_; }
+  void show_progress(std::string_view /*what*/, double /*fraction*/) override { link_.send({"alive"}); }
+
+ private:
+  void write_result(std::string_view text) override { link_.send({"out", std::string(text)}); }
+  void write_diagnostic(std::string_view text) override { link_.send({"err", std::string(text)}); }
+
+  AdapterLink& link_;
+  bool terminal_ = false;
+};
+
+class AdapterDebugger final : public Debugger {
+ public:
+  explicit AdapterDebugger(AdapterLink& link) : link_(link) {}
+
+  Target target() override;
+  Result<RuntimeAddress> evaluate(const std::string& expression) override;
+  Result<FrameAddress> program_counter() override;
+  std::string read_memory(RuntimeAddress address, uint64_t size) override;
+  Result<std::vector<Mapping>> mappings() override;
+
+ private:
+  // The answer's fields, of which there are `count`.
+  Result<protocol::Message> ask(protocol::Message question, size_t count);
+
+  AdapterLink& link_;
+};
+
+}  // namespace symres::cli

@@ -1,0 +1,17 @@
+#include <string>
+#include <vector>
+
+#include "cli/dispatch.hpp"
+#include "cli/engine/engine.hpp"
+#include "cli/output/shell_console.hpp"
+
+int main(int argc, char** argv) {
+  using namespace symres::cli;
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  if (!words.empty() && words.front() == "engine") return run_engine(words);
+  ShellConsole console;
+  Session session(console, nullptr);
+  const int status = dispatch(words, session);
+  console.flush();
+  return console.has_failed() ? kUnusableInput : status;
+}

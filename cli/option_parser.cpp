@@ -1,0 +1,139 @@
+#include "cli/option_parser.hpp"
+
+// This is the one file that includes CLI11, which is slow to compile.
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+namespace symres::cli {
+namespace {
+
+class HelpFormatter final : public CLI::Formatter {
+ public:
+  explicit HelpFormatter(const Command& command) : command_(command) { column_width(26); }
+
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return fmt::format("\nUsage: symres {} [OPTION...] {}\n", command_.name, command_.operands);
+  }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_type_size() == 0
+               ? ""
+               : " " + option->get_type_name().substr(0, option->get_type_name().find(':'));
+  }
+
+ private:
+  const Command& command_;
+};
+
+void add_target_options(CLI::App& app, Options& options) {
+  app.add_option("-e,--exe", options.executables, "A module, at its preferred base unless given; repeatable")
+      ->type_name("FILE[@BASE]")
+      ->allow_extra_args(false);
+  const auto set_pid = [&options](const std::string& text) {
+    options.pid = parse_decimal(text);
+    if (!options.pid) throw CLI::ValidationError("--pid", fmt::format("'{}' is not a process id", text));
+  };
+  auto* pid = app.add_option_function<std::string>("-p,--pid", set_pid, "A live process")->type_name("PID");
+  app.add_option("-c,--core", options.core, "An ELF core dump")->type_name("FILE")->excludes(pid);
+}
+
+void add_group(CLI::App& app, OptionGroup group, Options& options) {
+  switch (group) {
+    case OptionGroup::target:
+      add_target_options(app, options);
+      break;
+    case OptionGroup::search:
+      app.add_option("-s,--symbols", options.symbols,
+                     "A file or folder to search for images and debug files; repeatable")
+          ->type_name("PLACE")
+          ->allow_extra_args(false);
+      app.add_option("--sysroot", options.sysroot, "The root for the target's Unix paths")->type_name("DIR");
+      app.add_option("--prefix", options.prefix, "The Wine prefix; default $WINEPREFIX, then ~/.wine")
+          ->type_name("DIR");
+      app.add_flag("--offline", options.offline, "Never use the network");
+      break;
+    case OptionGroup::output:
+      app.add_flag("--json", options.json, "Print one JSON object per line");
+      app.add_flag("--no-demangle", options.no_demangle, "Print names as the linker saw them");
+      app.add_option("--color", options.color, "auto, always or never")
+          ->type_name("WHEN")
+          ->check(CLI::IsMember({"auto", "always", "never"}));
+      app.add_flag("-v,--verbose", options.verbose,
+                   "Show whole paths, every alias and where answers came from");
+      break;
+    case OptionGroup::addresses:
+      app.add_flag("--file-offset", options.file_offset,
+                   "Addresses are offsets into the one -e module's file")
+          ->excludes(app.add_flag("--rva", options.rva, "Addresses are offsets into the one -e module"));
+      app.add_flag("--return-address", options.return_address,
+                   "Look up the call, not the instruction after it");
+      app.add_flag("--brief", options.brief, "One line per address, without the address");
+      break;
+    case OptionGroup::summary:
+      app.add_flag("--summary", options.summary, "Print only the summary of each crash");
+      break;
+    case OptionGroup::wine:
+      app.add_option("--wine", options.wine,
+                     "The `wine` program, or Proton's folder; default $WINE, then wine")
+          ->type_name("PATH");
+      break;
+    case OptionGroup::setup:
+      app.add_flag("--remove", options.remove, "Take the adapter out of the init file again")
+          ->excludes(app.add_flag("--print", options.print,
+                                  "Only print the debugger command that loads the adapter"));
+      break;
+  }
+}
+
+std::unique_ptr<CLI::App> make_parser(const Command& command, Options& options) {
+  auto app = std::make_unique<CLI::App>(std::string(command.summary) + ".");
+  app->formatter(std::make_shared<HelpFormatter>(command));
+  app->footer(std::string(command.details));
+  app->set_help_flag("-h,--help", "Print this help");
+  // Operands are taken as they stand: CLI11 would split one that looks like [a,b].
+  app->allow_extras()->prefix_command(command.wraps_program);
+  for (const OptionGroup group : command.options) add_group(*app, group, options);
+  return app;
+}
+
+}  // namespace
+
+Result<std::optional<Options>> parse_options(const Command& command, std::span<const std::string> words) {
+  Options options;
+  const auto parser = make_parser(command, options);
+  try {
+    parser->parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    return fail("{}", error.what());
+  }
+
+  bool options_ended = false;
+  for (const std::string& word : parser->remaining()) {
+    if (word == "--" && !std::exchange(options_ended, true)) continue;
+    if (!options_ended && word.size() > 1 && word.starts_with('-'))
+      return fail("there is no option {}", word);
+    options.operands.push_back(word);
+    options_ended |= command.wraps_program;
+  }
+  if (options.operands.size() < command.min_operands) return fail("expected {}", command.operands);
+  if (options.operands.size() > command.max_operands)
+    return fail("did not expect '{}'", options.operands[command.max_operands]);
+  return options;
+}
+
+std::string help_for(const Command& command) {
+  Options unused;
+  return make_parser(command, unused)->help();
+}
+
+std::vector<std::string> option_names(const Command& command) {
+  Options unused;
+  const auto parser = make_parser(command, unused);
+  std::vector<std::string> names;
+  for (const CLI::Option* option : parser->get_options()) names.push_back(option->get_name());
+  return names;
+}
+
+}  // namespace symres::cli

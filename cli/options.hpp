@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/resolve/ranking.hpp"
+
+namespace symres::cli {
+
+// The groups of options that a command can take.
+enum class OptionGroup : uint8_t { target, search, output, addresses, summary, wine, setup };
+
+struct Options {
+  std::vector<std::string> operands;
+
+  std::vector<std::string> executables;
+  std::optional<uint64_t> pid;
+  std::string core;
+
+  std::vector<std::string> symbols;
+  std::string sysroot;
+  std::string prefix;
+  std::string wine;
+  bool offline = false;
+
+  bool json = false;
+  bool no_demangle = false;
+  bool verbose = false;
+  std::string color = "auto";
+
+  bool rva = false;
+  bool file_offset = false;
+  bool return_address = false;
+  bool brief = false;
+
+  bool summary = false;
+  bool print = false;
+  bool remove = false;
+
+  [[nodiscard]] NameStyle name_style() const {
+    return no_demangle ? NameStyle::linkage : NameStyle::demangled;
+  }
+  [[nodiscard]] bool names_target() const { return !executables.empty() || pid || !core.empty(); }
+};
+
+}  // namespace symres::cli

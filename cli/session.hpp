@@ -1,0 +1,34 @@
+#pragma once
+
+#include "cli/debugger.hpp"
+#include "cli/options.hpp"
+#include "cli/output/console.hpp"
+#include "core/resolve/module_cache.hpp"
+#include "wine-support/discovery/mapped_images.hpp"
+
+namespace symres::cli {
+
+// What outlives one command: in a debugger, the opened modules and the last scan of the process.
+class Session {
+ public:
+  // `debugger` is null in the shell.
+  Session(Console& console, Debugger* debugger);
+
+  Console& console() { return console_; }
+  Debugger* debugger() { return debugger_; }
+  ModuleCache& modules() { return modules_; }
+
+  void configure(const Options& options);
+
+  // Scans again whenever a mapping has come, gone or changed.
+  Result<std::vector<wine::MappedImage>> images_of(Process& process);
+
+ private:
+  Console& console_;
+  Debugger* debugger_;
+  ModuleCache modules_;
+  std::vector<Mapping> scanned_;
+  std::vector<wine::MappedImage> images_;
+};
+
+}  // namespace symres::cli

@@ -1,0 +1,6 @@
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py)
+foreach(script IN LISTS scripts)
+  configure_file(${script} ${PROJECT_BINARY_DIR}/${SYMRES_DATA_DIR}/gdb/${script} COPYONLY)
+  cmake_path(GET script PARENT_PATH folder)
+  install(FILES ${script} DESTINATION ${SYMRES_DATA_DIR}/gdb/${folder})
+endforeach()

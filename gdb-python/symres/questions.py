@@ -1,0 +1,65 @@
+"""Answers the engine's questions about the selected inferior."""
+
+import os
+import re
+
+import gdb
+
+from .channel import Message
+
+
+def address_of(value: gdb.Value) -> int:
+    """A function or an array stands for its address, as in C."""
+    kind = value.type.strip_typedefs()
+    if kind.code in (gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_METHOD, gdb.TYPE_CODE_ARRAY) and value.address is not None:
+        return address_of(value.address)
+    # A negative int in a 32-bit process is an address above 2 GiB.
+    return int(value) & ((1 << (8 * min(kind.sizeof, 8))) - 1)
+
+
+def _output_of(command: str) -> str:
+    return gdb.execute(command, to_string=True) or ""
+
+
+def _target() -> Message:
+    inferior = gdb.selected_inferior()
+    connection = inferior.connection
+    if connection is None or inferior.pid == 0:
+        program = inferior.progspace.filename
+        return [b"program", b"0", os.fsencode(program)] if program else [b"none", b"0", b""]
+    pid = b"%d" % inferior.pid
+    if connection.type == "core":
+        core = re.search(r"core dump file:\s+`(.*)',\s+file type", _output_of("info target"))
+        if core:
+            return [b"core", pid, os.fsencode(core.group(1))]
+    return [b"local" if connection.type == "native" else b"remote", pid, b""]
+
+
+def _program_counter() -> Message:
+    frame = gdb.selected_frame()
+    callee = frame.newer()
+    while callee is not None and callee.type() == gdb.INLINE_FRAME:
+        callee = callee.newer()
+    is_caller = callee is not None and callee.type() not in (gdb.SIGTRAMP_FRAME, gdb.DUMMY_FRAME)
+    return [b"%d" % int(frame.pc()), b"1" if is_caller else b"0"]
+
+
+def _answer(what: bytes, arguments: Message) -> Message:
+    if what == b"target":
+        return _target()
+    if what == b"read":
+        return [bytes(gdb.selected_inferior().read_memory(int(arguments[0]), int(arguments[1])))]
+    if what == b"evaluate":
+        return [b"%d" % address_of(gdb.parse_and_eval(os.fsdecode(arguments[0])))]
+    if what == b"pc":
+        return _program_counter()
+    if what == b"mappings":
+        return [os.fsencode(_output_of("info proc mappings"))]
+    raise ValueError("GDB cannot tell")
+
+
+def answer_question(question: Message) -> Message:
+    try:
+        return [b"answer", *_answer(question[0], question[1:])]
+    except (gdb.error, ValueError, OverflowError) as error:
+        return [b"refuse", str(error).encode("utf-8", "backslashreplace")]

@@ -1,0 +1,55 @@
+"""symres for GDB expressions and Python scripts."""
+
+import json
+from typing import Any, Dict, List, Union
+
+import gdb
+
+from .engine import ENGINE
+from .questions import address_of
+
+Address = Union[int, str, gdb.Value]
+
+
+def _ask_about(address: Address, options: List[str]) -> str:
+    if isinstance(address, gdb.Value):
+        address = address_of(address)
+    output: List[str] = []
+    complaints: List[str] = []
+    word = address if isinstance(address, str) else hex(address)
+    if not ENGINE.run(["addr", *options, "--", word], output.append, complaints.append):
+        raise gdb.GdbError("".join(complaints).strip() or f"symres: cannot look up {word}")
+    gdb.write("".join(complaints), gdb.STDERR)
+    return "".join(output)
+
+
+def lookup(address: Address, return_address: bool = False) -> Dict[str, Any]:
+    """What is at an address, as `symres addr --json` gives it.
+
+    `address` is a number, a gdb.Value, or any text that `symres addr` takes. An unknown address is an
+    answer whose "symbol" is None. A malformed one, or a failed engine, raises gdb.GdbError.
+    """
+    options = ["--json", "--return-address"] if return_address else ["--json"]
+    location: Dict[str, Any] = json.loads(_ask_about(address, options))
+    return location
+
+
+class SymresFunction(gdb.Function):
+    """$_symres(ADDR) - the module, function and line at an address, as a string.
+Usage: $_symres(ADDR)
+
+Example: dprintf *0x140001560,"called from %s\\n",$_symres(*(void**)$sp)"""
+
+    def __init__(self) -> None:
+        super().__init__("_symres")
+
+    def invoke(self, *arguments: gdb.Value) -> str:
+        if len(arguments) != 1:
+            raise gdb.GdbError("$_symres takes one address")
+        return for_gdb(_ask_about(arguments[0], ["--brief"]).rstrip("\n"))
+
+
+def for_gdb(text: str) -> str:
+    """GDB refuses text that its character set lacks, as under LANG=C."""
+    charset = gdb.host_charset()
+    return text.encode(charset, "backslashreplace").decode(charset)
