@@ -97,7 +97,7 @@ class AddressAnswers {
 
   [[nodiscard]] Location locate(const ParsedAddress& parsed) const {
     const FrameAddress address = frame_address(parsed.address);
-    if (parsed.module != nullptr && parsed.module->description().range.contains(address.instruction())) {
+    if (parsed.module != nullptr && parsed.module->holds(address.instruction())) {
       return parsed.module->locate(address, options_.name_style());
     }
     const bool is_offset =

@@ -24,7 +24,8 @@ int run_modules(const Options& options, Session& session) {
   if (!target) return bad_usage(session, "modules", target.error().message);
   std::vector<std::vector<std::string>> rows = {{"BASE", "SIZE", "FORMAT", "SYMBOLS", "MODULE", "PATH"}};
   for (const PlacedModule& placed : target->space.modules()) {
-    const PlacedModule::Description& module = placed.description();
+    PlacedModule::Description module = placed.description();
+    module.range.begin = module.range.begin + module.vacant_start;
     const ModuleState state = state_of(placed);
     if (options.json) {
       session.console().print(JsonObject::line([&](JsonObject& json) {

@@ -62,7 +62,7 @@ void ElfImage::build_layout() {
   if (is_converted_pe()) layout_.base = converted_pe_base();
 
   for (const Segment& segment : headers_.segments) {
-    if (segment.type != abi::PT_LOAD) continue;
+    if (!segment.is_loaded()) continue;
     layout_.segments.push_back(
         {.range = OffsetRange::of_size(layout_.offset_of(segment.address), segment.memory_size),
          .file_offset = segment.file_offset,

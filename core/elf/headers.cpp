@@ -108,6 +108,8 @@ Result<Headers> read_typed_headers(Bytes file, Architecture architecture) {
 
 }  // namespace
 
+bool Segment::is_loaded() const { return type == abi::PT_LOAD; }
+
 bool has_magic(Bytes file) { return file.starts_with(abi::ElfMagic); }
 
 Result<Headers> read_headers(Bytes file) {
@@ -126,7 +128,7 @@ Result<Headers> read_headers(Bytes file) {
 Range<LinkAddress> loaded_range(const Headers& headers) {
   std::optional<Range<LinkAddress>> all;
   for (const Segment& segment : headers.segments) {
-    if (segment.type != abi::PT_LOAD) continue;
+    if (!segment.is_loaded()) continue;
     const auto range = Range<LinkAddress>::of_size(segment.address, segment.memory_size);
     all = all ? Range<LinkAddress>{std::min(all->begin, range.begin), std::max(all->end, range.end)} : range;
   }

@@ -14,6 +14,8 @@ struct Segment {
   LinkAddress address;
   uint64_t memory_size = 0;
   uint64_t alignment = 0;
+
+  [[nodiscard]] bool is_loaded() const;
 };
 
 struct Section {

@@ -34,7 +34,7 @@ CoreProcess::CoreProcess(Blob file, elf::Headers headers)
   const unsigned word = architecture.address_size;
   std::optional<RuntimeAddress> vdso;
   for (const elf::Segment& segment : headers_.segments) {
-    if (segment.type == abi::PT_LOAD) memory_.push_back(segment);
+    if (segment.is_loaded()) memory_.push_back(segment);
     if (segment.type != abi::PT_NOTE) continue;
     const Bytes notes = file_.bytes().slice(segment.file_offset.value, segment.file_size);
     for (const elf::Note& note : elf::read_notes(notes, architecture.little_endian)) {

@@ -35,7 +35,7 @@ Location PlacedModule::locate(FrameAddress address, NameStyle style) const {
 Location AddressSpace::locate(FrameAddress address, NameStyle style) const {
   std::vector<const PlacedModule*> holders;
   for (const PlacedModule& module : modules_) {
-    if (module.description().range.contains(address.instruction())) holders.push_back(&module);
+    if (module.holds(address.instruction())) holders.push_back(&module);
   }
   if (holders.size() == 1) return holders.front()->locate(address, style);
   Location location{.address = address.given(),

@@ -21,6 +21,7 @@ class PlacedModule {
     RuntimeRange range;
     std::optional<Format> format;
     std::string path;
+    uint64_t vacant_start = 0;  // How much of the start of `range` other modules may use
   };
 
   PlacedModule(Description description, std::function<Opening()> open)
@@ -31,6 +32,10 @@ class PlacedModule {
   [[nodiscard]] RuntimeAddress base() const { return description_.range.begin; }
   [[nodiscard]] RuntimeAddress address_of(ModuleOffset offset) const { return base() + offset.value; }
   [[nodiscard]] ModuleOffset offset_of(RuntimeAddress address) const { return {address - base()}; }
+
+  [[nodiscard]] bool holds(RuntimeAddress address) const {
+    return description_.range.contains(address) && offset_of(address).value >= description_.vacant_start;
+  }
 
   const Opening& open() const;
   [[nodiscard]] Location locate(FrameAddress address, NameStyle style) const;

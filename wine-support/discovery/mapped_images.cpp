@@ -18,6 +18,21 @@ bool is_device(const Mapping& mapping) {
   return mapping.path.starts_with("/dev/") && !mapping.path.starts_with("/dev/shm/");
 }
 
+// The preloader has its header at one address and its code gigabytes above, and Windows modules
+// load between the two. It occupies only the part from the last such gap on.
+LinkAddress start_of_last_part(const elf::Headers& headers) {
+  constexpr uint64_t kWidestGap = uint64_t{256} << 20;
+  LinkAddress start = elf::loaded_range(headers).begin;
+  LinkAddress end = start;
+  for (const elf::Segment& segment : headers.segments) {
+    if (!segment.is_loaded()) continue;
+    if (segment.address > end + kWidestGap) start = {align_down(segment.address.value, kPageSize)};
+    if (segment.executable) break;
+    end = segment.address + segment.memory_size;
+  }
+  return start;
+}
+
 class ImageFinder {
  public:
   ImageFinder(Process& process, const std::vector<Mapping>& mappings, const std::string& sysroot)
@@ -103,12 +118,12 @@ class ImageFinder {
       return !is_same_file(*holder, first) ||
              holder->file_offset + (start - holder->range.begin) == segment.file_offset;
     };
-    if (linked.empty() || !std::ranges::all_of(headers->segments, is_in_place)) return std::nullopt;
+    if (linked.empty() || start_of_last_part(*headers) != linked.begin || !std::ranges::all_of(headers->segments, is_in_place)) return std::nullopt;
     return MappedImage{Format::elf, RuntimeRange::of_size(first.range.begin, linked.size()), first,
                        elf::read_identity(*headers, header)};
   }
 
-  // The preloader is linked so that its header is not loaded.
+  // The preloader unmaps its header.
   std::optional<MappedImage> headless_elf(const Mapping& code) {
     const std::string header = start_of_file(code);
     const auto headers = elf::has_magic(Bytes(header)) ? elf::read_headers(Bytes(header)) : fail("");
@@ -118,7 +133,8 @@ class ImageFinder {
       if (!segment.executable || align_down(segment.file_offset.value, kPageSize) != code.file_offset.value)
         continue;
       const RuntimeAddress base = code.range.begin - align_down(segment.address - linked.begin, kPageSize);
-      return MappedImage{Format::elf, RuntimeRange::of_size(base, linked.size()), code};
+      const uint64_t vacant = start_of_last_part(*headers) - linked.begin;
+      return MappedImage{Format::elf, RuntimeRange::of_size(base, linked.size()), code, {}, vacant};
     }
     return std::nullopt;
   }

@@ -11,6 +11,7 @@ struct MappedImage {
   RuntimeRange range;
   Mapping file;       // One of its mappings, with a path if any has one
   Identity identity;  // From the header in memory; unknown if that cannot be read
+  uint64_t vacant_start = 0;  // How much of the start of `range` is not the image's
 };
 
 // Finds images by their headers, not by file ending or by a debugger's list of libraries, which

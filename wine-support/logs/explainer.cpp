@@ -36,7 +36,7 @@ std::string advice_for(const Location& location, const Miss& miss, bool builtin)
 
 std::shared_ptr<const Answer> Explainer::answer_from_known(const Mention& mention) {
   const RuntimeAddress address = mention.address.value_or(RuntimeAddress());
-  const auto holds = [&](const PlacedModule& module) { return module.description().range.contains(address); };
+  const auto holds = [&](const PlacedModule& module) { return module.holds(address); };
   const auto holder = std::ranges::find_if(known_.modules(), holds);
   if (holder == known_.modules().end() || std::ranges::count_if(known_.modules(), holds) > 1) return nullptr;
   const PlacedModule::Opening& opened = holder->open();
