@@ -40,6 +40,7 @@ int run_program(const Options& options, Session& session) {
   if (!options.prefix.empty()) launch.environment["WINEPREFIX"] = wine::Prefix(options.prefix).folder();
 
   LogSetting setting(options, session);
+  setting.files().trust_logged_paths();
   NoOutput no_output;
   wine::Annotator annotator(setting.files(), setting.explainer(), no_output, false);
   const wine::CrashDialogOff no_dialog(launch);
@@ -50,7 +51,10 @@ int run_program(const Options& options, Session& session) {
     return kUnusableInput;
   }
   for (const wine::Summary& summary : annotator.finish()) {
-    if (summary.fatal || *status != 0) print_summary(summary, options);
+    // A program's own crash handler ends it without Wine calling anything fatal.
+    const bool status_is_code = summary.code && static_cast<int>(*summary.code & 0xff) == *status;
+    if (summary.fatal || (*status != 0 && (!summary.handled || status_is_code)))
+      print_summary(summary, options);
   }
   return *status;
 }

@@ -51,7 +51,7 @@ size_t print_matches(const SymbolQuery& query, const Options& options, Console& 
     for (const ModuleOffset start : find_symbols(*opened->module, query.pattern)) {
       const Location location =
           module->locate(FrameAddress::program_counter(module->address_of(start)), options.name_style());
-      if (!location.has_name()) continue;
+      if (!location.symbol || (!location.has_name() && location.symbol->ordinal.empty())) continue;
       ++count;
       console.print(options.json ? JsonObject::line([&](JsonObject& json) { write_location(json, location); })
                                  : listing_line(location, text));

@@ -88,6 +88,7 @@ void write_location(JsonObject& json, const Location& location) {
   json.text("linkage_name", symbol.linkage_name);
   json.word("kind", if_bounded(symbol.kind));
   json.word("binding", symbol.binding);
+  json.number("ordinal", symbol.ordinal.empty() ? std::nullopt : parse_decimal(symbol.ordinal.substr(1)));
   json.text("version", symbol.version);
   json.boolean("thumb", location.thumb);
   json.word("format", location.format);

@@ -27,7 +27,9 @@ std::string LocationText::qualified_name(const Location& location) const {
   std::string text = printable(location.module);
   if (!location.symbol) return text;
   const Symbol& symbol = *location.symbol;
-  text += "!" + paint("33", symbol.name.empty() ? fmt::format("sub_{:x}", symbol.entry.value) : symbol.name);
+  const std::string stand_in =
+      symbol.ordinal.empty() ? fmt::format("sub_{:x}", symbol.entry.value) : symbol.ordinal;
+  text += "!" + paint("33", symbol.name.empty() ? stand_in : symbol.name);
   if (symbol.old_version) text += "@" + printable(symbol.version);
   // The distance that follows counts from this part, not from the function's entry.
   if (symbol.entry != symbol.start) text += "[split]";

@@ -49,7 +49,9 @@ void ElfImage::place_unlinked_sections() {
       section_of_type(abi::SHT_RELA) != nullptr || section_of_type(abi::SHT_REL) != nullptr;
   LinkAddress end;
   for (Section& section : headers_.sections) {
-    if (section.name == ".eh_frame" || (section.name == ".debug_info" && has_relocations)) section.name = {};
+    const bool unreadable = section.name == ".debug_info" && has_relocations;
+    if (unreadable) warn_("it is not linked yet, so only its symbol table is read");
+    if (unreadable || section.name == ".eh_frame") section.name = {};
     if ((section.flags & abi::SHF_ALLOC) == 0) continue;
     section.address = {align_up(end.value, std::max<uint64_t>(section.alignment, 1))};
     end = section.address + section.size;
@@ -149,7 +151,10 @@ Bytes ElfImage::uncompressed(const Section& section) const {
 }
 
 std::optional<OffsetRange> ElfImage::eh_frame() const {
-  if (!headers_.sections.empty()) return Image::eh_frame();
+  if (!headers_.sections.empty()) {
+    const Region* section = layout_.section_named(".eh_frame");
+    return section == nullptr ? std::nullopt : std::optional(section->range);
+  }
   const auto index = std::ranges::find(headers_.segments, abi::PT_GNU_EH_FRAME, &Segment::type);
   if (index == headers_.segments.end()) return std::nullopt;
   // The index starts with a version, three encodings and the table's address. Every linker writes

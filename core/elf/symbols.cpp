@@ -19,10 +19,11 @@ StaticTable read_static_table(const ElfImage& image) {
           image.headers().sections[table->link].contents};
 }
 
-// $a, $t, $d and $x say what the following bytes are, and may carry a suffix.
+// $a, $t, $d and $x say what the following bytes are, and may carry a suffix. mold types them as functions.
 bool is_mapping_symbol(std::string_view name, const SymbolRecord& record) {
-  return record.type == abi::STT_NOTYPE && name.size() >= 2 && name[0] == '$' &&
-         contains("atdx", name.substr(1, 1));
+  const bool unsuffixed = name.size() == 2 || name.substr(std::min<size_t>(name.size(), 2)).starts_with('.');
+  return name.size() >= 2 && name[0] == '$' && contains("atdx", name.substr(1, 1)) &&
+         (unsuffixed || record.type == abi::STT_NOTYPE);
 }
 
 // Linker scripts mark where things begin and end; the address belongs to something else.
@@ -59,7 +60,7 @@ class SymbolConverter {
     if (!start || name.empty()) return nullptr;
     if (is_mapping_symbol(name, record)) {
       if (image_.architecture().machine == Machine::arm && name[1] != 'd') {
-        claims_.instruction_sets.push_back({*start, name[1] == 't'});
+        claims_.instruction_sets.push_back({{align_down(start->value, 2)}, name[1] == 't'});
       }
       return nullptr;
     }

@@ -4,12 +4,12 @@ namespace symres {
 
 Result<void> DecodedSource::start() {
   started_ = true;
-  // A short first line, typed or piped, must not wait for more.
-  const auto is_plain_line = [&] {
-    return first_bytes_.ends_with('\n') &&
-           first_bytes_.find_first_of(std::string_view("\0\x8b\xb5", 3)) == std::string::npos;
+  // A short first line or a prompt must not wait for more.
+  const auto is_ascii = [&] {
+    return first_bytes_.size() > 1 &&
+           std::ranges::all_of(first_bytes_, [](char c) { return c != 0 && static_cast<uint8_t>(c) < 0x80; });
   };
-  while (first_bytes_.size() < kBytesToChooseDecoder && !is_plain_line() && !ended_) {
+  while (first_bytes_.size() < kBytesToChooseDecoder && !is_ascii() && !ended_) {
     const auto piece = source_.next();
     if (!piece) return failure_of(piece);
     ended_ = piece->empty();

@@ -27,14 +27,6 @@ ModuleOffset Image::target_of(uint64_t pointer) const {
   return layout_.offset_of(LinkAddress{pointer});
 }
 
-std::optional<OffsetRange> Image::eh_frame() const {
-  // A PE that was stripped of its string table keeps eight letters of a section's name.
-  for (const std::string_view name : {".eh_frame", ".eh_fram"}) {
-    if (const Region* region = layout_.section_named(name)) return region->range;
-  }
-  return std::nullopt;
-}
-
 void Image::read_gnu_links() {
   const Bytes link = section(".gnu_debuglink");
   if (const std::string_view name = link.c_string(0); !name.empty()) {

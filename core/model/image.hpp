@@ -69,7 +69,7 @@ class Image {
     return {section(name)};
   }
   // Where .eh_frame is loaded, if anywhere.
-  [[nodiscard]] virtual std::optional<OffsetRange> eh_frame() const;
+  [[nodiscard]] virtual std::optional<OffsetRange> eh_frame() const { return std::nullopt; }
 
   // The table that linkers write and `strip` removes; a separate debug file has it too.
   [[nodiscard]] virtual bool has_symbol_table() const = 0;

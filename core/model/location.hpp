@@ -43,6 +43,7 @@ struct Symbol {
   Source source = Source::bounds;
   SymbolKind kind = SymbolKind::function;
   std::optional<Binding> binding;
+  std::string ordinal;  // "#7" for a function that is exported by number and has no name
   std::string version;
   bool old_version = false;
 };

@@ -72,6 +72,9 @@ std::string demangle(const RawName& raw, bool with_signature) {
 bool is_mangled(const RawName& name) { return has_mangling_prefix(undecorated(name)); }
 
 std::string_view undecorated(const RawName& name) {
+  // DWARF's linkage names have the size too.
+  if (name.decoration == Decoration::none && name.text.starts_with("_Z"))
+    return without_argument_size(name.text);
   if (name.decoration == Decoration::none || name.text.starts_with('?')) return name.text;
   std::string_view text = without_argument_size(name.text);
   const bool had_size = text.size() != name.text.size();

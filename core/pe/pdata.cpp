@@ -49,8 +49,10 @@ void claim_arm(const PeImage& image, Bytes table, std::vector<FunctionBounds>& b
     const uint32_t unwind = table.u32(4);
     const bool packed = (unwind & 3) != 0;
     const uint64_t length = packed ? (unwind >> 2) & 0x7ff : image.bytes_at({unwind}).u32(0) & 0x3ffff;
-    if (start.value != 0)
-      bounds.push_back({OffsetRange::of_size(start, length * (thumb ? 2 : 4)), start, thumb});
+    const auto range = OffsetRange::of_size(start, length * (thumb ? 2 : 4));
+    // A length that reaches past the next function was misread or miswritten.
+    const bool overlaps_next = range.contains({align_down(table.u32(kArmEntrySize), 2)});
+    if (start.value != 0 && !overlaps_next) bounds.push_back({range, start, thumb});
   }
 }
 

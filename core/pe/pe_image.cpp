@@ -127,6 +127,17 @@ std::string PeImage::relocated_contents(const SectionHeader& section) const {
   return contents;
 }
 
+// Without the string table, which is never loaded and may be stripped, a long name is cut or is a number.
+std::optional<OffsetRange> PeImage::eh_frame() const {
+  constexpr std::string_view kStartOfCommonEntry("\0\0\0\0\1z", 6);
+  for (const Region& region : layout_.sections) {
+    const bool unnamed =
+        region.name.starts_with('/') && contents_of(region).slice(4).starts_with(kStartOfCommonEntry);
+    if (unnamed || region.name == ".eh_frame" || region.name == ".eh_fram") return region.range;
+  }
+  return std::nullopt;
+}
+
 void PeImage::claim_symbol_table(SymbolClaims& claims) const {
   claim_coff_symbols(headers_, layout_, claims);
 }

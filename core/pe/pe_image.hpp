@@ -18,6 +18,7 @@ class PeImage final : public Image {
 
   [[nodiscard]] bool has_section(std::string_view name) const override { return !section(name).empty(); }
   [[nodiscard]] Bytes section(std::string_view name) const override;
+  [[nodiscard]] std::optional<OffsetRange> eh_frame() const override;
   [[nodiscard]] bool has_symbol_table() const override { return !headers_.symbols.empty(); }
   void claim_symbol_table(SymbolClaims& claims) const override;
   void claim_loader_tables(SymbolClaims& claims) const override;

@@ -23,7 +23,7 @@ bool stands_alone(const std::vector<Thunk>& jumps, size_t index, const Region& s
   constexpr uint8_t kRexW = 0x48;
   if (at == 0 || is_x86_padding(code.u8(at - 1)) || code.u8(at - 1) == kReturn) return true;
   const bool starts_run = index + 1 < jumps.size() && adjoins(jumps[index], jumps[index + 1]);
-  return starts_run && code.u8(at - 1) != kRexW && at % 2 == 0;
+  return starts_run && code.u8(at - 1) != kRexW;
 }
 
 void find_x86_thunks(const PeImage& image, const Region& section,

@@ -14,9 +14,9 @@ auto rank_of(const RawSymbol& claim) {
       // A stub that survived stub_explains() says more than the plain name beside it.
       claim.kind != SymbolKind::stub,
       // A label or an ordinal is a name of last resort.
-      claim.ordinal, !claim.typed, claim.kind == SymbolKind::data,
+      claim.ordinal, !claim.typed,
       // Exports can be renamed at will, so the compiler's own tables come first.
-      claim.source,
+      claim.source, claim.kind == SymbolKind::data,
       // The version that programs link against today.
       claim.old_version,
       // What other modules call it, then the spelling that programmers write: glibc's `puts` is a
@@ -129,6 +129,8 @@ void name_symbol(const FunctionName* function, std::span<const RawSymbol> claims
                  Symbol& symbol) {
   if (function != nullptr) {
     name_from_debug_info(*function, claims, style, symbol);
+  } else if (!claims.empty() && claims.front().ordinal) {
+    symbol.ordinal = claims.front().name.text;
   } else if (!claims.empty()) {
     symbol.name = spell(claims.front().name, style);
     take_attributes(claims.front(), symbol);

@@ -63,6 +63,11 @@ void SymbolTable::merge_bounds() {
 
 void SymbolTable::place_claims() {
   for (RawSymbol& claim : claims_.symbols) {
+    // lld does not flag its own helpers as code, but it gives them unwind entries.
+    if (claim.kind == SymbolKind::data && claim.source == Source::pdb && claim.extent != Extent::sized) {
+      const auto* bounds = bounds_.find(claim.start);
+      if (bounds != nullptr && bounds->value.entry == claim.start) claim.kind = SymbolKind::function;
+    }
     if (!claim.descriptor) continue;
     const uint64_t code = image_.bytes_at(claim.start).integer(0, 8, image_.architecture().little_endian);
     claim.start = code == 0 ? ModuleOffset{UINT64_MAX} : image_.layout().offset_of(LinkAddress{code});
@@ -80,15 +85,14 @@ void SymbolTable::name_stubs() {
   std::vector<RawSymbol> named;
   for (const RawSymbol& stub : claims_.symbols) {
     if (!stub.named_after) continue;
-    const std::span<const RawSymbol> targets = claims_at(*stub.named_after);
+    std::span<const RawSymbol> targets = claims_at(*stub.named_after);
     const bool has_ifunc = std::ranges::any_of(targets, &RawSymbol::resolver);
+    // Where the ifunc's address is taken, lld moves its symbol onto the stub.
+    if (!has_ifunc && image_.format() == Format::elf) targets = claims_at(stub.start);
     for (const RawSymbol& target : targets) {
-      if (target.kind != SymbolKind::function ||
-          (!target.resolver && (has_ifunc || image_.format() == Format::elf)))
-        continue;
+      if (target.kind != SymbolKind::function || target.resolver != has_ifunc) continue;
       RawSymbol& copy = named.emplace_back(stub);
       copy.name = {target.name.text, target.name.decoration, stub.name.suffix};
-      copy.binding = target.binding;
       copy.old_version = target.old_version;
     }
   }
@@ -208,7 +212,8 @@ std::optional<SymbolTable::Entry> SymbolTable::find(ModuleOffset offset) const {
 }
 
 const RawSymbol* SymbolTable::nearest_before(ModuleOffset offset) const {
-  const auto after = std::ranges::upper_bound(claims_.symbols, offset, {}, &RawSymbol::start);
+  auto after = std::ranges::upper_bound(claims_.symbols, offset, {}, &RawSymbol::start);
+  while (after != claims_.symbols.begin() && (after - 1)->ordinal) --after;
   if (after == claims_.symbols.begin()) return nullptr;
   const ModuleOffset start = (after - 1)->start;
   return image_.layout().section_at(start) == image_.layout().section_at(offset) ? claims_at(start).data()

@@ -118,7 +118,9 @@ class ImageFinder {
       return !is_same_file(*holder, first) ||
              holder->file_offset + (start - holder->range.begin) == segment.file_offset;
     };
-    if (linked.empty() || start_of_last_part(*headers) != linked.begin || !std::ranges::all_of(headers->segments, is_in_place)) return std::nullopt;
+    if (linked.empty() || start_of_last_part(*headers) != linked.begin ||
+        !std::ranges::all_of(headers->segments, is_in_place))
+      return std::nullopt;
     return MappedImage{Format::elf, RuntimeRange::of_size(first.range.begin, linked.size()), first,
                        elf::read_identity(*headers, header)};
   }

@@ -9,8 +9,8 @@ namespace symres::wine {
 struct MappedImage {
   Format format = Format::pe;
   RuntimeRange range;
-  Mapping file;       // One of its mappings, with a path if any has one
-  Identity identity;  // From the header in memory; unknown if that cannot be read
+  Mapping file;               // One of its mappings, with a path if any has one
+  Identity identity;          // From the header in memory; unknown if that cannot be read
   uint64_t vacant_start = 0;  // How much of the start of `range` is not the image's
 };
 

@@ -79,6 +79,14 @@ std::string wine_build_of(const std::string& folder) {
   return {};
 }
 
+std::string proton_build_of(const std::string& path) {
+  for (std::string_view folder = folder_of(path); folder.size() > 1; folder = folder_of(folder)) {
+    if (is_file(join_path(folder, "proton")))
+      return std::string(trim(read_file(join_path(folder, "version")).value_or("")));
+  }
+  return {};
+}
+
 bool is_builtin(Bytes file) { return file.slice(kDosStub).starts_with("Wine builtin DLL"); }
 bool is_placeholder(Bytes file) { return file.slice(kDosStub).starts_with("Wine placeholder DLL"); }
 

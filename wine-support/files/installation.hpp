@@ -19,6 +19,9 @@ std::vector<std::string> builtin_folders(const std::optional<std::string>& wine_
 // if that cannot be found.
 std::string wine_build_of(const std::string& folder);
 
+// The build time and name of the Proton that a file is part of, as its logs begin; else empty.
+std::string proton_build_of(const std::string& path);
+
 // Wine marks its PE files in the DOS stub. A placeholder has a builtin's name and none of its code.
 bool is_builtin(Bytes file);
 bool is_placeholder(Bytes file);

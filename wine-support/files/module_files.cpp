@@ -90,10 +90,19 @@ ModuleFiles::ModuleFiles(ModuleCache& cache, std::vector<std::string> user_files
 
 std::vector<CandidateFile> ModuleFiles::candidates(const FileRequest& request) {
   Search search(*this, request);
+  // A builtin is logged under the prefix's copy, which is not what Wine maps.
+  if (const auto path = trusts_logged_paths_ ? prefix_.find(request.path) : std::nullopt) {
+    const auto module = cache_.open(*path);
+    const Bytes file = module ? (*module)->image().file() : Bytes();
+    if (module && !is_builtin(file) && !is_placeholder(file))
+      return {{.module = *module, .is_certain = true}};
+  }
   search.in_user_places(false);
   if (const auto path = request.path.empty() ? std::nullopt : prefix_.find(request.path))
     search.add(*path, Origin::logged_path);
-  if (const auto folder = request.program.empty() ? std::nullopt : prefix_.find(folder_of(request.program))) {
+  if (const auto program = prefix_.find(request.program)) {
+    search.in_folder(std::string(folder_of(*program)), Origin::program_folder);
+  } else if (const auto folder = prefix_.find(folder_of(request.program))) {
     search.in_folder(*folder, Origin::program_folder);
   }
   for (const std::string& folder : builtin_folders_) search.in_folder(folder, Origin::system);

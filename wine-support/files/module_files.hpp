@@ -21,7 +21,8 @@ struct CandidateFile {
 
   std::shared_ptr<Module> module;
   Origin origin = Origin::user;
-  std::string wine_build;  // If it belongs to a Wine installation
+  std::string wine_build;   // If it belongs to a Wine installation
+  bool is_certain = false;  // The logged path, in a log that is being written on this machine
 };
 
 // Finds the files on this machine that a module in a log could be. It judges names only.
@@ -34,6 +35,7 @@ class ModuleFiles {
   // For a module whose name the log never gives.
   std::vector<CandidateFile> candidates_for_unnamed();
 
+  void trust_logged_paths() { trusts_logged_paths_ = true; }
   [[nodiscard]] const Warn& warn() const { return cache_.warn(); }
 
  private:
@@ -49,6 +51,7 @@ class ModuleFiles {
   std::map<std::string, std::vector<std::string>> listings_;
   std::map<std::string, std::string> builds_;
   std::set<std::string> unusable_;
+  bool trusts_logged_paths_ = false;
 };
 
 }  // namespace symres::wine

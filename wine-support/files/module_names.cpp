@@ -44,6 +44,9 @@ bool may_name_file(std::string_view logged, std::string_view file_name, bool is_
   if ((wrapped || is_elf) && file.ends_with(".so") && without_pe_ending(without_ending(file)) == wanted)
     return true;
   if (wrapped || wanted.empty()) return false;
+  // A whole path that lost its backslashes.
+  if (contains(wanted, ":"))
+    return has_pe_ending(file) ? wanted.ends_with(file) : without_pe_ending(wanted).ends_with(file);
   return file == wanted || without_pe_ending(file) == wanted ||
          (may_be_cut(logged) && file.starts_with(wanted));
 }
@@ -56,6 +59,7 @@ bool may_be_same_name(std::string_view left, std::string_view right) {
 }
 
 std::string certain_prefix(std::string_view logged) {
+  if (contains(logged, ":")) return {};
   const auto* const end = std::ranges::find_if(
       logged, [](char c) { return is_spoiled(c) || c == ' ' || c == '\t' || c == '<' || c == '.'; });
   return to_lower({logged.begin(), end});

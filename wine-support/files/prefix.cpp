@@ -5,6 +5,26 @@
 #include "core/locate/search_path.hpp"
 
 namespace symres::wine {
+namespace {
+
+// Some sites swallow backslashes. The folders themselves show where they were.
+std::optional<std::string> find_run_together(const std::string& folder, std::string_view rest) {
+  std::string found = folder;
+  while (!rest.empty()) {
+    std::string longest;
+    for (const std::string& name : list_folder(found)) {
+      const bool fits = equal_ignoring_case(rest.substr(0, name.size()), name) &&
+                        (name.size() == rest.size() || is_folder(join_path(found, name)));
+      if (fits && name.size() > longest.size()) longest = name;
+    }
+    if (longest.empty()) return std::nullopt;
+    found = join_path(found, longest);
+    rest.remove_prefix(longest.size());
+  }
+  return found;
+}
+
+}  // namespace
 
 Prefix::Prefix(std::string folder) : folder_(std::move(folder)) {
   if (folder_.empty()) folder_ = environment("WINEPREFIX");
@@ -26,7 +46,10 @@ std::optional<std::string> Prefix::find(std::string_view path) const {
   std::string root = join_path(folder_, "dosdevices/" + drive);
   if (!is_folder(root) && drive == "c:") root = join_path(folder_, "drive_c");
   if (!is_folder(root) && drive == "z:") root = "/";
-  return is_folder(root) ? find_ignoring_case(path.substr(2), real_path(root)) : std::nullopt;
+  if (!is_folder(root)) return std::nullopt;
+  const std::string_view rest = path.substr(2);
+  return base_name(rest) == rest ? find_run_together(real_path(root), rest)
+                                 : find_ignoring_case(rest, real_path(root));
 }
 
 std::vector<std::string> Prefix::system_folders() const {

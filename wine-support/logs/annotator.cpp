@@ -13,23 +13,34 @@ bool needs_cleaning(std::string_view line) {
   unsigned found = 0;
   // Without an early exit, so that the compiler can test many bytes at once.
   for (const char c : line)
-    found |= static_cast<unsigned>(c == '\0' || c == '\x1b' || c == '\r' || static_cast<uint8_t>(c) >= 0xc2);
+    found |= static_cast<unsigned>(c == '\0' || c == '\x1b' || c == '\r' || c == '&' ||
+                                   static_cast<uint8_t>(c) >= 0xc2);
   return found != 0;
 }
 
-// Drops colour codes, NULs and byte order marks, and makes no-break spaces plain.
+// Drops colour codes and NULs, and undoes what web pages do to text.
 void clean(std::string_view line, std::string& cleaned) {
   cleaned.clear();
   while (!line.empty()) {
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kReplacements = {
+        {{"\xef\xbb\xbf", ""},
+         {"\xe2\x80\x8b", ""},
+         {"\xc2\xa0", " "},
+         {"&nbsp;", " "},
+         {"&gt;", ">"},
+         {"&lt;", "<"},
+         {"&quot;", "\""},
+         {"&amp;", "&"},
+         {{"\0", 1}, ""}}};
+    const auto* const known =
+        std::ranges::find_if(kReplacements, [&](const auto& entry) { return line.starts_with(entry.first); });
     size_t length = 1;
     if (line.starts_with("\x1b[")) {
       length = std::min(line.find_first_not_of("0123456789;?", 2), line.size() - 1) + 1;
-    } else if (line.starts_with("\xef\xbb\xbf") || line.starts_with("\xe2\x80\x8b")) {
-      length = 3;
-    } else if (line.starts_with("\xc2\xa0")) {
-      length = 2;
-      cleaned += ' ';
-    } else if (line.front() != '\0') {
+    } else if (known != kReplacements.end()) {
+      length = known->first.size();
+      cleaned += known->second;
+    } else {
       cleaned += line.front();
     }
     line.remove_prefix(length);
@@ -40,10 +51,10 @@ void clean(std::string_view line, std::string& cleaned) {
 
 Annotator::Annotator(ModuleFiles& files, Explainer& explainer, AnnotatedOutput& output, bool every_call)
     : log_(files, every_call), explainer_(explainer), output_(output) {
-  for (const auto make :
-       {make_relay_dialect, make_unwind_trace_dialect, make_exception_trace_dialect,
-        make_module_trace_dialect, make_unhandled_message_dialect, make_numbered_frames_dialect,
-        make_winedbg_dialect, make_unreal_dialect, make_unity_dialect, make_module_offset_dialect}) {
+  for (const auto make : {make_relay_dialect, make_unwind_trace_dialect, make_exception_trace_dialect,
+                          make_module_trace_dialect, make_proton_header_dialect,
+                          make_unhandled_message_dialect, make_numbered_frames_dialect, make_winedbg_dialect,
+                          make_unreal_dialect, make_unity_dialect, make_module_offset_dialect}) {
     dialects_.push_back(make(log_));
   }
 }
@@ -107,6 +118,7 @@ void Annotator::end_line() {
 }
 
 void Annotator::read(std::string_view line) {
+  log_.count_line_read();
   while (!line.empty() && (line.back() == '\n' || line.back() == '\r')) line.remove_suffix(1);
   if (!needs_cleaning(line)) {
     read_clean(line);
@@ -116,18 +128,38 @@ void Annotator::read(std::string_view line) {
   for (const std::string_view part : split(cleaned_, "\r")) read_clean(part);
 }
 
+bool Annotator::read_trace(const TraceLine& trace) {
+  log_.note_thread(trace.thread);
+  return std::ranges::any_of(dialects_, [&](const auto& dialect) { return dialect->read_trace(trace); });
+}
+
+// A paste may have wrapped a trace line that no dialect understood, inside a word or at a space.
+bool Annotator::read_wrapped_trace(std::string_view rest) {
+  constexpr size_t kLongestTraceLine = 1024;
+  if (unfinished_trace_.empty() || unfinished_trace_.size() > kLongestTraceLine) return false;
+  const size_t length = unfinished_trace_.size();
+  unfinished_trace_ += unquoted(rest);
+  for (const std::string& joined : {unfinished_trace_, std::string(unfinished_trace_).insert(length, " ")}) {
+    const auto trace = parse_trace_line(joined);
+    if (!trace || !read_trace(*trace)) continue;
+    unfinished_trace_.clear();
+    return true;
+  }
+  return false;
+}
+
 void Annotator::read_clean(std::string_view line) {
   if (const auto trace = parse_trace_line(line)) {
-    log_.note_thread(trace->thread);
-    for (const auto& dialect : dialects_) {
-      if (dialect->read_trace(*trace)) return;
-    }
+    unfinished_trace_ = read_trace(*trace) ? "" : line;
     return;
   }
+  if (read_wrapped_trace(line)) return;
   // An annotation that was quoted with the rest is no part of the log.
   if (contains(line, " ~> ") || line.starts_with("~> ")) return;
   for (const auto& dialect : dialects_) {
-    if (dialect->read_line(line)) return;
+    if (!dialect->read_line(line)) continue;
+    unfinished_trace_.clear();
+    return;
   }
 }
 

@@ -44,6 +44,8 @@ class Annotator {
   void end_line();
   void read(std::string_view line);
   void read_clean(std::string_view line);
+  bool read_trace(const TraceLine& trace);
+  bool read_wrapped_trace(std::string_view rest);
   void release_through(uint64_t last_line);
   void pass_until(uint64_t position);
 
@@ -63,6 +65,7 @@ class Annotator {
   uint64_t next_release_ = 0;
   enum class LongLine : uint8_t { no, passing, dropping } long_line_ = LongLine::no;
   std::string cleaned_;
+  std::string unfinished_trace_;
 };
 
 }  // namespace symres::wine

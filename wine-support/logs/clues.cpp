@@ -1,5 +1,6 @@
 #include "wine-support/logs/clues.hpp"
 
+#include "core/names/demangle.hpp"
 #include "core/pe/pdata.hpp"
 #include "core/resolve/call_sites.hpp"
 #include "wine-support/files/installation.hpp"
@@ -10,6 +11,7 @@ namespace {
 const Finding kAgrees{Agreement::match};
 
 Finding contradicts(std::string why) { return {Agreement::mismatch, std::move(why)}; }
+Finding doubts(std::string why) { return {Agreement::mismatch, std::move(why), false, true}; }
 Finding other_module(std::string why) { return {Agreement::mismatch, std::move(why), true}; }
 
 // MinGW's debug sections are loaded with the rest, at the end. Without their names, which stripping
@@ -17,6 +19,13 @@ Finding other_module(std::string why) { return {Agreement::mismatch, std::move(w
 bool is_debug_section(std::string_view name) {
   return name.starts_with(".debug") || name.starts_with(".gnu_deb") || name.starts_with(".stab") ||
          name.starts_with('/');
+}
+
+// The last name alone, which is all that every Wine and every compiler spell alike.
+std::string last_name_in(std::string_view name) {
+  std::string outline = comparable_outline(without_signature({name, Decoration::x86_export}));
+  outline.resize(std::min({outline.find('('), outline.find('.'), outline.size()}));
+  return outline.substr(outline.find_last_of(':') + 1);
 }
 
 class Judge {
@@ -69,6 +78,21 @@ class Judge {
     return contradicts(fmt::format("it is from {}, and the log from {}", file_.wine_build, logged.text));
   }
 
+  Finding operator()(const clue::ProtonBuild& logged) const {
+    if (file_.wine_build.empty()) return {};
+    if (proton_build_of(file_.module->path()) == logged.text) return kAgrees;
+    return doubts(fmt::format("it is from {}, and the log from Proton {}", file_.wine_build, logged.text));
+  }
+
+  Finding operator()(const clue::FunctionName& logged) const {
+    Location location;
+    file_.module->explain(logged.offset, NameStyle::demangled, location);
+    if (!location.symbol || !location.has_name()) return {};
+    if (may_be_called(location, logged.name)) return kAgrees;
+    return contradicts(fmt::format("it has {} at {}, where the log has {}", location.symbol->name,
+                                   hex(logged.offset.value), logged.name));
+  }
+
   Finding operator()(const clue::Function& logged) const {
     const Agreement agreement = pe::has_pdata_entry(image_, logged.range);
     if (agreement != Agreement::mismatch) return {agreement};
@@ -89,14 +113,15 @@ class Judge {
     if (logged.offset.value > layout_.size) return {};  // It is in whatever comes after the module.
     const Agreement agreement = follows_call(image_, logged.offset);
     if (agreement == Agreement::match) return kAgrees;
-    if (agreement == Agreement::cannot_tell || !logged.certain) return {};
+    if (agreement == Agreement::cannot_tell || logged.missing_call == clue::MissingCall::nothing) return {};
     // On x86 a walk that has lost its way picks up pointers to data and to functions.
     if (image_.architecture().machine == Machine::x86 && layout_.section_at(logged.offset) != nullptr) {
       const auto function = file_.module->table().find(logged.offset);
       if (!layout_.is_code(logged.offset) || (function && function->range.begin == logged.offset)) return {};
     }
-    return contradicts(
-        fmt::format("it has no call before {}, where the log returns", hex(logged.offset.value)));
+    const std::string why =
+        fmt::format("it has no call before {}, where the log returns", hex(logged.offset.value));
+    return logged.missing_call == clue::MissingCall::doubt ? doubts(why) : contradicts(why);
   }
 
   Finding operator()(const clue::Holds& logged) const {
@@ -111,6 +136,18 @@ class Judge {
 };
 
 }  // namespace
+
+bool concerns_code(const Clue& clue) {
+  return !std::holds_alternative<clue::ImageSize>(clue) && !std::holds_alternative<clue::FunctionName>(clue);
+}
+
+bool may_be_called(const Location& location, std::string_view claimed) {
+  const std::string wanted = last_name_in(claimed);
+  const auto agrees = [&](const std::string& name) { return last_name_in(name).ends_with(wanted); };
+  if (!location.symbol || !location.has_name()) return false;
+  return std::ranges::any_of(location.symbol->aliases, agrees) ||
+         std::ranges::any_of(location.frames, agrees, &Frame::function);
+}
 
 Finding weigh(const Clue& clue, const CandidateFile& file) { return std::visit(Judge(file), clue); }
 

@@ -33,9 +33,22 @@ struct Section {
   OffsetRange range;
 };
 
+struct ProtonBuild {
+  std::string text;
+};
+
+// What winedbg's own debug information called the function at a program counter.
+struct FunctionName {
+  ModuleOffset offset;
+  std::string name;
+};
+
+// What it means if no call precedes an address.
+enum class MissingCall : uint8_t { nothing, doubt, contradiction };
+
 struct ReturnAddress {
   ModuleOffset offset;
-  bool certain = true;  // If not, a missing call proves nothing
+  MissingCall missing_call = MissingCall::contradiction;
   bool stepped_back_on_arm = false;
 };
 
@@ -48,14 +61,21 @@ struct Holds {
 
 namespace symres::wine {
 
-using Clue = std::variant<clue::ImageSize, clue::Kind, clue::WineBuild, clue::Function, clue::Section,
-                          clue::ReturnAddress, clue::Holds>;
+using Clue = std::variant<clue::ImageSize, clue::Kind, clue::WineBuild, clue::ProtonBuild, clue::FunctionName,
+                          clue::Function, clue::Section, clue::ReturnAddress, clue::Holds>;
 
 struct Finding {
   Agreement agreement = Agreement::cannot_tell;
   std::string contradiction;
   bool is_other_module = false;  // Not another build of it: the file merely shares the name
+  bool is_doubt = false;         // The file is refused only if nothing in its code agrees with the log
 };
+
+// Whether agreement says something about the file's code, and not only about its outline.
+bool concerns_code(const Clue& clue);
+
+// Whether the function, or one inlined there, may be what a log calls `claimed`.
+bool may_be_called(const Location& location, std::string_view claimed);
 
 Finding weigh(const Clue& clue, const CandidateFile& file);
 

@@ -30,7 +30,7 @@ constexpr std::array<KnownCode, 23> kKnownCodes = {{
     {0xc0000094, "divide by zero", false},
     {0xc0000095, "integer overflow", false},
     {0xc0000096, "privileged instruction", false},
-    {0xc00000fd, "stack overflow", false},
+    {kStackOverflow, "stack overflow", false},
     {0xc0000374, "heap corruption", false},
     {0xc0000409, "fast fail or stack buffer overrun", false},
     {0xc06d007e, "delay-loaded DLL not found", false},
@@ -40,7 +40,7 @@ constexpr std::array<KnownCode, 23> kKnownCodes = {{
     {0x80000100, "call to a function that Wine does not implement", false},
     {0x80000101, "failed assertion", false},
     {0xe06d7363, "C++ exception", true},
-    {0x20474343, "C++ exception (GCC)", true},
+    {kGccException, "C++ exception (GCC)", true},
     {0xe0434352, ".NET exception", true},
     {0x406d1388, "thread naming", true},
     {0x40010006, "debug output", true},
@@ -84,7 +84,11 @@ Exception& Crashes::add_first_chance(Exception exception) {
         std::ranges::min_element(recent_, {}, [](const auto& entry) { return entry.second.back().line; }));
   }
   std::deque<Exception>& recent = recent_[exception.thread.key()];
-  if (recent.size() >= kRecentPerThread) recent.pop_front();
+  if (recent.size() >= kRecentPerThread) {
+    const auto over =
+        std::ranges::find_if(recent, [](const Exception& e) { return e.handled || is_routine(e); });
+    recent.erase(over == recent.end() ? recent.begin() : over);
+  }
   return recent.emplace_back(std::move(exception));
 }
 
@@ -93,10 +97,29 @@ Exception* Crashes::current(ThreadId thread) {
   return found == recent_.end() ? nullptr : &found->second.back();
 }
 
+void Crashes::note_handled(ThreadId thread) {
+  if (Exception* exception = current(thread)) exception->handled = true;
+}
+
+const Exception* Crashes::latest(uint32_t code) const {
+  const Exception* found = nullptr;
+  for (const auto& [key, recent] : recent_) {
+    for (const Exception& exception : recent) {
+      if (exception.code == code && (found == nullptr || exception.line > found->line)) found = &exception;
+    }
+  }
+  return found;
+}
+
 Exception& Crashes::add_fatal(const Exception& told) {
   const auto is_same = [&](const Exception& e) {
     return told.address && e.address == told.address && may_be_same_thread(e.thread, told.thread);
   };
+  // Reporting one stack overflow overflows the stack again.
+  const bool overflows_again = told.code == kStackOverflow && !fatal_.empty() && !fatal_.back().has_report &&
+                               told.thread.thread != 0 && fatal_.back().thread.thread == told.thread.thread &&
+                               describe(fatal_.back()) == describe_code(kStackOverflow);
+  if (overflows_again) return fatal_.back();
   Exception* dispatched = nullptr;
   for (auto& [key, recent] : recent_) {
     for (Exception& earlier : recent) {
@@ -144,7 +167,8 @@ std::vector<Exception*> Crashes::worth_summary() {
   if (!chosen.empty()) return chosen;
   for (auto& [key, recent] : recent_) {
     for (Exception& exception : recent) {
-      if (!is_routine(exception) && (chosen.empty() || exception.line > chosen.front()->line))
+      const auto suspicion = [](const Exception& e) { return std::pair(!e.handled, e.line); };
+      if (!is_routine(exception) && (chosen.empty() || suspicion(exception) > suspicion(*chosen.front())))
         chosen = {&exception};
     }
   }

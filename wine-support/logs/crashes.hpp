@@ -6,6 +6,9 @@
 
 namespace symres::wine {
 
+inline constexpr uint32_t kStackOverflow = 0xc00000fd;
+inline constexpr uint32_t kGccException = 0x20474343;
+
 struct Exception {
   uint64_t line = 0;
   ThreadId thread;
@@ -15,6 +18,7 @@ struct Exception {
   std::string wording;  // Wine's own, such as "page fault on read access to 0x18"
   std::vector<Mention> stack;
   std::vector<Mention> stack_words;
+  bool handled = false;  // A trace shows a handler taking it
   bool fatal = false;
   bool has_report = false;
 
@@ -29,6 +33,10 @@ class Crashes {
   // The thread's most recent one, if any.
   Exception* current(ThreadId thread);
 
+  void note_handled(ThreadId thread);
+  // The latest of that code in any thread, if any.
+  const Exception* latest(uint32_t code) const;
+
   // One crash is told of several times: by its dispatch, by a one-line message and by a report.
   // This gives them all the same object.
   Exception& add_fatal(const Exception& told);
@@ -37,7 +45,7 @@ class Crashes {
   // The thread that a message just said was crashing there; no ids if there was none.
   [[nodiscard]] ThreadId thread_crashing_at(RuntimeAddress address) const;
 
-  // The fatal ones; or if there are none, the last that is not routine.
+  // The fatal ones; or if there are none, the last that is not routine, and if possible not handled.
   [[nodiscard]] std::vector<Exception*> worth_summary();
   [[nodiscard]] uint64_t unlisted_count() const { return unlisted_; }
   // How many of each code were survived.

@@ -14,6 +14,7 @@ class Dialect {
   Dialect& operator=(const Dialect&) = delete;
   virtual ~Dialect() = default;
 
+  // False also for a line of its own that is cut short; it may come again with its next line added.
   virtual bool read_trace(const TraceLine& /*trace*/) { return false; }
   // Any line that is not a trace line.
   virtual bool read_line(std::string_view /*line*/) { return false; }
@@ -29,6 +30,7 @@ class Dialect {
 
 std::unique_ptr<Dialect> make_relay_dialect(LogState& log);
 std::unique_ptr<Dialect> make_module_trace_dialect(LogState& log);
+std::unique_ptr<Dialect> make_proton_header_dialect(LogState& log);
 std::unique_ptr<Dialect> make_exception_trace_dialect(LogState& log);
 std::unique_ptr<Dialect> make_unwind_trace_dialect(LogState& log);
 std::unique_ptr<Dialect> make_unhandled_message_dialect(LogState& log);

@@ -1,35 +1,23 @@
 #include "wine-support/logs/explainer.hpp"
 
-#include "core/names/demangle.hpp"
-
 namespace symres::wine {
 namespace {
-
-std::string bare_outline(std::string_view name) {
-  const std::string plain = without_signature({name, Decoration::x86_export});
-  std::string outline = comparable_outline(plain);
-  outline.resize(std::min({outline.find('('), outline.find('.'), outline.size()}));
-  return outline.substr(std::min(outline.find_last_of(':') + 1, outline.size()));
-}
 
 // Old Wines name the nearest export at any distance, and all look up a return address as it stands.
 bool is_false_name(const std::string& claimed, const Location& location) {
   if (claimed.empty() || !location.symbol || location.match == Match::unverified) return false;
-  const std::string wanted = bare_outline(claimed);
-  const auto agrees = [&](const std::string& name) { return bare_outline(name).ends_with(wanted); };
   // Without a name of our own, the log's may come from symbols that we lack.
-  if (!location.has_name()) return location.near && agrees(location.near->symbol);
-  return std::ranges::none_of(location.symbol->aliases, agrees) &&
-         std::ranges::none_of(location.frames, agrees, &Frame::function);
+  if (!location.has_name()) return location.near && location.near->symbol == claimed;
+  return !may_be_called(location, claimed);
 }
 
-std::string advice_for(const Location& location, const Miss& miss, bool builtin) {
+std::string advice_for(const Miss& miss, bool builtin) {
   if (miss.reason == Reason::no_symbol) {
     return builtin ? "install Wine's debug symbols, or name an unstripped build of it with -s"
                    : "name its PDB, its debug file or an unstripped copy with -s";
   }
   if (builtin) return "get the Wine build that wrote the log, and name it with --wine or -s";
-  return fmt::format("get the very {} that crashed, and name it or its folder with -s", location.module);
+  return "get that file from the build that crashed, and name it or its folder with -s";
 }
 
 }  // namespace
@@ -79,8 +67,8 @@ std::optional<Explanation> Explainer::explain(const Mention& mention) {
 }
 
 Summary Explainer::summarise(const Exception& exception) {
-  Summary summary{exception.line,      exception.fatal,  exception.code,
-                  describe(exception), exception.thread, exception.address};
+  Summary summary{exception.line,   exception.fatal,   exception.code,   describe(exception),
+                  exception.thread, exception.address, exception.handled};
   for (Mention frame : exception.stack) {
     frame.interest = Interest::always;
     auto explanation = explain(frame);
@@ -92,9 +80,8 @@ Summary Explainer::summarise(const Exception& exception) {
     const bool has_debug_file =
         location.miss->reason == Reason::no_symbol && location.miss->file_to_inspect.empty();
     if (!has_debug_file)
-      summary.missing.push_back(
-          {location.module, *location.miss,
-           advice_for(location, *location.miss, frame.module && frame.module->builtin)});
+      summary.missing.push_back({location.module, *location.miss,
+                                 advice_for(*location.miss, frame.module && frame.module->builtin)});
   }
   for (const Mention& word : exception.stack_words) {
     const auto explanation = explain(word);

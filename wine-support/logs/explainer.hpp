@@ -27,6 +27,7 @@ struct Summary {
   std::string description;
   ThreadId thread;
   std::optional<RuntimeAddress> address;
+  bool handled = false;
   std::vector<Explanation> stack;
   std::vector<Explanation> possible_callers;  // Those that the stack lacks
   std::vector<MissingSymbols> missing;

@@ -9,9 +9,10 @@ Mention LogState::mention(FoundBy found_by, Role role, ThreadId thread, RuntimeA
   if (found.ambiguous)
     mention.why_no_module =
         "processes have different modules here, and without +pid the log does not say whose thread this is";
-  if (!found.module && processes_.generation() == 0)
-    mention.why_no_module =
-        "the log does not say what is loaded here; trace with +loaddll, or give the module with -e FILE@BASE";
+  if (found.module || found.ambiguous || address.value < kImageAlignment) return mention;
+  mention.why_no_module = processes_.generation() == 0 ? "the log does not say what is loaded here; trace "
+                                                         "with +loaddll, or give the module with -e FILE@BASE"
+                                                       : "in none of the modules that the log tells of";
   return mention;
 }
 
@@ -61,15 +62,21 @@ void LogState::keep_report_modules(LoggedProcess modules) {
   processes_.note_change();
 }
 
+ModulePointer LogState::make_module(std::string_view name, RuntimeAddress base) {
+  auto module = std::make_shared<LoggedModule>(std::string(name), base);
+  module->first_line = line_;
+  if (!proton_build_.empty()) module->add(clue::ProtonBuild{proton_build_});
+  processes_.note_change();
+  return module;
+}
+
 ModulePointer LogState::module_at_base(ThreadId thread, std::string_view name, RuntimeAddress base) {
   const ModulePointer known = processes_.find(thread, base).module;
   if (known && known->base() == base && (name.empty() || known->is_named(name))) return known;
   LoggedProcess& process = processes_.of(thread);
-  auto module = std::make_shared<LoggedModule>(std::string(name), base);
-  module->first_line = line_;
+  ModulePointer module = make_module(name, base);
   module->request.program = process.program;
   process.load(module);
-  processes_.note_change();
   place_again(thread, process);
   return module;
 }

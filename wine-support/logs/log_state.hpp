@@ -12,6 +12,9 @@ class LogState {
   // Of the line being read, from one.
   [[nodiscard]] uint64_t line() const { return line_; }
   void next_line() { ++line_; }
+  // Not counting earlier annotations, so that distances are the same with and without them.
+  [[nodiscard]] uint64_t lines_read() const { return lines_read_; }
+  void count_line_read() { ++lines_read_; }
 
   Processes& processes() { return processes_; }
   Crashes& crashes() { return crashes_; }
@@ -34,6 +37,8 @@ class LogState {
   // Where the latest report ended.
   [[nodiscard]] uint64_t last_report_line() const { return last_report_line_; }
 
+  void set_proton_build(std::string build) { proton_build_ = std::move(build); }
+  ModulePointer make_module(std::string_view name, RuntimeAddress base);
   // The process's module of that name and base, made if the log has not told of it.
   ModulePointer module_at_base(ThreadId thread, std::string_view name, RuntimeAddress base);
   // For text that gives no base: the latest module of that name, or one without a base.
@@ -51,6 +56,8 @@ class LogState {
   ModuleFiles& files_;
   bool every_call_;
   uint64_t line_ = 0;
+  uint64_t lines_read_ = 0;
+  std::string proton_build_;
   Processes processes_;
   Crashes crashes_;
   std::vector<Mention> waiting_;

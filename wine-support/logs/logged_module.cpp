@@ -68,8 +68,15 @@ void LoggedModule::add_function(OffsetRange range) {
 
 void LoggedModule::add_address(ModuleOffset offset, Role role) {
   if (role == Role::instruction || !is_new((offset.value << 3) | static_cast<uint64_t>(role))) return;
-  add(clue::ReturnAddress{offset, role == Role::return_address || role == Role::unwound,
-                          role == Role::unwound});
+  clue::MissingCall meaning =
+      role == Role::last_return ? clue::MissingCall::doubt : clue::MissingCall::nothing;
+  if (role == Role::return_address || role == Role::unwound) meaning = clue::MissingCall::contradiction;
+  add(clue::ReturnAddress{offset, meaning, role == Role::unwound});
+}
+
+bool LoggedModule::has_files(ModuleFiles& files) {
+  weigh_pending(files);
+  return choice_.has_value();
 }
 
 void LoggedModule::weigh_pending(ModuleFiles& files) {
@@ -83,11 +90,14 @@ void LoggedModule::weigh_pending(ModuleFiles& files) {
   if (pending_.empty() && !first) return;
   for (Contender& contender : *contenders_) {
     for (const Clue& clue : pending_) {
-      if (contender.refusal.agreement == Agreement::mismatch) break;
+      if (contender.file.is_certain || (contender.is_refused() && !contender.refusal.is_doubt)) break;
       Finding finding = weigh(clue, contender.file);
       // A call before an address happens by chance too often to tell which module an unnamed one is.
       const bool counts = !name().empty() || std::holds_alternative<clue::Function>(clue);
-      if (finding.agreement == Agreement::match && counts) ++contender.support;
+      if (finding.agreement == Agreement::match && counts) {
+        ++contender.support;
+        contender.code_agrees |= concerns_code(clue);
+      }
       if (finding.agreement == Agreement::mismatch) contender.refusal = std::move(finding);
     }
   }
@@ -108,8 +118,8 @@ PlacedModule::Opening LoggedModule::choose() const {
   };
   std::vector<const Contender*> fitting;
   for (const Contender& contender : *contenders_) {
-    const bool refused = contender.refusal.agreement == Agreement::mismatch;
-    if (!refused && (contender.support != 0 || !name().empty())) fitting.push_back(&contender);
+    if (contender.file.is_certain) return OpenModule{contender.file.module, Match::id};
+    if (!contender.is_refused() && (contender.support != 0 || !name().empty())) fitting.push_back(&contender);
   }
   if (fitting.empty()) return tl::unexpected(explain_no_file());
 
@@ -142,8 +152,7 @@ Miss LoggedModule::explain_no_file() const {
                          ? other_build
                          : std::ranges::find(*contenders_, CandidateFile::Origin::user,
                                              [](const Contender& c) { return c.file.origin; });
-  if (shown == contenders_->end())
-    return {Reason::file_not_found, fmt::format("no file for {} was found", name())};
+  if (shown == contenders_->end()) return {Reason::file_not_found, "its file was not found"};
   return {Reason::wrong_file, fmt::format("{} is not the log's {}: {}", shown->file.module->path(), name(),
                                           shown->refusal.contradiction)};
 }

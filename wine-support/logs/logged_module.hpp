@@ -12,7 +12,8 @@ namespace symres::wine {
 enum class Role : uint8_t {
   instruction,          // A program counter or a function's entry
   return_address,       // Surely, so a file without a call before it is the wrong file
-  unwound,              // The same, except that Wine on ARM has stepped it back already
+  last_return,          // The same, unless the walk ended here because it had lost its way
+  unwound,              // A return address that Wine on ARM has stepped back already
   likely_return,        // Stepped back, but no evidence against a file
   return_after_call,    // A return address if a call precedes it, else an instruction
   return_unless_fault,  // The same, but a return address too where no file can tell
@@ -40,6 +41,7 @@ class LoggedModule {
   [[nodiscard]] bool is_surely_not_ntdll() const {
     return !name().empty() && !equal_ignoring_case(name(), "ntdll.dll");
   }
+  bool has_files(ModuleFiles& files);
   // As far as the log tells.
   [[nodiscard]] bool may_hold(RuntimeAddress address) const;
 
@@ -64,7 +66,12 @@ class LoggedModule {
   struct Contender {
     CandidateFile file;
     uint64_t support = 0;
+    bool code_agrees = false;
     Finding refusal;
+
+    [[nodiscard]] bool is_refused() const {
+      return refusal.agreement == Agreement::mismatch && !(refusal.is_doubt && code_agrees);
+    }
   };
 
   bool is_new(uint64_t key);

@@ -16,7 +16,7 @@ uint32_t take_id_before(std::string_view line, size_t& end) {
     const char c = line[--start];
     id |= static_cast<uint32_t>(is_digit(c) ? c - '0' : (c | 0x20) - 'a' + 10) << shift;
   }
-  const bool is_fraction = start > 0 && line[start - 1] == '.';
+  const bool is_fraction = start > 1 && line[start - 1] == '.' && is_digit(line[start - 2]);
   // The first character of a paste is easily lost.
   if (end - 1 - start < (start == 0 ? 3U : 4U) || is_fraction) return 0;
   end = start;

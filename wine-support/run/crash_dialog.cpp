@@ -27,8 +27,8 @@ std::optional<std::string> reg(Launch wine, const std::vector<std::string>& argu
   return read_file(fmt::format("/proc/self/fd/{}", output.get())).value_or("");
 }
 
-bool set_value(const Launch& wine, uint64_t value) {
-  return reg(wine, {"add", kKey, "/v", kValue, "/t", "REG_DWORD", "/d", std::to_string(value), "/f"})
+bool set_value(const Launch& wine, std::string_view type, std::string_view value) {
+  return reg(wine, {"add", kKey, "/v", kValue, "/t", std::string(type), "/d", std::string(value), "/f"})
       .has_value();
 }
 
@@ -40,17 +40,18 @@ void run_helper(const Launch& wine, const FileDescriptor& ready, const FileDescr
 
   const std::optional<std::string> before = reg(wine, {"query", kKey});
   const auto listed = before ? after(*before, kValue) : std::nullopt;
-  const auto old_value =
-      listed ? hex_after(listed->substr(0, listed->find('\n')), "REG_DWORD") : std::nullopt;
-  const bool changed = old_value != 0 && set_value(wine, 0);
-  write_all(ready.get(), changed || old_value == 0 ? "y" : "n");
+  const auto old =
+      listed ? split(listed->substr(0, listed->find('\n')), " \t\r") : std::vector<std::string_view>();
+  const bool was_off = old.size() == 2 && old[1] == "0x0";
+  const bool changed = !was_off && set_value(wine, "REG_DWORD", "0");
+  write_all(ready.get(), changed || was_off ? "y" : "n");
   if (!changed) return;
 
   char byte = 0;
   while (::read(lifeline.get(), &byte, 1) < 0 && errno == EINTR) {
   }
-  if (old_value) {
-    set_value(wine, *old_value);
+  if (!old.empty()) {
+    set_value(wine, old.front(), old.size() > 1 ? old[1] : "");
   } else if (before) {
     reg(wine, {"delete", kKey, "/v", kValue, "/f"});
   } else {

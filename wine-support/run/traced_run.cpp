@@ -19,7 +19,7 @@ class UserChannels {
   explicit UserChannels(std::string setting) : setting_(std::move(setting)) {}
 
   [[nodiscard]] bool wants(const TraceLine& trace) const {
-    if (std::ranges::count(kChannels, trace.channel) == 0) return true;
+    if (trace.thread.thread == 0 || std::ranges::count(kChannels, trace.channel) == 0) return true;
     bool wanted = trace.level == "err" || trace.level == "fixme";
     for (const std::string_view item : split(setting_, ",")) {
       const size_t sign = item.find_first_of("+-");

@@ -19,16 +19,33 @@ class ExceptionTraceDialect final : public Dialect {
     if (take(text, "code=")) return read_dispatch(trace, text);
     if (take(text, "info[")) return read_parameter(trace, text);
     if (take(text, "Unhandled exception code")) return read_fatal(trace, take_hex(text));
-    if (trace.level == "err" && take(text, "stack overflow")) return read_fatal(trace, 0xc00000fd);
+    if (take(text, "stack overflow")) return contains(text, " stack ") && read_fatal(trace, kStackOverflow);
+    // A handler that lets the program go on where it was.
+    if (text.starts_with("handler") &&
+        (text.ends_with("returned 0") ? trace.function != "call_vectored_handlers"
+                                      : text.ends_with("returned ffffffff"))) {
+      log_.crashes().note_handled(trace.thread);
+    }
     return take(text, "calling") && read_handler(trace, text);
   }
 
  private:
-  // RtlUnwindEx prints a code too, but no address.
+  // Without 0x a pointer has all its digits, unless the line was cut.
+  static std::optional<uint64_t> address_after(std::string_view text, std::string_view marker) {
+    const std::string_view rest = after(text, marker).value_or("");
+    const bool whole = rest.starts_with("0x") || contains(rest, " ") || rest.size() == 8 || rest.size() == 16;
+    return whole ? hex_after(text, marker) : std::nullopt;
+  }
+
   bool read_dispatch(const TraceLine& trace, std::string_view text) {
     const auto code = take_hex(text);
-    const auto address = contains(text, "addr=(nil)") ? 0 : hex_after(text, " addr=");
-    if (!code || !address) return true;
+    const auto address = contains(text, "addr=(nil)") ? 0 : address_after(text, " addr=");
+    // Unwinding, which a handler does once it has accepted the exception, prints a code too.
+    if (contains(trace.function, "Unwind")) {
+      log_.crashes().note_handled(trace.thread);
+      return true;
+    }
+    if (!code || !address) return false;
     // For a fault on the Unix side, `addr` is the data and `ip` the code.
     const bool in_system_call = trace.function == "handle_syscall_fault";
     const RuntimeAddress pc{in_system_call ? hex_after(text, " ip=").value_or(*address) : *address};
@@ -56,7 +73,7 @@ class ExceptionTraceDialect final : public Dialect {
 
   bool read_fatal(const TraceLine& trace, std::optional<uint64_t> code) {
     const auto address = hex_after(trace.message, " addr ");
-    if (!code || !address) return true;
+    if (!code || !address) return false;
     const Mention mention = log_.mention(FoundBy::exception, Role::instruction, trace.thread, {*address});
     log_.crashes().add_fatal({.line = log_.line(),
                               .thread = trace.thread,

@@ -14,16 +14,18 @@ class ModuleOffsetDialect final : public Dialect {
     bool found = false;
     for (size_t plus = line.find('+'); plus != std::string_view::npos; plus = line.find('+', plus + 1)) {
       std::string_view rest = line.substr(plus + 1);
-      const auto offset = take(rest, "0x") ? take_hex(rest) : std::nullopt;
+      skip_blanks(rest);
+      const bool has_prefix = rest.starts_with("0x") || rest.starts_with("0X");
+      const auto offset = take_hex(rest);
       const std::string_view name = offset ? name_ending(line.substr(0, plus)) : "";
-      if (name.empty() || !offset) continue;
       // Without an ending it is as likely a function, and passes in silence if no file has that name.
       const bool is_file_name = has_pe_ending(name) || contains(name, ".so");
+      if (name.empty() || !offset || (!has_prefix && !is_file_name)) continue;
       Mention mention{.line = log_.line(),
                       .found_by = FoundBy::text,
                       .interest = is_file_name ? Interest::always : Interest::if_code,
                       .offset = {*offset}};
-      mention.place_in(log_.module_named(name));
+      mention.place_in(module_ending_with(line, name));
       log_.add(std::move(mention));
       found = true;
     }
@@ -31,6 +33,23 @@ class ModuleOffsetDialect final : public Dialect {
   }
 
  private:
+  // Nothing marks where a name with spaces starts, so the longest that names a file counts.
+  ModulePointer module_ending_with(std::string_view line, std::string_view name) {
+    constexpr int kMostWords = 4;
+    ModulePointer module = log_.module_named(name);
+    for (int words = 1; words < kMostWords; ++words) {
+      const std::string_view before = line.substr(0, name.data() - line.data());
+      const std::string_view word =
+          before.ends_with(' ') && !before.ends_with("\" ") && !before.ends_with("' ") ? name_ending(before)
+                                                                                       : "";
+      if (word.empty()) break;
+      name = {word.data(), name.data() + name.size()};
+      if (ModulePointer longer = log_.module_named(name); longer->has_files(log_.files()))
+        module = std::move(longer);
+    }
+    return module;
+  }
+
   // Empty after `module!`, where it is a function's name.
   static std::string_view name_ending(std::string_view before) {
     before = before.substr(0, before.find_last_not_of(" \t") + 1);

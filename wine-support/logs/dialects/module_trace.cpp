@@ -13,18 +13,9 @@ class ModuleTraceDialect final : public Dialect {
   using Dialect::Dialect;
 
   bool read_trace(const TraceLine& trace) override {
-    wrapped_.drop();
     if (trace.channel != "loaddll" && trace.channel != "module") return false;
     thread_ = trace.thread;
-    if (!read_message(trace.message) && trace.channel == "loaddll") wrapped_.hold(trace.message);
-    return true;
-  }
-
-  bool read_line(std::string_view line) override {
-    const auto joined = wrapped_.join(line);
-    if (!joined || !read_message(*joined)) return false;
-    wrapped_.drop();
-    return true;
+    return read_message(trace.message);
   }
 
  private:
@@ -92,7 +83,7 @@ class ModuleTraceDialect final : public Dialect {
     const auto path = take_wide_string(text);
     const auto begin = path && take(text, "at") ? take_hex(text) : std::nullopt;
     const auto end = begin && take(text, "-") ? take_hex(text) : std::nullopt;
-    if (!path || !begin || !end || *end <= *begin) return false;
+    if (!path || !begin || !end || *end <= *begin || *end % kPageSize != 0) return false;
     const ModulePointer module = new_module(*path, {*begin});
     module->set_size(*end - *begin, std::nullopt);
     log_.processes().of(thread_).load(module);
@@ -115,16 +106,13 @@ class ModuleTraceDialect final : public Dialect {
   }
 
   ModulePointer new_module(const std::string& path, RuntimeAddress base) {
-    auto module = std::make_shared<LoggedModule>(std::string(base_name(path)), base);
-    module->first_line = log_.line();
+    ModulePointer module = log_.make_module(base_name(path), base);
     module->logged_as = module->request.path = path;
     module->request.program = log_.processes().of(thread_).program;
-    log_.processes().note_change();
     return module;
   }
 
   ThreadId thread_;
-  Unwrapper wrapped_;
 };
 
 }  // namespace

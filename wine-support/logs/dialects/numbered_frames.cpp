@@ -11,12 +11,12 @@ class NumberedFramesDialect final : public Dialect {
   using Dialect::Dialect;
 
   bool read_line(std::string_view line) override {
-    if (contains(line, "<signal handler called>")) after_signal_ = log_.line();
+    if (contains(line, "<signal handler called>")) after_signal_ = log_.lines_read();
     for (auto text = after(line, "#"); text; text = after(*text, "#")) {
       const auto number = take_decimal(*text);
       const auto address = number && take(*text, "0x") ? take_hex(*text, 8) : std::nullopt;
       if (!address) continue;
-      const bool interrupted = number == 0 || (after_signal_ != 0 && after_signal_ + 1 == log_.line());
+      const bool interrupted = number == 0 || (after_signal_ != 0 && after_signal_ + 1 == log_.lines_read());
       read_frame(interrupted ? Role::instruction : Role::likely_return, {*address}, *text);
       return true;
     }

@@ -22,16 +22,17 @@ class RelayDialect final : public Dialect {
       std::string_view digits = tail.substr(at + 5);
       const auto address = take_hex(digits, 8);
       if (address && trim(digits).empty()) add(trace, *address, Role::return_address);
-    } else if (const auto entry = entry_point_in(trace.message)) {
-      add(trace, *entry, Role::instruction);
+      return address.has_value();
     }
-    return true;
+    const auto entry = entry_point_in(trace.message);
+    if (entry) add(trace, *entry, Role::instruction);
+    return entry.has_value();
   }
 
  private:
   static std::optional<uint64_t> entry_point_in(std::string_view message) {
     for (const std::string_view marker : {"(proc=", " proc ", "entryproc="}) {
-      if (const auto address = hex_after(message, marker)) return address;
+      if (const auto address = hex_after(message, marker, 6)) return address;
     }
     return std::nullopt;
   }

@@ -19,8 +19,8 @@ class StackRun {
   // For a frame on the current line. Engines put error lines of their own between frames.
   Mention next_frame(std::optional<RuntimeAddress> address) {
     constexpr uint64_t kLongestGap = 4;
-    const bool first = last_line_ == 0 || log_.line() - last_line_ > kLongestGap;
-    last_line_ = log_.line();
+    const bool first = last_line_ == 0 || log_.lines_read() - last_line_ > kLongestGap;
+    last_line_ = log_.lines_read();
     return {.line = log_.line(),
             .found_by = FoundBy::backtrace,
             .role = first ? Role::instruction : Role::likely_return,

@@ -14,6 +14,8 @@ class UnhandledMessageDialect final : public Dialect {
     // The report that would place the address follows at once, if at all.
     constexpr int kPatience = 20;
     if (++lines_waited_ > kPatience) stop_waiting();
+    if (const auto type = after(line, "terminate called after throwing an instance of "))
+      return read_uncaught(*type);
     if (const auto message = after(line, "ine: ")) {
       wrapped_.drop();
       if (read_message(*message)) return true;
@@ -32,6 +34,16 @@ class UnhandledMessageDialect final : public Dialect {
   void stop_waiting() override { waiting_.reset(); }
 
  private:
+  // GCC's runtime ends the program itself, so only its message says that the last throw was fatal.
+  bool read_uncaught(std::string_view type) {
+    const Exception* thrown = log_.crashes().latest(kGccException);
+    if (thrown == nullptr) return false;
+    log_.crashes().add_fatal({.thread = thrown->thread,
+                              .address = thrown->address,
+                              .wording = fmt::format("uncaught C++ exception of type {}", trim(type))});
+    return true;
+  }
+
   bool read_message(std::string_view text) {
     if (std::string_view rest = text; take(rest, "Call from")) {
       const auto caller = take_hex(rest);

@@ -13,7 +13,7 @@ class UnityDialect final : public Dialect {
 
   bool read_line(std::string_view line) override {
     if (contains(line, "OUTPUTTING STACK TRACE") || contains(line, "Stack Trace of Crashed Thread")) {
-      stack_.begin_crash("a crash that Unity caught");
+      stack_.begin_crash("an exception that Unity caught");
       return true;
     }
     if (contains(line, "END OF STACKTRACE") || contains(line, "Stack Trace of Thread")) stack_.begin();
@@ -55,7 +55,10 @@ class UnityDialect final : public Dialect {
       if (!frame.module && module && module->is_named(name)) frame.place_in(module);
     }
     if (!frame.module) frame.why_no_module = "the module's base is missing; Unity lists it above the stack";
-    if (contains(name, "JIT") || contains(name, "<unknown>")) frame.interest = Interest::if_code;
+    if (contains(name, "JIT") || contains(name, "<unknown>")) {
+      frame.interest = Interest::if_code;
+      frame.why_no_module = "code that was generated at run time";
+    }
     stack_.add(std::move(frame));
     return true;
   }

@@ -28,6 +28,8 @@ class UnwindTraceDialect final : public Dialect {
     uint64_t exception_line = 0;  // Of the exception whose stack this is, while it is
     uint64_t stack_pointer = 0;
     std::optional<RuntimeAddress> announced;  // By a Proton line, which the next unwind line repeats
+    bool at_fault = false;  // Proton has announced an exception, so the next frame is where it happened
+    bool anchored = false;  // The walk began at a fault, so what follows is return addresses
     bool callee_is_ordinary = false;
     std::optional<OffsetRange> bounds;
   };
@@ -42,11 +44,13 @@ class UnwindTraceDialect final : public Dialect {
     const auto x64_pc = hex_after(text, " rip ");
     const auto pc = x64_pc ? x64_pc : hex_after(text, " pc ");
     const auto stack_pointer = hex_after(text, "sp ");
-    if (!pc || !stack_pointer) return true;
+    if (!pc || !stack_pointer) return false;
     Walk& walk = walk_of(thread);
-    const bool restarted = *stack_pointer < std::exchange(walk.stack_pointer, *stack_pointer);
+    // Type 1 looks for a handler. The others start again from the top, or merely capture a stack.
+    const bool restarted =
+        *stack_pointer < std::exchange(walk.stack_pointer, *stack_pointer) || !text.starts_with('1');
     if (std::exchange(walk.announced, std::nullopt) == RuntimeAddress{*pc}) return true;
-    if (restarted) walk = {.stack_pointer = *stack_pointer};
+    if (restarted) walk = {.stack_pointer = *stack_pointer, .at_fault = walk.at_fault};
     const auto base = hex_after(text, " base ");
     if (base.value_or(0) != 0) log_.module_at_base(thread, "", {base.value_or(0)});
     add_frame(thread, walk, {*pc}, base == 0, FoundBy::trace);
@@ -56,7 +60,7 @@ class UnwindTraceDialect final : public Dialect {
   bool read_proton_frame(ThreadId thread, std::string_view text) {
     Walk& walk = walk_of(thread);
     if (take(text, "---")) {
-      walk = {};
+      walk = {.at_fault = true};
       const auto place = after(text, " at ");
       return !place || read_unix_frame(*place);
     }
@@ -65,6 +69,9 @@ class UnwindTraceDialect final : public Dialect {
     if (!pc || !take(rest, ":")) return read_unix_frame(text);
     const auto name = take_wide_string(rest);
     const auto offset = name && take(rest, "+") ? take_hex(rest, 8) : std::nullopt;
+    if (name ? !offset || !contains(rest, ".")
+             : !contains(rest, "unknown module") && !contains(rest, " + 0x"))
+      return false;
     if (name && offset && (*pc - *offset) % kPageSize == 0)
       log_.module_at_base(thread, *name, {*pc - *offset});
     if (!name && contains(rest, " + 0x")) return read_unix_frame(rest);
@@ -75,6 +82,7 @@ class UnwindTraceDialect final : public Dialect {
 
   // /path/lib.so + 0x1234 (symbol + 0x56)
   bool read_unix_frame(std::string_view text) {
+    if (const auto path = after(text, ": ")) text = *path;
     const auto offset = hex_after(text, " + ");
     const std::string_view path = trim(text.substr(0, text.find(" + ")));
     if (!offset || !contains(path, ".so")) return true;
@@ -91,17 +99,21 @@ class UnwindTraceDialect final : public Dialect {
 
   void add_frame(ThreadId thread, Walk& walk, RuntimeAddress pc, bool in_no_module, FoundBy found_by) {
     Exception* exception = log_.crashes().current(thread);
-    const bool at_fault = exception != nullptr && exception->address == pc &&
-                          (!walk.callee_is_ordinary || walk.exception_line != exception->line);
-    Role role = walk.callee_is_ordinary ? Role::unwound : Role::return_after_call;
+    const bool is_dispatched = exception != nullptr && exception->address == pc &&
+                               (!walk.anchored || walk.exception_line != exception->line);
+    const bool at_fault = std::exchange(walk.at_fault, false) || is_dispatched;
+    if (exception != nullptr && walk.exception_line != 0 && walk.exception_line != exception->line)
+      walk.anchored = false;
+    Role role = walk.anchored && walk.callee_is_ordinary ? Role::unwound : Role::return_unless_fault;
     if (at_fault) role = Role::instruction;
+    walk.anchored = (walk.anchored || at_fault) && !in_no_module;
     Mention mention = in_no_module
                           ? Mention{.line = log_.line(), .found_by = found_by, .role = role, .address = pc}
                           : log_.mention(found_by, role, thread, pc);
     // ntdll's dispatchers are entered without a call, from wherever the thread was; and a walk that
     // has left all modules is lost.
     walk.callee_is_ordinary = mention.module && mention.module->is_surely_not_ntdll();
-    if (at_fault) walk.exception_line = exception->stack.size() == 1 ? exception->line : 0;
+    if (at_fault) walk.exception_line = is_dispatched && exception->stack.size() == 1 ? exception->line : 0;
     if (!at_fault && exception != nullptr && exception->line == walk.exception_line)
       exception->add_frame(mention);
     if (found_by == FoundBy::trace) mention.interest = Interest::if_any;
@@ -117,11 +129,11 @@ class UnwindTraceDialect final : public Dialect {
 
   // The same bounds as addresses. The difference is the module's base, even that of ntdll.
   bool read_absolute_bounds(ThreadId thread, std::string_view text) {
-    const std::optional<OffsetRange> bounds = std::exchange(walk_of(thread).bounds, std::nullopt);
+    const std::optional<OffsetRange> bounds = walk_of(thread).bounds;
     auto rest = after(text, " function ");
     const auto begin = rest ? take_hex(*rest) : std::nullopt;
     const auto end = rest && take(*rest, "-") ? take_hex(*rest) : std::nullopt;
-    if (!bounds || !begin || !end || *end - *begin != bounds->size()) return true;
+    if (!bounds || !begin || !end || *end - *begin != bounds->size()) return false;
     const RuntimeAddress base{*begin - bounds->begin.value};
     if (base.value % kPageSize == 0) log_.module_at_base(thread, "", base)->add_function(*bounds);
     return true;

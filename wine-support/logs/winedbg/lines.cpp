@@ -31,6 +31,7 @@ void read_place(std::string_view place, Frame& frame) {
   if (frame.frame_pointer && module != place.size() && arguments_end != kNowhere) {
     frame.module = trim(place.substr(place.find(" in ", arguments_end) + 4));
   }
+  frame.has_source_line = arguments_end != kNowhere && place[arguments_end] == ']';
   if (!place.starts_with("in "))
     frame.symbol = trim(place.substr(0, std::min(place.find("+0x"), place.find('(', 1))));
 }
@@ -97,9 +98,7 @@ std::optional<Frame> parse_frame(std::string_view line) {
     const bool has_prefix = rest.starts_with("0x");
     const auto address = take_hex(rest, 8);
     if (!address || (!has_prefix && *address != 0) || (!rest.empty() && !is_blank(rest.front()))) continue;
-    Frame frame{.is_first = *number == 0 || line.substr(0, at).ends_with("=>") ||
-                            line.substr(0, at).ends_with("=&gt;"),
-                .address = {*address}};
+    Frame frame{.is_first = *number == 0 || line.substr(0, at).ends_with("=>"), .address = {*address}};
     read_place(rest, frame);
     return frame;
   }
@@ -114,9 +113,15 @@ std::optional<TableRow> parse_table_row(std::string_view line) {
   take(text, "PE");
   row.is_builtin = take(text, "-Wine");
   take(text, "^");
-  const auto begin = take_hex(text, 4);
-  const auto end = begin && take(text, "-") ? take_hex(text, 4) : std::nullopt;
+  // Without its tab, the end runs into the next word, whose first letters can pass for digits.
+  size_t next_word = text.size();
+  for (const char* word : {"Deferred", "Dwarf", "Export", "PDB", "CodeView", "COFF", "DIA", "S"})
+    next_word = std::min(next_word, text.find(word));
+  std::string_view range = text.substr(0, next_word);
+  const auto begin = take_hex(range, 4);
+  const auto end = begin && take(range, "-") ? take_hex(range, 4) : std::nullopt;
   if (!begin || !end || *end <= *begin) return std::nullopt;
+  text.remove_prefix(next_word - range.size());
   row.range = {{*begin}, {*end}};
 
   for (const char* machine : {"x86_64", "i386", "arm64ec", "arm64", "arm "}) take(text, machine);

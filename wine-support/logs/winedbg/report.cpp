@@ -44,9 +44,8 @@ class Interpreter {
     ModulePointer module = traced_module_at(base);
     const auto is_it = [&](const std::string& name) { return module->is_named(name); };
     if (!module || module->base() != base || std::ranges::none_of(names, is_it)) {
-      module = std::make_shared<LoggedModule>(names.front(), base);
+      module = log_.make_module(names.front(), base);
       module->request.names = names;
-      module->first_line = log_.line();
     }
     if (module->request.program.empty()) module->request.program = report_.program;
     // In a WoW64 process one report can list modules of both widths.
@@ -149,7 +148,13 @@ class Interpreter {
       if (!starts_stack && first != 0 && may_be_same_name(report_.frames[first - 1].module, "ntdll"))
         mention.role = Role::return_unless_fault;
       if (!starts_stack && first == 0) mention.role = Role::return_address;
+      // A smashed or misread frame is the last with a module.
+      const bool walk_goes_on =
+          end < report_.frames.size() && !report_.frames[end].is_first && module_of(report_.frames[end]);
+      if (mention.role == Role::return_address && !walk_goes_on) mention.role = Role::last_return;
       mention.place_in(module_of(frame));
+      if (starts_stack && mention.module && frame.has_source_line)
+        mention.module->add(clue::FunctionName{mention.offset, frame.symbol});
       if (!mention.module && !frame.module.empty())
         mention.why_no_module = "the module's base is missing; the report's Modules table has it";
       callee_is_ordinary = mention.module != nullptr;

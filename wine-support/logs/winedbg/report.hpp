@@ -22,6 +22,7 @@ struct Frame {
   std::string module;
   std::optional<uint64_t> offset;  // From the module's base, and one too small in old reports
   std::string symbol;
+  bool has_source_line = false;           // So the symbol is from debug information, and no guess
   std::optional<uint64_t> frame_pointer;  // Missing if the line was cut short
   uint32_t process = 0;                   // Under `bt all`
 };
