@@ -42,9 +42,9 @@ Result<std::unique_ptr<Image>> PeImage::from_file(Blob file, const Warn& warn) {
 }
 
 Result<std::unique_ptr<Image>> PeImage::from_memory(Blob memory, RuntimeAddress base) {
-  auto headers = read_headers(memory.bytes());
-  if (!headers) return failure_of(headers);
   // Symbols are not loaded, so what the header points at is something else.
+  auto headers = read_headers(memory.bytes().slice(0, kPageSize));
+  if (!headers) return failure_of(headers);
   headers->symbols = headers->strings = {};
   for (SectionHeader& section : headers->sections) {
     section.file_offset = {section.address};

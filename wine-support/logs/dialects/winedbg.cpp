@@ -114,7 +114,8 @@ class WinedbgDialect final : public Dialect {
   [[nodiscard]] bool is_instruction_line(std::string_view line) const {
     auto text = after(line, "0x");
     const auto address = text ? take_hex(*text, 8) : std::nullopt;
-    return address && !report_.frames.empty() && report_.frames.front().address.value == *address;
+    return address && contains(*text, ":") && !take(*text, "(") && !report_.frames.empty() &&
+           report_.frames.front().address.value == *address;
   }
 
   // The threads, and the system information.

@@ -1,0 +1,128 @@
+#include "tests/support/support.hpp"
+
+namespace symres::test {
+BOOST_FIXTURE_TEST_SUITE(command_line_suite, Scratch)
+
+BOOST_AUTO_TEST_CASE(an_unusable_file_costs_one_line_and_the_rest_is_answered) {
+  const std::string dll = game_file("x86_64", "eng.dll");
+  must(
+      fmt::format(": > empty; head -c 200 {} > cut; echo hello > text; mkdir folder; mkfifo fifo; head -c 30 "
+                  "/bin/bash > elf",
+                  dll));
+  const std::map<std::string, std::string> causes = {
+      {"absent", "No such file"}, {"empty", "empty"},   {"cut", "truncated"},
+      {"text", "not a PE"},       {"folder", "folder"}, {"fifo", "not a regular file"},
+      {"elf", "truncated"}};
+  for (const auto& [file, cause] : causes) {
+    const Outcome outcome = run(fmt::format("symres addr -e {} -e {} eng!eng_draw", file, dll));
+    BOOST_TEST((outcome.status == 1 && contains(outcome.out, "eng.dll!eng_draw at")), file);
+    BOOST_TEST((outcome.err.starts_with("symres: " + file + ": ") && contains(outcome.err, cause) &&
+                split(outcome.err, "\n").size() == 1),
+               outcome.err);
+  }
+  const Outcome gone = run("symres addr -p 4194304 1000");
+  BOOST_TEST((gone.status == 1 && gone.err == "symres: process 4194304: there is no such process\n"));
+  BOOST_TEST(run("symres addr -e " + dll + " 401000 > /dev/full").status == 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_malformed_address_does_not_stop_the_others) {
+  const Outcome outcome = run("symres addr --json -e " + game_file("x86_64", "eng.dll") +
+                              " zz 10000000000000000 5 eng!eng_draw other+10");
+  std::vector<Json> reasons;
+  for (const Json& answer : objects_in(outcome.out)) reasons.push_back(answer["reason"]);
+  BOOST_TEST(Json(reasons) ==
+             Json::parse(R"(["bad-address", "bad-address", "no-module", null, "no-module"])"));
+  BOOST_TEST((outcome.status == 1 && split(outcome.err, "\n").size() == 2));
+}
+
+BOOST_AUTO_TEST_CASE(bad_usage_is_status_two_and_help_has_examples) {
+  for (const char* words : {"", "nope", "addr 1000", "addr --nope", "addr --rva -e a -e b 1", "sym -e a",
+                            "addr -p x 1", "addr --color=red", "setup vim"}) {
+    const Outcome outcome = run(fmt::format("symres {}", words));
+    BOOST_TEST((outcome.status == 2 && outcome.out.empty() && contains(outcome.err, "--help")), words);
+  }
+  for (const char* command : {"addr", "sym", "modules", "info", "annotate", "run", "setup"}) {
+    BOOST_TEST(contains(must(fmt::format("symres {} --help", command)), "Examples:\n"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(standard_input_is_answered_as_it_comes_and_as_users_save_it) {
+  const std::string command = "symres addr --rva -e " + game_file("x86_64", "eng.dll");
+  const std::string clean = must(command, "1000\n1010\n");
+  for (const std::string& saved : {std::string("\xef\xbb\xbf  0x1000\r\n\r\n0X1010"),
+                                   std::string("1000, 1010"), must("iconv -t UTF-16", "1000\r\n1010\r\n")}) {
+    BOOST_TEST(must(command, saved) == clean);
+  }
+  Conversation pipe(command);
+  pipe.say("1000\n");
+  BOOST_TEST(pipe.await("\n") == clean.substr(0, clean.find('\n') + 1));
+}
+
+BOOST_AUTO_TEST_CASE(names_from_a_file_stay_text) {
+  write_file("evil.dll",
+             replaced(contents_of(game_file("x86_64", "eng.dll")), "eng_draw", "\x1b[2J\n\"\\\xff"));
+  const std::string address =
+      hex(symbols_by("x86_64-w64-mingw32-nm", game_file("x86_64", "eng.dll")).at("eng_draw"));
+  BOOST_TEST(contains(must("symres addr -e evil.dll " + address), R"(\x1b[2J\x0a"\\xff)"));
+  BOOST_TEST(objects_in(must("symres addr --json -e evil.dll " + address)).at(0)["symbol"] ==
+             "\x1b[2J\n\"\\\xef\xbf\xbd");
+}
+
+BOOST_AUTO_TEST_CASE(damage_ends_no_run_by_a_signal_and_truncation_is_never_silent) {
+  must(
+      fmt::format("cp {} {} .; g++ -O1 -g -fPIC -shared -Wl,--version-script=$SRC/library.map "
+                  "$SRC/library.cpp -o lib.so; "
+                  "x86_64-w64-mingw32-g++ -O2 -g -shared -nostdlib -e0 $SRC/game/eng.cpp -o eng.dll",
+                  game_file("x86_64", "engpdb.dll"), game_file("x86_64", "engpdb.pdb")));
+  std::mt19937 random(8);
+  for (const char* file : {"eng.dll", "lib.so", "engpdb.pdb"}) {
+    const std::string original = contents_of(file);
+    const std::string command = fmt::format("timeout 20 symres sym -e {} '*'", file);
+    for (int round = 0; round < 60; ++round) {
+      std::string damaged = original;
+      // Zeros are mostly padding.
+      for (int changed = 0; changed < 6;) {
+        if (char& byte = damaged[random() % damaged.size()]; byte != 0 && ++changed != 0)
+          byte = static_cast<char>(random());
+      }
+      write_file(file, damaged);
+      BOOST_REQUIRE_MESSAGE(run(command).status <= 1, file << " in round " << round);
+      if (round % 4 != 0) continue;
+      write_file(file, original.substr(0, 1024 + (random() % (original.size() - 1024))));
+      const Outcome cut = run(command);
+      BOOST_REQUIRE_MESSAGE(cut.status <= 1 && contains(cut.err, "truncated"),
+                            file << " in round " << round << ": " << cut.err);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(setup_keeps_the_rest_of_the_init_file) {
+  must("mkdir dotfiles; echo 'set print pretty on' > dotfiles/gdbinit; ln -s dotfiles/gdbinit .gdbinit");
+  must(
+      "export HOME=$PWD; symres setup gdb; symres setup gdb; symres setup lldb; echo 'set confirm off' >> "
+      ".gdbinit");
+  BOOST_TEST(must("grep -c symres-gdb.py dotfiles/gdbinit") == "1\n");
+  BOOST_TEST(contains(must("HOME=$PWD gdb -q -ex 'help symres' < /dev/null"), "symres addr"));
+  BOOST_TEST(contains(must("HOME=$PWD lldb-19 -b -o 'help symres'"), "annotate"));
+  must("HOME=$PWD symres setup --remove gdb; test -L .gdbinit");
+  BOOST_TEST(contents_of("dotfiles/gdbinit") == "set print pretty on\nset confirm off\n");
+}
+
+BOOST_AUTO_TEST_CASE(an_installation_works_after_it_is_moved) {
+  must("cmake --install " SYMRES_BUILD_DIR " --prefix first; mv first 'moved here'; cp " +
+       game_file("x86_64", "eng.dll") + " .");
+  // The checkout and the build are hidden under empty folders.
+  write_file(
+      "use.sh",
+      R"sh(set -e; mount -t tmpfs none "$2"; mount -t tmpfs none "$1"; symres="$PWD/moved here/bin/symres"
+ask='symres addr -e eng.dll eng!eng_draw'
+gdb -nx -batch -ex "$("$symres" setup --print gdb)" -ex "$ask"
+lldb-19 -x -b -o "$("$symres" setup --print lldb)" -o "$ask"
+)sh");
+  const std::string output = must("unshare -rm bash use.sh " SYMRES_SOURCE_DIR " " SYMRES_BUILD_DIR
+                                  " | grep -c 'eng.dll!eng_draw at'");
+  BOOST_TEST(output == "2\n");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+}  // namespace symres::test

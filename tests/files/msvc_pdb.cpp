@@ -1,0 +1,28 @@
+#include "tests/support/support.hpp"
+
+namespace symres::test {
+BOOST_FIXTURE_TEST_SUITE(msvc_pdb_suite, Scratch)
+
+BOOST_AUTO_TEST_CASE(python_agrees_with_llvm_pdbutil) {
+  const std::string folder = environment("SYMRES_TEST_PYTHON");
+  BOOST_REQUIRE_MESSAGE(
+      !folder.empty(), "SYMRES_TEST_PYTHON must name the folder of python312.pdb; ./dev test-compat sets it");
+  const Json expected = Json::parse(
+      must("python3 $SRC/../oracles/pdb_chains.py " + quote(folder + "/python312.pdb") + " 100000"));
+  std::vector<uint64_t> offsets;
+  for (const Json& entry : expected) offsets.push_back(entry["offset"]);
+  const std::vector<Json> answers = look_up("--rva -e " + quote(folder + "/python312.dll"), offsets);
+  BOOST_REQUIRE_EQUAL(answers.size(), 100'000);
+  for (size_t i = 0; i < answers.size(); ++i) {
+    std::vector<int> lines;
+    for (const Json& frame : answers[i]["frames"])
+      lines.insert(lines.begin(), frame["line"].is_null() ? 0 : frame["line"].get<int>());
+    const std::string symbol = answers[i]["symbol"];
+    BOOST_REQUIRE_MESSAGE(
+        Json(lines) == expected[i]["lines"] && symbol.substr(0, symbol.find('(')) == expected[i]["name"],
+        answers[i] << " != " << expected[i]);
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+}  // namespace symres::test

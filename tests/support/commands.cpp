@@ -1,0 +1,110 @@
+#include <poll.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+
+#include "tests/support/support.hpp"
+#include "wine-support/run/child.hpp"
+
+namespace symres::test {
+namespace {
+
+wine::Launch in_bash(const std::string& command) {
+  return {.words = {"/bin/bash", "-o", "pipefail", "-c", command}};
+}
+
+}  // namespace
+
+Outcome run(const std::string& command, const std::string& input) {
+  // Files, because Wine's services would hold a pipe open.
+  const std::string stem =
+      (std::filesystem::temp_directory_path() / fmt::format("symres-test-{}", ::getpid())).string();
+  write_file(stem + ".in", input);
+  const std::string redirected = fmt::format(
+      "timeout -k 5 240 bash -o pipefail -c {0} <{1}.in >{1}.out 2>{1}.err", quote(command), stem);
+  const int status = wine::wait_for_exit(wine::start(in_bash(redirected)).value(), true).value_or(-1);
+  Outcome outcome{status, contents_of(stem + ".out"), contents_of(stem + ".err")};
+  for (const char* ending : {".in", ".out", ".err"}) std::filesystem::remove(stem + ending);
+  return outcome;
+}
+
+std::string must(const std::string& command, const std::string& input) {
+  Outcome outcome = run("set -e; " + command, input);
+  BOOST_REQUIRE_MESSAGE(outcome.status == 0, command << "\nexited with " << outcome.status << ":\n"
+                                                     << outcome.err << outcome.out.substr(0, 2000));
+  return std::move(outcome.out);
+}
+
+std::string quote(std::string_view word) { return "'" + replaced(std::string(word), "'", R"('\'')") + "'"; }
+
+Conversation::Conversation(const std::string& command) {
+  wine::Pipe input = wine::make_pipe().value();
+  wine::Pipe output = wine::make_pipe().value();
+  wine::Launch launch = in_bash("exec " + command);
+  launch.input = input.read_end.get();
+  launch.output = launch.error = output.write_end.get();
+  pid_ = wine::start(launch).value();
+  input_ = std::move(input.write_end);
+  output_ = std::move(output.read_end);
+}
+
+Conversation::~Conversation() {
+  input_ = FileDescriptor();
+  for (int waited = 0; !wine::wait_for_exit(pid_, false); ++waited) {
+    if (waited == 200) ::kill(pid_, SIGKILL);
+    ::usleep(20'000);
+  }
+}
+
+void Conversation::say(std::string_view text) const { BOOST_REQUIRE(write_all(input_.get(), text)); }
+
+std::string Conversation::await(std::string_view marker) {
+  while (!contains(unread_, marker)) {
+    pollfd waiting{.fd = output_.get(), .events = POLLIN};
+    std::array<char, 4096> piece = {};
+    const ssize_t count =
+        ::poll(&waiting, 1, 90'000) > 0 ? ::read(output_.get(), piece.data(), piece.size()) : 0;
+    BOOST_REQUIRE_MESSAGE(count > 0, "no '" << marker << "' in:\n" << unread_);
+    unread_.append(piece.data(), count);
+  }
+  const std::string heard = unread_.substr(0, unread_.find(marker) + marker.size());
+  unread_.erase(0, heard.size());
+  return heard;
+}
+
+Scratch::Scratch() : folder_(std::filesystem::temp_directory_path() / "symres-test-XXXXXX") {
+  BOOST_REQUIRE(::mkdtemp(folder_.data()) != nullptr);
+  std::filesystem::current_path(folder_);
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  std::filesystem::current_path("/", ignored);
+  std::filesystem::remove_all(folder_, ignored);
+}
+
+std::string contents_of(const std::string& path) {
+  const auto contents = read_file(path);
+  BOOST_REQUIRE_MESSAGE(contents.has_value(), "cannot read " << path);
+  return *contents;
+}
+
+void write_file(const std::string& path, std::string_view contents) {
+  std::ofstream(path, std::ios::binary) << contents;
+}
+
+void patch_file(const std::string& path, uint64_t offset, uint64_t value, unsigned width) {
+  std::string contents = contents_of(path);
+  for (unsigned i = 0; i < width; ++i) contents.at(offset + i) = static_cast<char>(value >> (8 * i));
+  write_file(path, contents);
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+    text.replace(at, from.size(), to);
+  return text;
+}
+
+}  // namespace symres::test

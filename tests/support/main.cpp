@@ -1,0 +1,22 @@
+#include <boost/test/unit_test.hpp>
+#include <csignal>
+#include <cstdlib>
+
+#include "tests/support/support.hpp"
+
+// Nothing of the user's may reach a test: no server, no symbol path, no prefix, no display.
+boost::unit_test::test_suite* init_unit_test_suite(int /*count*/, char** /*arguments*/) {
+  for (const char* name :
+       {"DEBUGINFOD_URLS", "_NT_SYMBOL_PATH", "SYMRES_SYMBOLS", "SYMRES_TIMEOUT", "NO_COLOR", "WINE",
+        "WINELOADER", "WINEDLLPATH", "DISPLAY", "WAYLAND_DISPLAY", "XDG_CONFIG_HOME"}) {
+    ::unsetenv(name);
+  }
+  if (!symres::path_exists(symres::environment("WINEPREFIX") + ".log"))
+    ::setenv("WINEPREFIX", "/nonexistent", 1);
+  ::setenv("WINEDEBUG", "fixme-all", 1);
+  ::setenv("LC_ALL", "C.UTF-8", 1);
+  ::setenv("SRC", SYMRES_SOURCE_DIR "/tests/fixtures", 1);
+  ::setenv("PATH", (SYMRES_BUILD_DIR "/bin:" + symres::environment("PATH")).c_str(), 1);
+  static_cast<void>(std::signal(SIGPIPE, [](int) {}));
+  return nullptr;
+}

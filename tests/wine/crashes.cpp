@@ -1,0 +1,148 @@
+#include "tests/support/support.hpp"
+
+namespace symres::test {
+namespace {
+
+// What Wine writes, on both streams, as the game crashes.
+std::string log_of_crash(const std::string& machine, const std::string& arguments,
+                         const std::string& channels = "fixme-all") {
+  return run(fmt::format("WINEDEBUG={} wine {} {} 2>&1", channels, game_file(machine, "game.exe"), arguments))
+      .out;
+}
+
+Strings chains_found_by(const std::string& log, const std::string& found_by,
+                        const std::string& options = "") {
+  Strings chains;
+  for (const Json& answer : objects_in(must("symres annotate --json " + options, log))) {
+    if (answer["found_by"] == found_by) chains.push_back(chain_of(answer));
+  }
+  return chains;
+}
+
+Strings game_stack() {
+  return {crash_chain(), marked("eng_draw", "game/eng.cpp"), marked("play", "game/game.cpp"),
+          marked("main", "game/game.cpp")};
+}
+
+Strings first_chains(const Json& stack, size_t count) {
+  Strings chains;
+  for (size_t i = 0; i < std::min(count, stack.size()); ++i) chains.push_back(chain_of(stack[i]));
+  return chains;
+}
+
+Json only_summary(const std::string& log, const std::string& options = "") {
+  const std::vector<Json> summaries = objects_in(must("symres annotate --summary --json " + options, log));
+  BOOST_REQUIRE_MESSAGE(summaries.size() == 1, log.substr(log.size() - std::min<size_t>(log.size(), 6000)));
+  return summaries.front();
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(crashes_suite, Scratch)
+
+BOOST_AUTO_TEST_CASE(every_frame_of_a_fresh_report_is_explained) {
+  for (const std::string machine : {"x86_64", "i686"}) {
+    for (const char* dll : {"eng.dll", "'My Engine.asi'", "engpdb.dll"}) {
+      const std::string log = log_of_crash(machine, dll);
+      BOOST_TEST_CONTEXT(machine << " " << dll << "\n" << log) {
+        const Json summary = only_summary(log);
+        // On x86, winedbg skips the caller of a function that has no frame pointer and no CFI.
+        std::set<std::string> seen;
+        for (const char* key : {"stack", "possible_callers"}) {
+          for (const Json& frame : summary[key]) seen.insert(chain_of(frame));
+        }
+        for (const std::string& chain : game_stack()) BOOST_TEST(seen.contains(chain), chain);
+        if (machine == "x86_64") BOOST_TEST(first_chains(summary["stack"], 4) == game_stack());
+        BOOST_TEST(chains_found_by(log, "backtrace") == first_chains(summary["stack"], SIZE_MAX));
+        for (const Json& frame : summary["stack"]) {
+          // Where winedbg has lost its way, it gives no module either.
+          const std::string_view line = split(log, "\n").at(frame["log_line"].get<size_t>() - 1);
+          BOOST_TEST((frame["symbol"].is_string() && frame["match"] == "evidence") == contains(line, " in "),
+                     frame);
+        }
+        BOOST_TEST(chains_found_by(log, "exception") == Strings(2, crash_chain()));
+        BOOST_TEST(contains(summary["description"].get<std::string>(), "null pointer"));
+        BOOST_TEST(must("symres annotate | grep -av '^      ~> '", log) == log);
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_caller_of_a_null_pointer_is_offered) {
+  for (const std::string machine : {"x86_64", "i686"}) {
+    const std::string log = log_of_crash(machine, "eng.dll null");
+    BOOST_TEST(chains_found_by(log, "stack-dump").at(0) == marked("play", "game/game.cpp"));
+    BOOST_TEST(contains(must("symres annotate", log), "(possible caller): game.exe!play"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_trace_alone_tells_the_crash) {
+  for (const char* ids : {"", ",+pid,+timestamp"}) {
+    const std::string log =
+        run(fmt::format("WINEDEBUG=+seh,+unwind,+loaddll{} wine {} eng.dll 2>&1 >/dev/null", ids,
+                        game_file("x86_64", "game.exe")))
+            .out;
+    const Json summary = only_summary(log);
+    BOOST_TEST(first_chains(summary["stack"], 4) == game_stack());
+    BOOST_TEST(summary["code"] == "0xc0000005");
+    BOOST_TEST(summary["other_exceptions"].at(0)["description"] == "debug output");
+    // No line says where ntdll is; its base comes from the unwind lines.
+    BOOST_TEST(summary["stack"].back()["symbol"] == "RtlUserThreadStart");
+  }
+  const std::string log = run(fmt::format("WINEDEBUG=+seh,+loaddll wine {} eng.dll 2>&1 >/dev/null",
+                                          game_file("i686", "game.exe")))
+                              .out;
+  BOOST_TEST(chain_of(only_summary(log)["stack"].at(0)) == crash_chain());
+}
+
+BOOST_AUTO_TEST_CASE(relay_calls_name_their_callers) {
+  for (const std::string machine : {"x86_64", "i686"}) {
+    const std::string log = log_of_crash(machine, "eng.dll wait", "+relay,+loaddll,+module,+pid");
+    const Strings chains = chains_found_by(log, "trace");
+    BOOST_TEST(std::ranges::count(chains, marked("nap", "game/game.cpp")) == 1);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_rebuilt_dll_gives_no_false_name) {
+  for (const std::string machine : {"x86_64", "i686"}) {
+    must(fmt::format("rm -rf ./*; mkdir run; cp {} run", game_file(machine, "eng.dll")));
+    const std::string log = log_of_crash(machine, "run/eng.dll");
+    must("rm -r run");
+    const std::string rebuilt = "-s " + game_file(machine, "rebuilt");
+    // The program's own folder has the right DLL; this path hides it.
+    const std::string elsewhere = replaced(log, "fixtures", "unknown");
+    const Json refused = only_summary(elsewhere, rebuilt);
+    BOOST_TEST(
+        (refused["stack"].at(0)["symbol"].is_null() && refused["stack"].at(0)["reason"] == "wrong-file"),
+        refused["stack"].at(0));
+    BOOST_TEST(refused["missing_symbols"].at(0)["module"] == "eng");
+    BOOST_TEST(chain_of(only_summary(log, rebuilt)["stack"].at(0)) == crash_chain());
+  }
+}
+
+BOOST_AUTO_TEST_CASE(run_passes_everything_through_and_leaves_the_prefix_alone) {
+  const std::string key = R"('HKCU\Software\Wine\WineDbg')";
+  const std::string query = "wine reg query " + key + " /v ShowCrashDialog";
+  must("wine reg add " + key + " /v ShowCrashDialog /t REG_DWORD /d 1 /f");
+  const Outcome plain =
+      run("symres run " + game_file("x86_64", "game.exe") + " eng.dll wait --json", "one\n");
+  BOOST_TEST((plain.status == 42 && plain.err == "done" && split(plain.out, "\r\n").size() == 2),
+             plain.err << plain.out);
+  BOOST_TEST(contains(run(query).out, "0x1"));
+
+  must("wine reg delete " + key + " /f");
+  for (const std::string machine : {"x86_64", "i686"}) {
+    const Outcome crash = run("symres run --json " + game_file(machine, "game.exe") + " eng.dll");
+    BOOST_TEST(crash.status == 5);  // The low byte of the exception's code
+    BOOST_TEST(first_chains(objects_in(crash.err).at(0)["stack"], 2) ==
+               (Strings{crash_chain(), marked("eng_draw", "game/eng.cpp")}));
+    BOOST_TEST(!contains(crash.err, "trace:"));
+  }
+  BOOST_TEST(contains(run("symres run " + game_file("x86_64", "game.exe") + " eng.dll overflow").err,
+                      "stack overflow"));
+  BOOST_TEST(run(query).status != 0);
+  must("wine reg add " + key + " /v ShowCrashDialog /t REG_DWORD /d 0 /f");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+}  // namespace symres::test

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# wine-prefix.sh make|remove DIR: a throwaway Wine prefix that stays warm and prints crash reports.
+set -euo pipefail
+
+export WINEPREFIX=$2 WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+unset DISPLAY WAYLAND_DISPLAY
+log=$WINEPREFIX.log
+
+if [ -e "$log" ] && [ -d "$WINEPREFIX" ]; then
+  wineserver -k || true # It fails if none is running.
+  wineserver -w
+  rm -rf "$WINEPREFIX" "$log"
+fi
+[ "$1" = make ] || exit 0
+
+# Wine's services keep whatever they inherit open, so they get a file and not our output.
+mkdir "$WINEPREFIX"
+if ! {
+  wineserver -p &&
+    wineboot --init &&
+    wine reg add 'HKCU\Software\Wine\WineDbg' /v ShowCrashDialog /t REG_DWORD /d 0 /f
+} </dev/null >"$log" 2>&1; then
+  cat "$log" >&2
+  exit 1
+fi
