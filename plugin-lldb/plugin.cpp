@@ -123,8 +123,7 @@ bool register_commands(lldb::SBDebugger& debugger) {
 namespace lldb {
 
 // LLDB looks this name up.
-bool PluginInitialize(SBDebugger debugger);  // NOLINT(readability-identifier-naming)
-
+// NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage)
 bool PluginInitialize(SBDebugger debugger) {
   try {
     return symres::plugin::register_commands(debugger);

@@ -29,7 +29,7 @@ foreach(source IN LISTS sources)
   if(label STREQUAL "support" OR name STREQUAL "msvc_pdb")  # `./dev test-compat` fetches that one's input.
     continue()
   endif()
-  add_test(NAME ${label}/${name} COMMAND symres_tests --run_test=${name}_suite --report_level=short --color_output=no)
+  add_test(NAME ${label}/${name} COMMAND symres_tests --run_test=${name}_suite --report_level=confirm --color_output=no)
   set_tests_properties(${label}/${name} PROPERTIES LABELS ${label} TIMEOUT 600)
   if(label STREQUAL "wine")
     set_tests_properties(${label}/${name} PROPERTIES FIXTURES_REQUIRED prefix RESOURCE_LOCK prefix

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "cli/address_syntax.hpp"
 #include "cli/command.hpp"
 #include "cli/output/json.hpp"
@@ -137,8 +139,8 @@ class AddressAnswers {
     }
     console.print(text_.address(label) + "  " + text_.headline(location) + "\n");
     const std::string indent(label.size() + 2, ' ');
-    for (auto frame = location.frames.rbegin(); frame != location.frames.rend(); ++frame) {
-      if (frame->inlined) console.print(indent + "inlined here: " + text_.inlined(*frame) + "\n");
+    for (const Frame& frame : location.frames | std::views::reverse) {
+      if (frame.inlined) console.print(indent + "inlined here: " + text_.inlined(frame) + "\n");
     }
     if (const std::string aliases = text_.aliases(location); !aliases.empty())
       console.print(indent + aliases + "\n");

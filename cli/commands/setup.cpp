@@ -66,9 +66,9 @@ Result<void> replace_file(const std::string& name, const std::string& text) {
 
 // Returns what to tell the user.
 Result<std::string> set_up(bool gdb, const Options& options) {
-  const auto command = options.remove ? "" : load_command(gdb);
+  auto command = options.remove ? "" : load_command(gdb);
   if (!command || options.print) return command;
-  const auto path = init_file(gdb);
+  auto path = init_file(gdb);
   if (!path) return path;
   const auto before = path_exists(*path) ? read_file(*path) : "";
   if (!before) return fail("{}: {}", *path, before.error().message);

@@ -53,7 +53,7 @@ Verdict verify_debug_file(const Image& image, const Image& candidate, bool named
     return {Agreement::mismatch, "it is for another kind of machine"};
   }
 
-  const Verdict code = compare_code(image, candidate);
+  Verdict code = compare_code(image, candidate);
   const auto& link = image.debug_links().debuglink;
   if (!link || (!named_by_link && code.agreement != Agreement::cannot_tell)) return code;
   const auto crc = static_cast<uint32_t>(crc32_z(0, candidate.file().data(), candidate.file().size()));

@@ -1,5 +1,7 @@
 #include "core/pdb/module_reader.hpp"
 
+#include <ranges>
+
 #include "core/pdb/inline_sites.hpp"
 
 namespace symres::pdb {
@@ -150,14 +152,14 @@ class FunctionFlattener {
     };
     uint32_t scope = root_;
     SourcePosition position = position_in(module_.lines());
-    for (auto site = chain.rbegin(); site != chain.rend(); ++site) {
-      const auto [known, added] = scopes_.try_emplace({*site, scope, position});
+    for (const uint32_t site : chain | std::views::reverse) {
+      const auto [known, added] = scopes_.try_emplace({site, scope, position});
       if (added) {
-        const std::string_view name = types_.function_name(function_.sites[*site].inlinee);
+        const std::string_view name = types_.function_name(function_.sites[site].inlinee);
         known->second = add_scope({.name = {name}, .parent = scope, .call = position});
       }
       scope = known->second;
-      position = position_in(site_lines_[*site]);
+      position = position_in(site_lines_[site]);
     }
     for (const OffsetRange range : addresses_.ranges_of(rest.begin.value, rest.size())) {
       unit_.scope_ranges.push_back({range, scope});

@@ -18,9 +18,9 @@ BOOST_AUTO_TEST_CASE(python_agrees_with_llvm_pdbutil) {
     for (const Json& frame : answers[i]["frames"])
       lines.insert(lines.begin(), frame["line"].is_null() ? 0 : frame["line"].get<int>());
     const std::string symbol = answers[i]["symbol"];
-    BOOST_REQUIRE_MESSAGE(
-        Json(lines) == expected[i]["lines"] && symbol.substr(0, symbol.find('(')) == expected[i]["name"],
-        answers[i] << " != " << expected[i]);
+    BOOST_REQUIRE_MESSAGE(Json(lines) == expected[i]["lines"] &&
+                              symbol.substr(0, symbol.find('(')) == expected[i]["name"].get<std::string>(),
+                          answers[i] << " != " << expected[i]);
   }
 }
 

@@ -94,7 +94,7 @@ BOOST_AUTO_TEST_CASE(deleting_the_annotations_restores_any_input_and_twice_equal
 }
 
 BOOST_AUTO_TEST_CASE(a_line_past_the_limit_passes_unread) {
-  const std::string line = fill("eng.dll+{fault:#x} ") + std::string(20'000'000, 'x') + "\n";
+  const std::string line = fill("eng.dll+{fault:#x} ") + must("head -c 20M /dev/zero | tr '\\0' x") + "\n";
   const std::string output = must("symres annotate -s build", line + report());
   BOOST_TEST((output.starts_with(line + "Unhandled") && without_annotations(output) == line + report()));
 }

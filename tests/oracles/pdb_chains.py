@@ -16,7 +16,8 @@ path, count = sys.argv[1], int(sys.argv[2])
 def dump(option):
     command = ["llvm-pdbutil-19", "dump", option, path]
     module = None
-    for line in subprocess.run(command, capture_output=True, text=True, errors="replace", check=True).stdout.split("\n"):
+    text = subprocess.run(command, capture_output=True, text=True, errors="replace", check=True).stdout
+    for line in text.split("\n"):
         if found := re.match(r"\s*Mod (\d+) \|", line):
             module = int(found[1])
         yield module, line

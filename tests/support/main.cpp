@@ -5,6 +5,7 @@
 #include "tests/support/support.hpp"
 
 // Nothing of the user's may reach a test: no server, no symbol path, no prefix, no display.
+// NOLINTNEXTLINE(misc-use-internal-linkage): Boost.Test calls it.
 boost::unit_test::test_suite* init_unit_test_suite(int /*count*/, char** /*arguments*/) {
   for (const char* name :
        {"DEBUGINFOD_URLS", "_NT_SYMBOL_PATH", "SYMRES_SYMBOLS", "SYMRES_TIMEOUT", "NO_COLOR", "WINE",

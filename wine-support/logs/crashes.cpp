@@ -163,6 +163,7 @@ ThreadId Crashes::thread_crashing_at(RuntimeAddress address) const {
 
 std::vector<Exception*> Crashes::worth_summary() {
   std::vector<Exception*> chosen;
+  chosen.reserve(fatal_.size());
   for (Exception& crash : fatal_) chosen.push_back(&crash);
   if (!chosen.empty()) return chosen;
   for (auto& [key, recent] : recent_) {

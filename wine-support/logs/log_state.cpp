@@ -45,9 +45,9 @@ void LogState::end_process(ThreadId thread) {
 }
 
 void LogState::note_thread(ThreadId thread) {
-  constexpr size_t kMaxThreads = 1 << 16;
+  constexpr size_t kMaxKnownThreads = 1 << 16;
   if (thread.process == 0 || std::exchange(last_thread_, thread).key() == thread.key()) return;
-  if (process_of_thread_.size() >= kMaxThreads) process_of_thread_.clear();
+  if (process_of_thread_.size() >= kMaxKnownThreads) process_of_thread_.clear();
   process_of_thread_[thread.thread] = thread.process;
 }
 
@@ -71,7 +71,7 @@ ModulePointer LogState::make_module(std::string_view name, RuntimeAddress base) 
 }
 
 ModulePointer LogState::module_at_base(ThreadId thread, std::string_view name, RuntimeAddress base) {
-  const ModulePointer known = processes_.find(thread, base).module;
+  ModulePointer known = processes_.find(thread, base).module;
   if (known && known->base() == base && (name.empty() || known->is_named(name))) return known;
   LoggedProcess& process = processes_.of(thread);
   ModulePointer module = make_module(name, base);

@@ -84,10 +84,8 @@ class Unwrapper {
   // The held text with this line added; nothing if none is held. `glue` stands for the break.
   std::optional<std::string> join(std::string_view line) {
     constexpr int kMaxPieces = 5;
-    if (pieces_ == 0 || ++pieces_ > kMaxPieces) {
-      drop();
-      return std::nullopt;
-    }
+    if (pieces_ == 0 || pieces_ == kMaxPieces) return std::nullopt;
+    ++pieces_;
     return text_ += unquoted(line);
   }
 

@@ -43,7 +43,7 @@ class ModuleOffsetDialect final : public Dialect {
           before.ends_with(' ') && !before.ends_with("\" ") && !before.ends_with("' ") ? name_ending(before)
                                                                                        : "";
       if (word.empty()) break;
-      name = {word.data(), name.data() + name.size()};
+      name = {word.begin(), name.end()};
       if (ModulePointer longer = log_.module_named(name); longer->has_files(log_.files()))
         module = std::move(longer);
     }

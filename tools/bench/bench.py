@@ -1,0 +1,116 @@
+"""bench.py BUILD: symres beside its peers, interleaved in one run."""
+
+import os
+import random
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Dict, List, NamedTuple, Tuple
+
+HERE = Path(__file__).resolve().parent
+SYMRES = str(Path(sys.argv[1]).resolve() / "bin" / "symres")
+LIBSTDCXX = "/usr/lib/gcc/x86_64-w64-mingw32/12-posix/libstdc++-6.dll"
+LOADER = "/usr/lib/wine/wine64"
+ROUNDS = 5
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def output_of(*command: str) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True, errors="replace").stdout
+
+
+def measure_once(command: List[str], source: str) -> Cost:
+    # Through a pipe, since grep stops at the first match if it writes to /dev/null.
+    timed = ["/usr/bin/time", "--quiet", "--format=%M", "--output=peak", *command]
+    with open(source, "rb") as standard_input:
+        start = time.perf_counter()
+        process = subprocess.Popen(timed, stdin=standard_input, stdout=subprocess.PIPE)
+        subprocess.run(["cat"], stdin=process.stdout, stdout=subprocess.DEVNULL, check=True)
+        if process.wait() != 0:
+            sys.exit(f"{command} failed")
+        return Cost(time.perf_counter() - start, int(Path("peak").read_text()) / 1024)
+
+
+def compare(ours: List[str], peer: List[str], source: str) -> Tuple[Cost, Cost]:
+    rounds = [(measure_once(ours, source), measure_once(peer, source)) for _ in range(ROUNDS)]
+    medians = [Cost(*(statistics.median(pair[side][i] for pair in rounds) for i in (0, 1))) for side in (0, 1)]
+    return medians[0], medians[1]
+
+
+def bench_addresses() -> None:
+    print("\nsymres addr against llvm-symbolizer, on libstdc++-6.dll")
+    size, start = re.findall(r"\.text +(\w+) +(\w+)", output_of("llvm-objdump-19", "-h", LIBSTDCXX))[0]
+    generator = random.Random(1)
+    for count in (1, 30, 100_000):
+        addresses = (int(start, 16) + generator.randrange(int(size, 16)) for _ in range(count))
+        Path("addresses").write_text("".join(f"{address:#x}\n" for address in addresses))
+        ours, peer = compare([SYMRES, "addr", "-e", LIBSTDCXX], ["llvm-symbolizer-19", "-e", LIBSTDCXX], "addresses")
+        print(f"  {count:>7} addresses: {ours.seconds * 1000:5.0f} ms, {ours.megabytes:3.0f} MB; "
+              f"{peer.seconds / ours.seconds:.1f} times as fast as its {peer.seconds * 1000:.0f} ms, "
+              f"{peer.megabytes:.0f} MB")
+
+
+def bench_logs() -> None:
+    print("\nsymres annotate against grep -c, on traces that Wine has just written")
+    for mode, channels, pattern in (("calls", "+relay", " ret="), ("exceptions", "+seh,+unwind", " rip ")):
+        with open("trace.log", "wb") as log:
+            variables = {**os.environ, "WINEDEBUG": f"+timestamp,+pid,+loaddll,{channels}"}
+            subprocess.run(["wine", "load.exe", mode], env=variables, stderr=log, check=True)
+        megabytes = os.path.getsize("trace.log") / 1e6
+        ours, peer = compare([SYMRES, "annotate"], ["grep", "-ac", pattern], "trace.log")
+        print(f"  {channels:>12}, {megabytes:.0f} MB: {megabytes / ours.seconds:.0f} MB/s in {ours.megabytes:.0f} MB; "
+              f"{ours.seconds / peer.seconds:.1f} times as long as grep")
+
+
+def bench_debuggers() -> None:
+    print("\nsymres addr $pc in a debugger, against the debugger's own list of mappings")
+    Path("timing.py").write_text(
+        "import time\n"
+        "def timed(run, own):\n"
+        "    for command in ['symres addr $pc', 'symres addr $pc', own]:\n"
+        "        start = time.perf_counter()\n"
+        "        run(command)\n"
+        "        print('seconds', time.perf_counter() - start)\n"
+        "    run('symres modules')\n"
+    )
+    load = {name: output_of(SYMRES, "setup", "--print", name).strip() for name in ("gdb", "lldb")}
+    sessions: Dict[str, List[str]] = {
+        "GDB": ["gdb", "-nx", "-batch", "-ex", load["gdb"], "-ex", "handle SIGUSR1 nostop noprint pass", "-ex", "run",
+                "-x", "timing.py", "-ex", "python timed(gdb.execute, 'info proc mappings')", "--args"],
+        "LLDB": ["lldb-19", "-x", "-b", "-o", load["lldb"], "-o", "settings set target.process.stop-on-exec false",
+                 "-o", "script exec(open('timing.py').read())", "-o", "process launch",
+                 "-k", "script timed(lldb.debugger.HandleCommand, 'memory region --all')", "-k", "process kill", "--"],
+    }
+    for name, command in sessions.items():
+        outputs = [output_of(*command, LOADER, "load.exe", "modules") for _ in range(ROUNDS)]
+        times = [[float(text) * 1000 for text in re.findall(r"seconds (\S+)", output)] for output in outputs]
+        first, later, own = (statistics.median(column) for column in zip(*times))
+        modules = len(re.findall(r"^0x\w+ +0x\w+ +(?:pe|elf) ", outputs[0], re.MULTILINE))
+        print(f"  {name:>4}, {modules} modules: first {first:.0f} ms, later {later:.1f} ms; "
+              f"{first / own:.1f} and {later / own:.2f} times its {own:.1f} ms")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        os.environ.update(WINEPREFIX=f"{folder}/prefix", WINEDEBUG="-all")
+        output_of("x86_64-w64-mingw32-g++", "-O2", "-g", "-static", str(HERE / "load.cpp"), "-o", "load.exe")
+        prefix_script = str(HERE.parent / "wine-prefix.sh")
+        try:
+            output_of(prefix_script, "make", os.environ["WINEPREFIX"])
+            bench_addresses()
+            bench_logs()
+            bench_debuggers()
+        finally:
+            output_of(prefix_script, "remove", os.environ["WINEPREFIX"])
+
+
+main()

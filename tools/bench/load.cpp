@@ -1,0 +1,39 @@
+// load.exe calls|exceptions|modules: makes the work that the benchmarks measure.
+#include <windows.h>
+
+#include <cstdio>
+#include <cstring>
+
+namespace {
+
+__attribute__((noipa)) int nest(int depth) {
+  if (depth > 0) return nest(depth - 1) + 1;
+  OutputDebugStringA("raised and handled");
+  return IsBadReadPtr(reinterpret_cast<void*>(16), 1);
+}
+
+void load_system_dlls() {
+  WIN32_FIND_DATAA file;
+  HANDLE search = FindFirstFileA("C:\\windows\\system32\\*.dll", &file);
+  for (int loaded = 0; loaded < 100 && FindNextFileA(search, &file) != 0;) {
+    loaded += LoadLibraryExA(file.cFileName, nullptr, DONT_RESOLVE_DLL_REFERENCES) != nullptr;
+  }
+}
+
+}  // namespace
+
+int main(int, char** argv) {
+  char text[MAX_PATH];
+  if (std::strcmp(argv[1], "calls") == 0) {
+    for (int i = 0; i < 40000; ++i) {
+      GetFileAttributesA("C:\\windows\\win.ini");
+      GetEnvironmentVariableA("WINDIR", text, sizeof text);
+    }
+  } else if (std::strcmp(argv[1], "exceptions") == 0) {
+    for (int i = 0; i < 8000; ++i) nest(i % 8);
+  } else {
+    load_system_dlls();
+    *static_cast<volatile int*>(nullptr) = 1;
+  }
+  return 0;
+}

@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# compat.sh BUILD: the tests whose inputs Debian 12 does not have.
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+# shellcheck source=tools/packages.sh
+source "$checkout/tools/packages.sh"
+build=$(cd "$1" && pwd)
+work=$checkout/build/compat
+root=$work/debian-13
+tests=("$build/tests/symres_tests" --report_level=confirm --color_output=no)
+mkdir -p "$work"
+
+# A mount namespace takes the mounts away again however this ends.
+in_root() {
+  # shellcheck disable=SC2016
+  as_root unshare --mount bash -ec '
+    root=$1 checkout=$2
+    shift 2
+    mkdir -p "$root$checkout"
+    mount --bind "$checkout" "$root$checkout"
+    mount --rbind /dev "$root/dev"
+    mount -t proc proc "$root/proc"
+    exec chroot "$root" env -u TMPDIR PATH=/usr/sbin:/usr/bin HOME=/root "$@"' - "$root" "$checkout" "$@"
+}
+
+echo "== A PDB written by MSVC: conda-forge's Python 3.12 for Windows"
+if ! command -v micromamba >/dev/null; then
+  echo "compat.sh: micromamba is needed to fetch it; install micromamba and run this again" >&2
+  exit 1
+fi
+# Installing rewrites paths inside the PDB, so it is read from the package cache.
+find_python() { find "$work/mamba/pkgs" -name python312.pdb -printf '%h' -quit 2>/dev/null || true; }
+if [ -z "$(find_python)" ]; then
+  CONDA_PKGS_DIRS=$work/mamba/pkgs micromamba create --quiet --yes --root-prefix "$work/mamba" --name python \
+    --platform win-64 --no-deps --channel conda-forge python=3.12
+fi
+SYMRES_TEST_PYTHON=$(find_python) "${tests[@]}" --run_test=msvc_pdb_suite
+
+echo "== Wine 10, GDB 16 and LLDB 22 in a Debian 13 root"
+if [ ! -e "$root.ready" ]; then
+  as_root rm -rf --one-file-system "$root"
+  as_root debootstrap --variant=minbase trixie "$root" >"$work/debootstrap.log"
+  as_root cp /etc/hosts /etc/resolv.conf "$root/etc"
+  in_root env DEBIAN_FRONTEND=noninteractive bash -ec '
+    dpkg --add-architecture i386
+    apt-get update -qq
+    apt-get install -qq --yes --no-install-recommends -o Dpkg::Options::=--force-unsafe-io \
+      wine wine64 wine64-preloader wine32:i386 wine32-preloader:i386 gdb lldb-22 procps' >"$work/packages.log"
+  touch "$root.ready"
+fi
+# Debian 13 has another major version of this one library.
+as_root cp -L "$(ldd "$build/bin/symres" | awk '/libfmt/ {print $3}')" "$root/usr/lib/x86_64-linux-gnu/"
+
+prefix=/tmp/prefix
+trap 'in_root "$checkout/tools/wine-prefix.sh" remove "$prefix"' EXIT
+in_root "$checkout/tools/wine-prefix.sh" make "$prefix"
+in_root env WINEPREFIX="$prefix" SYMRES_TEST_LLDB=lldb-22 "${tests[@]}" --run_test=debuggers_suite,crashes_suite

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# demo.sh BUILD: crashes a small program under Wine, and shows the crash without and with symres.
+set -euo pipefail
+tools=$(cd "$(dirname "$0")" && pwd)
+build=$(cd "$1" && pwd)
+export PATH="$build/bin:$PATH" WINEPREFIX="$build/demo/prefix" WINEDEBUG=-all
+unset DISPLAY WAYLAND_DISPLAY
+
+heading() { printf '\n== %s\n' "$1"; }
+frames() { sed -n '/^Backtrace:/,/^0x/p' | sed '$d' | cut -c1-110; }
+
+mkdir -p "$build/demo"
+cd "$build/demo"
+cp "$tools"/../tests/fixtures/game/*.[ch]pp .
+x86_64-w64-mingw32-g++ -O2 -g -static game.cpp -o game.exe
+x86_64-w64-mingw32-g++ -O2 -g -static -shared eng.cpp -o eng.dll
+
+echo "Making a Wine prefix in $WINEPREFIX"
+trap '"$tools/wine-prefix.sh" remove "$WINEPREFIX"' EXIT
+"$tools/wine-prefix.sh" make "$WINEPREFIX"
+wine game.exe eng.dll >crash.log 2>&1 || true # It crashes.
+
+heading "Wine's report"
+frames <crash.log
+
+heading "symres annotate crash.log"
+symres annotate crash.log | frames
+
+# Debuggers cannot start the `wine` script, only the loader behind it.
+loader=/usr/lib/wine/wine64
+# shellcheck disable=SC2016
+question='symres addr $pc'
+
+heading "GDB"
+gdb -nx -batch -ex "$(symres setup --print gdb)" -ex 'handle SIGUSR1 nostop noprint pass' -ex run \
+  -ex "echo (gdb) $question\n" -ex "$question" --args "$loader" game.exe eng.dll 2>&1 </dev/null |
+  sed -n '/received signal/,$p'
+
+heading "LLDB"
+lldb-19 -x -b -o "$(symres setup --print lldb)" -o 'settings set target.process.stop-on-exec false' \
+  -o 'settings set stop-disassembly-display never' -o 'process launch' -k "$question" -k 'process kill' \
+  -- "$loader" game.exe eng.dll 2>&1 </dev/null | sed -n '/stop reason/,/process kill/p' | sed '$d'
