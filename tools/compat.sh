@@ -10,7 +10,8 @@ root=$work/debian-13
 tests=("$build/tests/symres_tests" --report_level=confirm --color_output=no)
 mkdir -p "$work"
 
-# A mount namespace takes the mounts away again however this ends.
+# A mount namespace takes the mounts away again however this ends. The environment starts empty: Debian's
+# Wine 10 aborts if TMPDIR is set.
 in_root() {
   # shellcheck disable=SC2016
   as_root unshare --mount bash -ec '
@@ -20,7 +21,7 @@ in_root() {
     mount --bind "$checkout" "$root$checkout"
     mount --rbind /dev "$root/dev"
     mount -t proc proc "$root/proc"
-    exec chroot "$root" env -u TMPDIR PATH=/usr/sbin:/usr/bin HOME=/root "$@"' - "$root" "$checkout" "$@"
+    exec chroot "$root" env -i PATH=/usr/sbin:/usr/bin HOME=/root "$@"' - "$root" "$checkout" "$@"
 }
 
 echo "== A PDB written by MSVC: conda-forge's Python 3.12 for Windows"

@@ -13,12 +13,17 @@ if [ -e "$log" ] && [ -d "$WINEPREFIX" ]; then
 fi
 [ "$1" = make ] || exit 0
 
+# As it starts winedbg, Wine garbles the middle of the environment that follows WINEDEBUG. If that is
+# TMP, winedbg may print no report. A long variable takes the damage instead.
+padding=$(printf '%016000d' 0)
+
 # Wine's services keep whatever they inherit open, so they get a file and not our output.
 mkdir "$WINEPREFIX"
 if ! {
   wineserver -p &&
     wineboot --init &&
-    wine reg add 'HKCU\Software\Wine\WineDbg' /v ShowCrashDialog /t REG_DWORD /d 0 /f
+    wine reg add 'HKCU\Software\Wine\WineDbg' /v ShowCrashDialog /t REG_DWORD /d 0 /f &&
+    wine reg add 'HKCU\Environment' /v PADDING /d "$padding" /f
 } </dev/null >"$log" 2>&1; then
   cat "$log" >&2
   exit 1

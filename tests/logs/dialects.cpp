@@ -54,6 +54,14 @@ BOOST_AUTO_TEST_CASE(an_address_alone_needs_a_base_from_somewhere) {
   BOOST_TEST((chain_of(assumed) == crash_chain() && assumed["match"] == "unverified"));
   BOOST_TEST(chain_of(answers(message + report()).at(0)) == crash_chain());
 
+  const std::string no_frames =
+      message + "No backtrace available\n" + report().substr(report().find("Modules:"));
+  BOOST_TEST(chain_of(answers(no_frames).at(0)) == crash_chain());
+  BOOST_TEST(
+      chain_of(
+          objects_in(must("symres annotate --summary --json -s build", no_frames)).at(0)["stack"].at(0)) ==
+      crash_chain());
+
   const std::string unreal = fmt::format("{:#018x} game.exe!UnknownFunction []\n", kLinked + in_play - 1);
   BOOST_TEST(chains(unreal) == Strings{stack[2]});
 }

@@ -33,6 +33,8 @@ void LogState::place_again(ThreadId thread, const LoggedProcess& modules) {
   };
   std::ranges::for_each(waiting_, place);
   if (Exception* exception = crashes_.current(thread)) std::ranges::for_each(exception->stack, place);
+  if (Exception* crash = crashes_.last_fatal(); crash != nullptr && !crash->has_report)
+    std::ranges::for_each(crash->stack, place);
 }
 
 void LogState::end_process(ThreadId thread) {

@@ -13,6 +13,10 @@ class Interpreter {
     }
     if (thread_.thread == 0 && !report.frames.empty())
       thread_ = log_.crashes().thread_crashing_at(report.frames.front().address);
+    // Wine 10 can lose the exception and the frames, and still list the modules.
+    const Exception* announced = log_.crashes().last_fatal();
+    if (report.frames.empty() && !report.exception && announced != nullptr && !announced->has_report)
+      thread_.thread = announced->thread.thread;
     traced_as_ = log_.with_process(thread_);
   }
 
