@@ -145,7 +145,7 @@ BOOST_AUTO_TEST_CASE(the_summary_picks_the_fatal_exception) {
       fill("0120:0124:trace:seh:dispatch_exception code=406d1388 flags=0 addr={ret2:016X} ip=0\n");
   const std::string probe = fill(
       "0120:0124:trace:seh:dispatch_exception code=c0000005 flags=0 addr={ret2:016X} ip=0\n"
-      "0120:0124:trace:seh:RtlUnwindEx code=c0000005 flags=2 end_frame=1 target_ip=2\n");
+      "0120:0124:trace:seh:RtlRestoreContext returning to 1 stack 2\n");
   const auto summary = [](const std::string& log) {
     return objects_in(must("symres annotate --summary --json -s build", log));
   };
@@ -163,9 +163,21 @@ BOOST_AUTO_TEST_CASE(the_summary_picks_the_fatal_exception) {
   BOOST_TEST(told[0]["other_exceptions"] ==
              Json::parse(R"([{"code": "0x406d1388", "description": "thread naming", "count": 1}])"));
   BOOST_TEST(summary(report() + report()).size() == 2);
-  const std::string thrown =
-      replaced(trace(), "c0000005", "20474343") + "terminate called after throwing an instance of 'int'\n";
-  BOOST_TEST(summary(thrown).at(0)["description"] == "uncaught C++ exception of type 'int'");
+  const std::string overflow =
+      replaced(trace(), "c0000005", "c00000fd") +
+      "0120:0124:trace:seh:f stack overflow 1808 bytes addr 0x170043bd2 stack 0x20b50\n";
+  BOOST_TEST(chain_of(summary(overflow).at(0)["stack"].at(0)) == crash_chain());
+  const std::string rethrown =
+      fill("0120:0124:trace:seh:dispatch_exception code=20474343 flags=0 addr={pc:016X} ip=0\n");
+  const std::string walked = fill(
+      "0120:0124:trace:unwind:RtlVirtualUnwind type 1 rip {pc:x} rsp "
+      "21fc00\n0120:0124:trace:unwind:RtlVirtualUnwind type 1 rip {ret1:x} rsp 21fd00\n");
+  const Json uncaught = summary(trace() + rethrown + walked + rethrown +
+                                "terminate called after throwing an instance of 'int'\n")
+                            .at(0);
+  BOOST_TEST(
+      (uncaught["description"] == "uncaught C++ exception of type 'int'" && uncaught["stack"].size() == 2),
+      uncaught);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

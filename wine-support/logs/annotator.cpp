@@ -9,12 +9,15 @@ constexpr uint64_t kWindow = uint64_t{256} << 10;
 // A report is about 20 KiB, but a trace of other processes can flood the gaps in it.
 constexpr uint64_t kMostHeld = uint64_t{16} << 20;
 
-bool needs_cleaning(std::string_view line) {
-  unsigned found = 0;
-  // Without an early exit, so that the compiler can test many bytes at once.
-  for (const char c : line)
-    found |= static_cast<unsigned>(c == '\0' || c == '\x1b' || c == '\r' || c == '&' ||
-                                   static_cast<uint8_t>(c) >= 0xc2);
+bool needs_cleaning(std::string_view text) {
+  uint8_t found = 0;
+  // Without branches, so that the compiler tests many bytes at once.
+  for (const char c : text) {
+    const auto byte = static_cast<uint8_t>(c);
+    found |=
+        static_cast<uint8_t>(static_cast<int>(byte == 0) | static_cast<int>(byte == 0x1b) |
+                             static_cast<int>(byte == '\r') | static_cast<int>(byte == '&') | (byte & 0x80));
+  }
   return found != 0;
 }
 
@@ -60,6 +63,8 @@ Annotator::Annotator(ModuleFiles& files, Explainer& explainer, AnnotatedOutput& 
 }
 
 void Annotator::feed(std::string_view bytes) {
+  // One test of the whole piece is much quicker than one per line, and most logs pass it.
+  if (needs_cleaning(bytes)) unclean_until_ = held_start_ + held_.size() + bytes.size();
   while (!bytes.empty()) {
     const size_t newline = bytes.find('\n');
     const size_t size = newline == std::string_view::npos ? bytes.size() : newline + 1;
@@ -120,7 +125,7 @@ void Annotator::end_line() {
 void Annotator::read(std::string_view line) {
   log_.count_line_read();
   while (!line.empty() && (line.back() == '\n' || line.back() == '\r')) line.remove_suffix(1);
-  if (!needs_cleaning(line)) {
+  if (line_start_ >= unclean_until_ || !needs_cleaning(line)) {
     read_clean(line);
     return;
   }

@@ -63,6 +63,7 @@ class Annotator {
   std::vector<uint64_t> line_ends_;  // Of the lines from first_line_ on
   uint64_t first_line_ = 1;
   uint64_t next_release_ = 0;
+  uint64_t unclean_until_ = 0;
   enum class LongLine : uint8_t { no, passing, dropping } long_line_ = LongLine::no;
   std::string cleaned_;
   std::string unfinished_trace_;

@@ -12,7 +12,7 @@ constexpr size_t kMaxCrashes = 100;
 constexpr size_t kMaxThreads = 256;
 constexpr size_t kMaxCodes = 256;
 // A crash handler can raise a few exceptions of its own before the first is declared fatal.
-constexpr size_t kRecentPerThread = 4;
+constexpr size_t kRecentPerThread = 6;
 
 constexpr uint32_t kAccessViolation = 0xc0000005;
 
@@ -76,6 +76,7 @@ void Exception::add_frame(const Mention& frame) {
 }
 
 Exception& Crashes::add_first_chance(Exception exception) {
+  if (exception.code == kGccException) last_thrower_ = exception.thread;
   if (const uint32_t code = exception.code.value_or(0);
       survived_.size() < kMaxCodes || survived_.contains(code))
     ++survived_[code];
@@ -101,11 +102,14 @@ void Crashes::note_handled(ThreadId thread) {
   if (Exception* exception = current(thread)) exception->handled = true;
 }
 
-const Exception* Crashes::latest(uint32_t code) const {
+const Exception* Crashes::uncaught() const {
   const Exception* found = nullptr;
   for (const auto& [key, recent] : recent_) {
     for (const Exception& exception : recent) {
-      if (exception.code == code && (found == nullptr || exception.line > found->line)) found = &exception;
+      const auto reach = [](const Exception& e) { return std::pair(e.highest_stack_pointer, e.line); };
+      if (exception.code == kGccException && exception.thread.key() == last_thrower_.key() &&
+          (found == nullptr || reach(exception) > reach(*found)))
+        found = &exception;
     }
   }
   return found;
@@ -123,7 +127,9 @@ Exception& Crashes::add_fatal(const Exception& told) {
   Exception* dispatched = nullptr;
   for (auto& [key, recent] : recent_) {
     for (Exception& earlier : recent) {
-      if (!earlier.fatal && is_same(earlier) && (dispatched == nullptr || earlier.line > dispatched->line))
+      // Every throw has the same address, so one that was singled out is known by its line.
+      if (!earlier.fatal && is_same(earlier) && earlier.line <= told.line &&
+          (dispatched == nullptr || earlier.line > dispatched->line))
         dispatched = &earlier;
     }
   }
@@ -150,7 +156,9 @@ Exception& Crashes::add_fatal(const Exception& told) {
   if (crash.thread.thread == 0) crash.thread.thread = told.thread.thread;
   if (crash.thread.process == 0) crash.thread.process = told.thread.process;
   // On x64 the dispatcher's own walk can be better than a report that lost its way.
-  if (crash.stack.size() <= 1 ? !told.stack.empty() : told.stack.size() > 1) crash.stack = told.stack;
+  if (crash.stack.empty() ||
+      (told.has_report && told.stack.size() >= std::min<size_t>(crash.stack.size(), 2)))
+    crash.stack = told.stack;
   if (told.has_report) crash.stack_words = told.stack_words;
   return crash;
 }

@@ -17,6 +17,7 @@ struct Exception {
   std::vector<uint64_t> parameters;
   std::string wording;  // Wine's own, such as "page fault on read access to 0x18"
   std::vector<Mention> stack;
+  uint64_t highest_stack_pointer = 0;  // That the search for a handler reached
   std::vector<Mention> stack_words;
   bool handled = false;  // A trace shows a handler taking it
   bool fatal = false;
@@ -34,8 +35,8 @@ class Crashes {
   Exception* current(ThreadId thread);
 
   void note_handled(ThreadId thread);
-  // The latest of that code in any thread, if any.
-  const Exception* latest(uint32_t code) const;
+  // The C++ exception that nothing caught, if there was any. std::terminate throws it once more.
+  [[nodiscard]] const Exception* uncaught() const;
 
   // One crash is told of several times: by its dispatch, by a one-line message and by a report.
   // This gives them all the same object.
@@ -54,6 +55,7 @@ class Crashes {
  private:
   std::unordered_map<uint64_t, std::deque<Exception>> recent_;
   std::deque<Exception> fatal_;
+  ThreadId last_thrower_;
   uint64_t unlisted_ = 0;
   std::map<uint32_t, uint64_t> survived_;
 };

@@ -21,7 +21,7 @@ Bytes code_of(const Module& module) {
 bool steps_back(Role role, const Image* image, ModuleOffset offset) {
   const auto call = [&] { return image == nullptr ? Agreement::cannot_tell : follows_call(*image, offset); };
   if (role == Role::return_after_call) return call() == Agreement::match;
-  if (role == Role::return_unless_fault) return call() != Agreement::mismatch;
+  if (role == Role::return_unless_fault || role == Role::last_return) return call() != Agreement::mismatch;
   if (role == Role::unwound) return image == nullptr || image->architecture().machine != Machine::arm64;
   return role != Role::instruction;
 }

@@ -42,9 +42,8 @@ std::optional<TraceLine> parse_at(std::string_view line, size_t at) {
   if (const size_t length = level_length(rest); length != 0) {
     trace.level = rest.substr(0, length);
     rest.remove_prefix(length + 1);
-    size_t colon = 0;
-    while (colon < rest.size() && is_word_letter(rest[colon])) ++colon;
-    if (colon == 0 || !rest.substr(colon).starts_with(':'))
+    const size_t colon = rest.find(':');
+    if (colon == std::string_view::npos || !is_word_letter(rest.front()))
       return std::nullopt;  // DXVK writes "err:   text".
     trace.channel = rest.substr(0, colon);
     rest.remove_prefix(colon + 1);
@@ -70,6 +69,7 @@ std::optional<TraceLine> parse_trace_line(std::string_view line) {
   const size_t limit = std::min(line.size(), kLongestPrefix);
   for (size_t at = 0; at < limit; ++at) {
     const char first = line[at];
+    if (first < 'C') continue;  // Most of a time and of the ids
     const bool may_start = first == 't' || first == 'C' || first == 'R' || first == 'w' || first == 'f' ||
                            first == 'e' || first == 'S';
     if (!may_start || (at != 0 && is_word_letter(line[at - 1]))) continue;

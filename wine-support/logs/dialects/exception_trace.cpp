@@ -15,6 +15,11 @@ class ExceptionTraceDialect final : public Dialect {
 
   bool read_trace(const TraceLine& trace) override {
     if (trace.channel != "seh" && trace.channel != "virtual") return false;
+    // A handler that accepts an exception unwinds to itself.
+    if (trace.function == "RtlRestoreContext" || contains(trace.function, "RtlUnwind")) {
+      log_.crashes().note_handled(trace.thread);
+      return true;
+    }
     std::string_view text = trace.message;
     if (take(text, "code=")) return read_dispatch(trace, text);
     if (take(text, "info[")) return read_parameter(trace, text);
@@ -40,11 +45,6 @@ class ExceptionTraceDialect final : public Dialect {
   bool read_dispatch(const TraceLine& trace, std::string_view text) {
     const auto code = take_hex(text);
     const auto address = contains(text, "addr=(nil)") ? 0 : address_after(text, " addr=");
-    // Unwinding, which a handler does once it has accepted the exception, prints a code too.
-    if (contains(trace.function, "Unwind")) {
-      log_.crashes().note_handled(trace.thread);
-      return true;
-    }
     if (!code || !address) return false;
     // For a fault on the Unix side, `addr` is the data and `ip` the code.
     const bool in_system_call = trace.function == "handle_syscall_fault";
@@ -75,10 +75,14 @@ class ExceptionTraceDialect final : public Dialect {
     const auto address = hex_after(trace.message, " addr ");
     if (!code || !address) return false;
     const Mention mention = log_.mention(FoundBy::exception, Role::instruction, trace.thread, {*address});
+    // The stack overflows for good while the first overflow is being dispatched, in the dispatcher.
+    const Exception* first = log_.crashes().current(trace.thread);
+    const bool was_dispatched =
+        code == kStackOverflow && first != nullptr && first->code == kStackOverflow && !first->handled;
     log_.crashes().add_fatal({.line = log_.line(),
                               .thread = trace.thread,
                               .code = static_cast<uint32_t>(*code),
-                              .address = mention.address,
+                              .address = was_dispatched ? first->address : mention.address,
                               .stack = {mention}});
     log_.add(mention);
     return true;

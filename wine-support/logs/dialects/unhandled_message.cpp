@@ -36,9 +36,10 @@ class UnhandledMessageDialect final : public Dialect {
  private:
   // GCC's runtime ends the program itself, so only its message says that the last throw was fatal.
   bool read_uncaught(std::string_view type) {
-    const Exception* thrown = log_.crashes().latest(kGccException);
+    const Exception* thrown = log_.crashes().uncaught();
     if (thrown == nullptr) return false;
-    log_.crashes().add_fatal({.thread = thrown->thread,
+    log_.crashes().add_fatal({.line = thrown->line,
+                              .thread = thrown->thread,
                               .address = thrown->address,
                               .wording = fmt::format("uncaught C++ exception of type {}", trim(type))});
     return true;

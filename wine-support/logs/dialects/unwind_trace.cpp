@@ -16,6 +16,7 @@ class UnwindTraceDialect final : public Dialect {
   bool read_trace(const TraceLine& trace) override {
     if (trace.channel != "unwind" && trace.channel != "seh") return false;
     std::string_view text = trace.message;
+    if (text.starts_with("0x")) return true;  // An unwind code, as half of all lines are
     if (take(text, "type ")) return read_frame(trace.thread, text);
     if (take(text, "**** func")) return read_bounds(trace.thread, text);
     if (take(text, "unwind info at")) return read_absolute_bounds(trace.thread, text);
@@ -114,8 +115,10 @@ class UnwindTraceDialect final : public Dialect {
     // has left all modules is lost.
     walk.callee_is_ordinary = mention.module && mention.module->is_surely_not_ntdll();
     if (at_fault) walk.exception_line = is_dispatched && exception->stack.size() == 1 ? exception->line : 0;
-    if (!at_fault && exception != nullptr && exception->line == walk.exception_line)
+    if (!at_fault && exception != nullptr && exception->line == walk.exception_line) {
       exception->add_frame(mention);
+      exception->highest_stack_pointer = walk.stack_pointer;
+    }
     if (found_by == FoundBy::trace) mention.interest = Interest::if_any;
     log_.add(std::move(mention));
   }

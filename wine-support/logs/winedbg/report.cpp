@@ -25,7 +25,7 @@ class Interpreter {
     for (const Frame& frame : report_.frames) recover_base(frame);
     log_.place_again(thread_, modules_);
 
-    Exception crash{.thread = thread_, .has_report = true};
+    Exception crash{.line = log_.line(), .thread = thread_, .has_report = true};
     add_frames(crash);
     add_values(crash);
     if (report_.exception) add_exception(*report_.exception, crash);
