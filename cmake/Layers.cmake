@@ -5,7 +5,7 @@ target_compile_options(symres_warnings INTERFACE
   -ffunction-sections -fdata-sections
   $<$<BOOL:${SYMRES_WERROR}>:-Werror>
   # GCC 12 raises these on correct uses of std::string and std::optional.
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized -Wno-dangling-pointer>
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
   # Clang raises this one inside the std::stable_sort of libstdc++ 12.
   $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 target_link_options(symres_warnings INTERFACE LINKER:--gc-sections LINKER:--as-needed)

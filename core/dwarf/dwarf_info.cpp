@@ -2,6 +2,7 @@
 
 #include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFDebugArangeSet.h>
+#include <llvm/Support/CrashRecoveryContext.h>
 
 #include <set>
 
@@ -28,6 +29,26 @@ class DwarfInfo final : public DebugInfo {
   };
 
   UnitRanges read_unit_ranges() override {
+    return contained([&] { return find_unit_ranges(); });
+  }
+
+  UnitContents read_unit(UnitId id) override {
+    return contained([&] { return parse_unit(id); });
+  }
+
+  // Checks cannot foresee all damage that crashes LLVM. After a crash its state is unknown, so the
+  // rest of this DWARF is left unread and the symbol tables take over.
+  template <typename Read>
+  std::invoke_result_t<Read> contained(Read read) {
+    std::invoke_result_t<Read> result;
+    if (crashed_) return result;
+    llvm::CrashRecoveryContext::Enable();
+    crashed_ = !llvm::CrashRecoveryContext().RunSafely([&] { result = read(); });
+    if (crashed_) inputs_.warn("its DWARF is too damaged to read, so lines and inlined calls are missing");
+    return result;
+  }
+
+  UnitRanges find_unit_ranges() {
     UnitRanges ranges;
     const std::set<UnitId> indexed = read_address_index(ranges);
     // Clang writes no index, and a linker only joins those that it is given.
@@ -63,7 +84,7 @@ class DwarfInfo final : public DebugInfo {
     return indexed;
   }
 
-  UnitContents read_unit(UnitId id) override {
+  UnitContents parse_unit(UnitId id) {
     llvm::DWARFUnit* unit = file_.context().getCompileUnitForOffset(id);
     if (unit == nullptr) inputs_.warn(fmt::format("its DWARF is damaged: there is no unit at {:#x}", id));
     if (unit == nullptr || !file_.is_readable(*unit, true)) return {};
@@ -104,6 +125,7 @@ class DwarfInfo final : public DebugInfo {
   DwarfFile file_;
   std::optional<DwarfFile> alternate_;
   std::map<const Image*, SplitFile> split_files_;
+  bool crashed_ = false;
 };
 
 }  // namespace

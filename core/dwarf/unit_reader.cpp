@@ -13,6 +13,36 @@ std::string under(std::string_view folder, std::string_view path) {
   return path.empty() || path == "." ? std::string(folder) : join_path(folder, path);
 }
 
+// Version 5 says in which forms its folders and files are written. LLVM runs wild on one that it does
+// not know.
+bool line_header_has_known_forms(llvm::DWARFUnit& unit) {
+  uint64_t at = dw::toSectionOffset(unit.getUnitDIE().find(dw::DW_AT_stmt_list), 0);
+  const llvm::DWARFDataExtractor data(unit.getLineSection().Data, unit.isLittleEndian(),
+                                      unit.getAddressByteSize());
+  dw::FormParams sizes{.Format = data.getInitialLength(&at).second};
+  sizes.Version = data.getU16(&at);
+  if (sizes.Version < 5) return true;
+  sizes.AddrSize = data.getU8(&at);
+  constexpr uint64_t kOneByteFields = 6;  // The segment size, and five before the number of opcodes
+  at += kOneByteFields + sizes.getDwarfOffsetByteSize();
+  const uint8_t opcodes = data.getU8(&at);
+  at += std::max(opcodes, uint8_t{1}) - 1U;
+  for (int list = 0; list < 2; ++list) {
+    std::vector<dw::Form> forms(data.getU8(&at));
+    for (dw::Form& form : forms) {
+      data.getULEB128(&at);
+      form = static_cast<dw::Form>(data.getULEB128(&at));
+      if (form == dw::DW_FORM_indirect || form == dw::DW_FORM_implicit_const) return false;
+    }
+    const uint64_t count = data.getULEB128(&at);
+    if (count > data.size()) return false;
+    for (uint64_t i = 0; i < count * forms.size(); ++i) {
+      if (!llvm::DWARFFormValue::skipValue(forms[i % forms.size()], data, &at, sizes)) return false;
+    }
+  }
+  return true;
+}
+
 uint32_t small_number(llvm::DWARFDie entry, dw::Attribute attribute, uint32_t otherwise) {
   return static_cast<uint32_t>(dw::toUnsigned(entry.find(attribute), otherwise));
 }
@@ -40,6 +70,12 @@ std::vector<OffsetRange> code_ranges(llvm::DWARFDie entry, const Placement& plac
 }
 
 void UnitReader::read_lines(llvm::DWARFUnit& unit) {
+  if (!unit.getUnitDIE().find(dw::DW_AT_stmt_list)) return;
+  if (!line_header_has_known_forms(unit)) {
+    file_.report(
+        llvm::createStringError(llvm::inconvertibleErrorCode(), "a line table's header cannot be read"));
+    return;
+  }
   const llvm::DWARFDebugLine::LineTable* table = file_.context().getLineTableForUnit(&unit);
   if (table == nullptr) return;
   read_files(table->Prologue, names_.string_of(unit.getUnitDIE().find(dw::DW_AT_comp_dir)));

@@ -22,9 +22,15 @@ std::optional<Binding> binding_of(uint8_t storage_class) {
   }
 }
 
+std::optional<CoffSymbol> take_symbol(const Headers& headers, uint64_t& index) {
+  auto symbol = coff_symbol_at(headers, index);
+  if (symbol) index += 1U + symbol->auxiliary_records;
+  return symbol;
+}
+
 // `strip --discard-all` leaves the global symbols, and then static functions hide between them.
 bool lists_local_symbols(const Headers& headers) {
-  for (uint64_t i = 0; const auto symbol = coff_symbol_at(headers, i); i += 1U + symbol->auxiliary_records) {
+  for (uint64_t next = 0; const auto symbol = take_symbol(headers, next);) {
     if (symbol->storage_class == coff::IMAGE_SYM_CLASS_STATIC && symbol->function) return true;
   }
   return !headers.is_image;
@@ -67,7 +73,7 @@ void claim_coff_symbols(const Headers& headers, const Layout& layout, SymbolClai
   const Decoration decoration =
       headers.architecture.machine == Machine::x86 ? Decoration::x86_symbol : Decoration::none;
   const Extent extent = lists_local_symbols(headers) ? Extent::to_next : Extent::unknown;
-  for (uint64_t i = 0; const auto symbol = coff_symbol_at(headers, i); i += 1U + symbol->auxiliary_records) {
+  for (uint64_t next = 0; const auto symbol = take_symbol(headers, next);) {
     if (!symbol->section) continue;
     const Region& section = layout.sections[*symbol->section];
     const ModuleOffset start = section.range.begin + symbol->value;

@@ -230,6 +230,18 @@ BOOST_AUTO_TEST_CASE(odd_headers_that_llvm_refuses_still_give_exports) {
   BOOST_TEST(look_up("-e stripped.dll", at.at("static_caller") + 6)["source"] == "bounds");
 }
 
+BOOST_AUTO_TEST_CASE(a_line_table_that_would_crash_llvm_costs_only_the_lines) {
+  must("x86_64-w64-mingw32-g++ -O2 -gdwarf-5 -shared -nostdlib -e0 $SRC/game/eng.cpp -o eng.dll");
+  // The line table's header gives its folders a form that does not exist.
+  const std::string section = must("x86_64-w64-mingw32-objdump -h eng.dll | grep ' .debug_line '");
+  for (const uint64_t form : {0, 2, 0x7f}) {
+    patch_file("eng.dll", parse_hex(split(section, " ").at(5)).value_or(0) + 32, form, 1);
+    const Outcome outcome = run("symres addr --json -e eng.dll eng!eng_draw");
+    BOOST_TEST((outcome.status == 0 && contains(outcome.err, "eng.dll: its DWARF is damaged")), outcome.err);
+    BOOST_TEST(objects_in(outcome.out).at(0)["symbol"] == "eng_draw");
+  }
+}
+
 BOOST_AUTO_TEST_CASE(discarded_functions_and_hot_patch_prologues_do_not_mislead) {
   const std::string dll = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/kernelbase.dll";
   const uint64_t function = symbols_by("x86_64-w64-mingw32-nm", dll).at("CreateFileW");

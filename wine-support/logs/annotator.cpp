@@ -10,15 +10,9 @@ constexpr uint64_t kWindow = uint64_t{256} << 10;
 constexpr uint64_t kMostHeld = uint64_t{16} << 20;
 
 bool needs_cleaning(std::string_view text) {
-  uint8_t found = 0;
-  // Without branches, so that the compiler tests many bytes at once.
-  for (const char c : text) {
-    const auto byte = static_cast<uint8_t>(c);
-    found |=
-        static_cast<uint8_t>(static_cast<int>(byte == 0) | static_cast<int>(byte == 0x1b) |
-                             static_cast<int>(byte == '\r') | static_cast<int>(byte == '&') | (byte & 0x80));
-  }
-  return found != 0;
+  // One memchr per byte is many times quicker than one loop over the text.
+  constexpr std::string_view kFirstBytes("\0\x1b\r&\xef\xe2\xc2", 7);
+  return std::ranges::any_of(kFirstBytes, [&](char c) { return text.find(c) != std::string_view::npos; });
 }
 
 // Drops colour codes and NULs, and undoes what web pages do to text.
