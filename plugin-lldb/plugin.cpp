@@ -101,7 +101,6 @@ bool register_commands(lldb::SBDebugger& debugger) {
   if (!overall) return false;
 
   lldb::SBCommandInterpreter interpreter = debugger.GetCommandInterpreter();
-  if (interpreter.UserCommandExists("symres")) return true;
   const std::string summary = overall->front().substr(0, overall->front().find('\n'));
   lldb::SBCommand parent = interpreter.AddMultiwordCommand("symres", summary.c_str());
   const auto engine = std::make_shared<SharedEngine>(root / SYMRES_BIN_DIR / "symres");
