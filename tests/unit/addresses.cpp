@@ -50,6 +50,7 @@ BOOST_AUTO_TEST_CASE(a_range_map_agrees_with_a_linear_search) {
   std::mt19937 random(2);
   for (int round = 0; round < 300; ++round) {
     std::vector<RangeMap<int>::Entry> claims;
+    claims.reserve(round % 12);
     for (int strength = 0; strength < round % 12; ++strength) {
       claims.push_back({OffsetRange::of_size({random() % 100}, random() % 30), strength});
     }
