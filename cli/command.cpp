@@ -3,9 +3,9 @@
 namespace symres::cli {
 
 std::span<const Command> all_commands() {
-  static const std::vector<Command> kCommands = {addr_command(), sym_command(),      modules_command(),
-                                                 info_command(), annotate_command(), run_command(),
-                                                 setup_command()};
+  static const std::vector<Command> kCommands = {addr_command(), sym_command(),  modules_command(),
+                                                 info_command(), bt_command(),   annotate_command(),
+                                                 run_command(),  setup_command()};
   return kCommands;
 }
 

@@ -30,6 +30,7 @@ Command addr_command();
 Command sym_command();
 Command modules_command();
 Command info_command();
+Command bt_command();
 Command annotate_command();
 Command run_command();
 Command setup_command();

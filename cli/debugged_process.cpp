@@ -1,7 +1,5 @@
 #include "cli/debugged_process.hpp"
 
-#include "core/base/bytes.hpp"
-
 namespace symres::cli {
 
 DebuggedProcess::DebuggedProcess(Debugger& debugger, const Debugger::Target& target) : debugger_(debugger) {
@@ -13,13 +11,14 @@ Result<std::vector<Mapping>> DebuggedProcess::mappings() {
 }
 
 std::string DebuggedProcess::read(RuntimeAddress address, uint64_t size) {
-  std::string bytes = debugger_.read_memory(address, size);
+  // A whole image is read once, and a stack a word at a time.
+  std::string bytes = size > kPageSize ? debugger_.read_memory(address, size) : "";
   while (bytes.size() < size) {
-    const RuntimeAddress at = address + bytes.size();
-    const uint64_t in_page = std::min(size - bytes.size(), kPageSize - (at.value % kPageSize));
-    const std::string page = in_page == size ? "" : debugger_.read_memory(at, in_page);
-    if (page.empty()) break;
-    bytes += page;
+    const uint64_t at = address.value + bytes.size();
+    const auto [page, added] = pages_.try_emplace(align_down(at, kPageSize));
+    if (added) page->second = debugger_.read_memory({page->first}, kPageSize);
+    if (page->second.empty()) break;
+    bytes += std::string_view(page->second).substr(at % kPageSize, size - bytes.size());
   }
   return bytes;
 }

@@ -11,7 +11,8 @@ class Debugger {
     enum class Kind : uint8_t { none, program, local, remote, core };
     Kind kind = Kind::none;
     uint64_t pid = 0;
-    std::string path;  // Of the program or the core
+    std::string path;     // Of the program or the core
+    uint64_t thread = 0;  // The selected one
   };
 
   Debugger() = default;
@@ -27,6 +28,8 @@ class Debugger {
   virtual std::string read_memory(RuntimeAddress address, uint64_t size) = 0;
   // Only for a remote target; those of a local one are in /proc.
   virtual Result<std::vector<Mapping>> mappings() = 0;
+  // The selected one first.
+  virtual Result<std::vector<Thread>> threads(bool all) = 0;
 };
 
 }  // namespace symres::cli

@@ -34,7 +34,18 @@ void add_target_options(CLI::App& app, Options& options) {
     if (!options.pid) throw CLI::ValidationError("--pid", fmt::format("'{}' is not a process id", text));
   };
   auto* pid = app.add_option_function<std::string>("-p,--pid", set_pid, "A live process")->type_name("PID");
-  app.add_option("-c,--core", options.core, "An ELF core dump")->type_name("FILE")->excludes(pid);
+  app.add_option("-c,--core", options.core, "An ELF core dump or a minidump")
+      ->type_name("FILE")
+      ->excludes(pid);
+}
+
+void add_stack_options(CLI::App& app, Options& options) {
+  auto* all = app.add_flag("-a,--all", options.all, "Every thread; those with the same stack are grouped");
+  app.add_option("-t,--thread", options.thread, "One thread: its Linux id, or its Windows id with 0x")
+      ->type_name("ID")
+      ->excludes(all);
+  app.add_flag("--scan", options.scan, "Go on past a missing module or a damaged frame, by guessing");
+  app.add_flag("--no-fold", options.no_fold, "Show every frame of a recursion");
 }
 
 void add_group(CLI::App& app, OptionGroup group, Options& options) {
@@ -68,6 +79,9 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
       app.add_flag("--return-address", options.return_address,
                    "Look up the call, not the instruction after it");
       app.add_flag("--brief", options.brief, "One line per address, without the address");
+      break;
+    case OptionGroup::stacks:
+      add_stack_options(app, options);
       break;
     case OptionGroup::summary:
       app.add_flag("--summary", options.summary, "Print only the summary of each crash");

@@ -10,7 +10,7 @@
 namespace symres::cli {
 
 // The groups of options that a command can take.
-enum class OptionGroup : uint8_t { target, search, output, addresses, summary, wine, setup };
+enum class OptionGroup : uint8_t { target, search, output, addresses, stacks, summary, wine, setup };
 
 struct Options {
   std::vector<std::string> operands;
@@ -35,12 +35,21 @@ struct Options {
   bool return_address = false;
   bool brief = false;
 
+  bool all = false;
+  std::string thread;
+  bool scan = false;
+  bool no_fold = false;
+
   bool summary = false;
   bool print = false;
   bool remove = false;
 
   [[nodiscard]] NameStyle name_style() const {
     return no_demangle ? NameStyle::linkage : NameStyle::demangled;
+  }
+  [[nodiscard]] bool uses_color(bool on_terminal) const {
+    return color == "always" || (color == "auto" && on_terminal && environment("NO_COLOR").empty() &&
+                                 environment("TERM") != "dumb");
   }
   [[nodiscard]] bool names_target() const { return !executables.empty() || pid || !core.empty(); }
 };

@@ -19,9 +19,7 @@ Session::Session(Console& console, Debugger* debugger)
       modules_([&console](const std::string& text) { console.warn(text); }) {}
 
 void Session::configure(const Options& options) {
-  const bool automatic = options.color == "auto" && console_.is_terminal() &&
-                         environment("NO_COLOR").empty() && environment("TERM") != "dumb";
-  console_.set_color(options.color == "always" || automatic);
+  console_.set_color(options.uses_color(console_.is_terminal()));
   std::vector<std::string> places = options.symbols;
   add_places(environment("SYMRES_SYMBOLS"), places);
   modules_.set_search_path(std::make_shared<SearchPath>(places, options.sysroot, modules_.warn()));

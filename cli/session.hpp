@@ -4,6 +4,7 @@
 #include "cli/options.hpp"
 #include "cli/output/console.hpp"
 #include "core/resolve/module_cache.hpp"
+#include "core/unwind/module_rules.hpp"
 #include "wine-support/discovery/mapped_images.hpp"
 
 namespace symres::cli {
@@ -18,6 +19,8 @@ class Session {
   Debugger* debugger() { return debugger_; }
   ModuleCache& modules() { return modules_; }
 
+  unwind::RulesCache& unwind_tables() { return unwind_tables_; }
+
   void configure(const Options& options);
 
   // Scans again whenever a mapping has come, gone or changed.
@@ -27,6 +30,7 @@ class Session {
   Console& console_;
   Debugger* debugger_;
   ModuleCache modules_;
+  unwind::RulesCache unwind_tables_;
   std::vector<Mapping> scanned_;
   std::vector<wine::MappedImage> images_;
 };

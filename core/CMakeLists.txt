@@ -13,4 +13,5 @@ symres_layer(x86 core/x86 USES base LIBRARIES symres_llvm)
 
 symres_layer(locate core/locate USES pe elf dwarf pdb LIBRARIES ZLIB::ZLIB)
 symres_layer(resolve core/resolve USES locate names x86)
-symres_layer(process core/process USES elf LIBRARIES symres_llvm)
+symres_layer(unwind core/unwind USES resolve LIBRARIES symres_llvm)
+symres_layer(process core/process USES elf LIBRARIES symres_llvm Threads::Threads)

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <climits>
+#include <span>
 
 // Older LLDBs lack this, and calling what is missing would end them.
 #pragma weak _ZN4lldb9SBProcess11GetCoreFileEv
@@ -34,15 +35,16 @@ Message describe_target(lldb::SBTarget& target) {
   if (state == lldb::eStateInvalid || state == lldb::eStateExited || state == lldb::eStateDetached ||
       state == lldb::eStateUnloaded) {
     const std::string program = path_of(target.GetExecutable());
-    return {"answer", program.empty() ? "none" : "program", "0", program};
+    return {"answer", program.empty() ? "none" : "program", "0", program, "0"};
   }
   const std::string pid = std::to_string(process.GetProcessID());
-  if (text_of(process.GetPluginName()) == "elf-core" && _ZN4lldb9SBProcess11GetCoreFileEv != nullptr) {
-    return {"answer", "core", pid, path_of(process.GetCoreFile())};
+  const std::string thread = std::to_string(process.GetSelectedThread().GetThreadID());
+  const std::string plugin = text_of(process.GetPluginName());
+  if ((plugin == "elf-core" || plugin == "minidump") && _ZN4lldb9SBProcess11GetCoreFileEv != nullptr) {
+    return {"answer", "core", pid, path_of(process.GetCoreFile()), thread};
   }
-  const bool local =
-      text_of(process.GetPluginName()) == "gdb-remote" && text_of(target.GetPlatform().GetName()) == "host";
-  return {"answer", local ? "local" : "remote", pid, ""};
+  const bool local = plugin == "gdb-remote" && text_of(target.GetPlatform().GetName()) == "host";
+  return {"answer", local ? "local" : "remote", pid, "", thread};
 }
 
 Message read_memory(lldb::SBTarget& target, uint64_t address, uint64_t size) {
@@ -85,6 +87,30 @@ Message program_counter(lldb::SBTarget& target) {
   return {"answer", std::to_string(frame.GetPC()), is_caller ? "1" : "0"};
 }
 
+void describe_thread(lldb::SBThread thread, std::span<const std::string> registers, Message& answer) {
+  std::string values;
+  lldb::SBFrame frame = thread.GetFrameAtIndex(0);
+  for (const std::string& name : registers) {
+    lldb::SBError error;
+    const uint64_t value = frame.FindRegister(name.c_str()).GetValueAsUnsigned(error);
+    if (error.Success()) values += name + "=" + std::to_string(value) + " ";
+  }
+  answer.insert(answer.end(), {std::to_string(thread.GetThreadID()), text_of(thread.GetName()), values});
+}
+
+Message describe_threads(lldb::SBTarget& target, bool all, std::span<const std::string> registers) {
+  lldb::SBProcess process = target.GetProcess();
+  const lldb::SBThread selected = process.GetSelectedThread();
+  if (!selected.IsValid()) return {"refuse", "the process is running; interrupt it first"};
+  Message answer = {"answer"};
+  describe_thread(selected, registers, answer);
+  for (uint32_t i = 0; all && i < process.GetNumThreads(); ++i) {
+    const lldb::SBThread thread = process.GetThreadAtIndex(i);
+    if (thread.GetThreadID() != selected.GetThreadID()) describe_thread(thread, registers, answer);
+  }
+  return answer;
+}
+
 }  // namespace
 
 Message answer_question(lldb::SBDebugger& debugger, const Message& question) {
@@ -93,6 +119,8 @@ Message answer_question(lldb::SBDebugger& debugger, const Message& question) {
   if (what == "target") return describe_target(target);
   if (what == "read") return read_memory(target, std::stoull(question.at(2)), std::stoull(question.at(3)));
   if (what == "evaluate") return evaluate(target, question.at(2));
+  if (what == "threads")
+    return describe_threads(target, question.at(2) == "1", std::span(question).subspan(3));
   if (what == "pc") return program_counter(target);
   return {"refuse", "LLDB cannot tell"};
 }

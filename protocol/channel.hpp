@@ -11,7 +11,7 @@
 // and gdb-python/symres/channel.py is this file's twin.
 namespace symres::protocol {
 
-inline constexpr std::string_view kVersion = "1";
+inline constexpr std::string_view kVersion = "2";
 // A working engine sends something at least this often; an adapter gives up after several misses.
 inline constexpr std::chrono::milliseconds kHeartbeat{500};
 inline constexpr std::chrono::milliseconds kSilenceLimit{5000};

@@ -3,12 +3,15 @@ find_package(Boost REQUIRED COMPONENTS unit_test_framework)
 find_package(nlohmann_json REQUIRED CONFIG)
 
 set(fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
-file(GLOB game_sources CONFIGURE_DEPENDS fixtures/game/*)
-add_custom_command(OUTPUT ${fixtures}/built
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/game/build.sh ${fixtures}
-  COMMAND ${CMAKE_COMMAND} -E touch ${fixtures}/built
-  DEPENDS ${game_sources})
-add_custom_target(symres_fixtures ALL DEPENDS ${fixtures}/built)
+foreach(program game chain steps)
+  file(GLOB program_sources CONFIGURE_DEPENDS fixtures/${program}/*)
+  add_custom_command(OUTPUT ${fixtures}/${program}.built
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/${program}/build.sh ${fixtures}
+    COMMAND ${CMAKE_COMMAND} -E touch ${fixtures}/${program}.built
+    DEPENDS ${program_sources})
+  list(APPEND built_fixtures ${fixtures}/${program}.built)
+endforeach()
+add_custom_target(symres_fixtures ALL DEPENDS ${built_fixtures})
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp files/*.cpp logs/*.cpp wine/*.cpp)
 add_executable(symres_tests ${sources})

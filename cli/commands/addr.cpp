@@ -174,7 +174,8 @@ Command addr_command() {
   return {.name = "addr",
           .summary = "What is at these addresses: function, file, line and inlined calls",
           .operands = "[ADDRESS...]",
-          .options = {OptionGroup::target, OptionGroup::addresses, OptionGroup::search, OptionGroup::output},
+          .options = {OptionGroup::target, OptionGroup::addresses, OptionGroup::search, OptionGroup::wine,
+                      OptionGroup::output},
           .details = R"(An address is hexadecimal, with or without 0x; or module+0x1398; or module!name+0x10.
 In a debugger it can also be any expression. With none, addresses come from standard
 input in the shell, and the program counter is used in a debugger.

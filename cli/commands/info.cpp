@@ -179,7 +179,7 @@ Command info_command() {
   return {.name = "info",
           .summary = "A file's identity, image base, symbol sources, and every place searched",
           .operands = "FILE...",
-          .options = {OptionGroup::target, OptionGroup::search, OptionGroup::output},
+          .options = {OptionGroup::target, OptionGroup::search, OptionGroup::wine, OptionGroup::output},
           .details = R"(With a process, FILE can be the name of one of its modules.
 
 Examples:

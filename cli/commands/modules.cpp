@@ -55,7 +55,7 @@ Command modules_command() {
   return {.name = "modules",
           .summary = "The modules, their bases, and the state of their symbols",
           .max_operands = 0,
-          .options = {OptionGroup::target, OptionGroup::search, OptionGroup::output},
+          .options = {OptionGroup::target, OptionGroup::search, OptionGroup::wine, OptionGroup::output},
           .details = R"(SYMBOLS is the best source that a module has: dwarf, pdb, symtab or export.
 
 Examples:

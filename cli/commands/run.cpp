@@ -19,9 +19,7 @@ class NoOutput final : public wine::AnnotatedOutput {
 
 // Standard output is the program's, so this goes to standard error.
 void print_summary(wine::Summary summary, const Options& options) {
-  const bool automatic =
-      options.color == "auto" && ::isatty(STDERR_FILENO) != 0 && environment("NO_COLOR").empty();
-  const LocationText text(options.color == "always" || automatic, options.verbose);
+  const LocationText text(options.uses_color(::isatty(STDERR_FILENO) != 0), options.verbose);
   summary.line = 0;  // It counts lines that the user never saw.
   write_all(STDERR_FILENO, options.json
                                ? JsonObject::line([&](JsonObject& json) { write_summary(json, summary); })

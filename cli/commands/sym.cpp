@@ -82,7 +82,7 @@ Command sym_command() {
           .summary = "Where a name is, with its size, kind and binding",
           .operands = "PATTERN...",
           .min_operands = 1,
-          .options = {OptionGroup::target, OptionGroup::search, OptionGroup::output},
+          .options = {OptionGroup::target, OptionGroup::search, OptionGroup::wine, OptionGroup::output},
           .details = R"(A pattern is a name (mangled, demangled, or without its signature) or a glob, with an
 optional module! before it. Matches are listed in address order.
 

@@ -2,13 +2,36 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "core/base/text.hpp"
 #include "core/process/maps.hpp"
 
 namespace symres::cli {
+namespace {
 
-Result<protocol::Message> AdapterDebugger::ask(protocol::Message question, size_t count) {
+// `values` are words such as rip=4198400, for those of the registers that the debugger could read.
+void read_registers(std::string_view values, Thread& thread) {
+  std::map<std::string_view, std::optional<uint64_t>> value_of;
+  for (const std::string_view word : split(values, " ")) {
+    if (const size_t sign = word.find('='); sign != std::string_view::npos)
+      value_of[word.substr(0, sign)] = parse_decimal(word.substr(sign + 1));
+  }
+  Registers registers(value_of.contains("rip"));
+  for (unsigned i = 0; i < kRegisterCount; ++i) {
+    const auto name = static_cast<Register>(i);
+    registers.set(name, value_of[name_of(name, registers.is_wide())]);
+  }
+  if (const auto base = value_of["gs_base"]; registers.is_wide() && base.value_or(0) != 0)
+    thread.thread_block = {*base};
+  if (value_of["cs"] == kNarrowCodeSegment) registers.set_wide(false);
+  thread.registers = registers;
+  if (!registers.place_a_frame()) thread.registers = fail("it is running, or is not x86 or x86-64 code");
+}
+
+}  // namespace
+
+Result<protocol::Message> AdapterDebugger::ask(protocol::Message question, std::optional<size_t> count) {
   question.insert(question.begin(), "ask");
   link_.set_busy(false);  // The debugger may take as long as it likes.
   link_.send(question);
@@ -16,19 +39,20 @@ Result<protocol::Message> AdapterDebugger::ask(protocol::Message question, size_
   link_.set_busy(true);
   if (reply.front() == "refuse" && reply.size() == 2)
     return fail("{}", trim(std::string_view(reply[1]).substr(0, reply[1].find('\n'))));
-  if (reply.front() != "answer" || reply.size() != count + 1) return fail("the debugger gave no answer");
+  if (reply.front() != "answer" || (count && reply.size() != *count + 1))
+    return fail("the debugger gave no answer");
   reply.erase(reply.begin());
   return reply;
 }
 
 Debugger::Target AdapterDebugger::target() {
-  const auto answer = ask({"target"}, 3);
+  const auto answer = ask({"target"}, 4);
   if (!answer) return {};
   constexpr std::array<std::string_view, 5> kKinds = {"none", "program", "local", "remote", "core"};
   const auto* const kind = std::ranges::find(kKinds, answer->at(0));
   if (kind == kKinds.end()) return {};
   return {static_cast<Target::Kind>(kind - kKinds.begin()), parse_decimal(answer->at(1)).value_or(0),
-          answer->at(2)};
+          answer->at(2), parse_decimal(answer->at(3)).value_or(0)};
 }
 
 Result<RuntimeAddress> AdapterDebugger::evaluate(const std::string& expression) {
@@ -56,6 +80,22 @@ Result<std::vector<Mapping>> AdapterDebugger::mappings() {
     return fail(
         "the debugger cannot list this remote process's mappings; name its modules with -e FILE@BASE");
   return mappings;
+}
+
+Result<std::vector<Thread>> AdapterDebugger::threads(bool all) {
+  protocol::Message question = {"threads", all ? "1" : "0", "cs", "gs_base"};
+  for (const bool wide : {true, false}) {
+    for (unsigned column = 0; const auto name = register_numbered(column, wide); ++column)
+      question.emplace_back(name_of(*name, wide));
+  }
+  const auto answer = ask(std::move(question), std::nullopt);
+  if (!answer) return failure_of(answer);
+  std::vector<Thread> threads;
+  for (size_t i = 0; i + 3 <= answer->size(); i += 3)
+    read_registers(answer->at(i + 2), threads.emplace_back(Thread{.id = parse_decimal(answer->at(i)),
+                                                                  .name = answer->at(i + 1)}));
+  if (threads.empty()) return fail("the process has no thread");
+  return threads;
 }
 
 }  // namespace symres::cli

@@ -32,10 +32,11 @@ class AdapterDebugger final : public Debugger {
   Result<FrameAddress> program_counter() override;
   std::string read_memory(RuntimeAddress address, uint64_t size) override;
   Result<std::vector<Mapping>> mappings() override;
+  Result<std::vector<Thread>> threads(bool all) override;
 
  private:
-  // The answer's fields, of which there are `count`.
-  Result<protocol::Message> ask(protocol::Message question, size_t count);
+  // The answer's fields, of which there are `count` if that is given.
+  Result<protocol::Message> ask(protocol::Message question, std::optional<size_t> count);
 
   AdapterLink& link_;
 };

@@ -36,7 +36,7 @@ std::string LocationText::qualified_name(const Location& location) const {
   return text;
 }
 
-std::string LocationText::headline(const Location& location) const {
+std::string LocationText::headline(const Location& location, bool says_why) const {
   if (location.module.empty() || !location.offset) {
     const bool has_detail = location.miss && !location.miss->detail.empty();
     return faint(has_detail ? "(" + location.miss->detail + ")" : "(in no module)");
@@ -47,7 +47,7 @@ std::string LocationText::headline(const Location& location) const {
   if (!location.frames.empty()) text += position(location.frames.back());
   if (location.thumb) text += faint(" [thumb]");
   if (!location.has_name()) {
-    text += "  " + faint("(" + why_unnamed(location) + ")");
+    if (says_why) text += "  " + faint("(" + why_unnamed(location) + ")");
   } else if (location.match == Match::unverified) {
     text += faint(" [unverified]");
   }

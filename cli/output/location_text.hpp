@@ -10,7 +10,7 @@ class LocationText {
   LocationText(bool color, bool verbose);
 
   // eng.dll!eng::sum(eng::Mesh const&)+0x28 at src/eng.cpp:8, or why there is no name
-  [[nodiscard]] std::string headline(const Location& location) const;
+  [[nodiscard]] std::string headline(const Location& location, bool says_why = true) const;
   // eng::fetch at src/eng.cpp:4
   [[nodiscard]] std::string inlined(const Frame& frame) const;
   // eng.dll!eng::sum(eng::Mesh const&)

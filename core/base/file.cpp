@@ -77,6 +77,11 @@ Result<std::string> read_file(const std::string& path) {
   return open_regular_file(path).and_then(read_to_end);
 }
 
+std::string describe_truncation(uint64_t size, uint64_t expected_size, std::string_view what_is_lost) {
+  return fmt::format("it is truncated: it has {} bytes of at least {}, so {} may be missing", size,
+                     expected_size, what_is_lost);
+}
+
 bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());

@@ -46,6 +46,9 @@ class Blob {
 // For small files, and for those of /proc, which have no size. The error is the cause alone.
 Result<std::string> read_file(const std::string& path);
 
+// The warning for a file that is shorter than its headers say.
+std::string describe_truncation(uint64_t size, uint64_t expected_size, std::string_view what_is_lost);
+
 bool write_all(int descriptor, std::string_view bytes);
 
 // What errno says now.

@@ -17,8 +17,7 @@ Result<std::unique_ptr<Image>> ElfImage::from_file(Blob file, const Warn& warn) 
   if (!headers) return failure_of(headers);
   if (headers->type == abi::ET_CORE) return fail("it is a core dump, not a program or library");
   if (headers->expected_file_size > file.bytes().size()) {
-    warn(fmt::format("it is truncated: it has {} bytes of at least {}, so names and lines may be missing",
-                     file.bytes().size(), headers->expected_file_size));
+    warn(describe_truncation(file.bytes().size(), headers->expected_file_size, "names and lines"));
   }
   return std::make_unique<ElfImage>(std::move(file), std::move(*headers), warn, std::nullopt);
 }

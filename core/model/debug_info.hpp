@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "core/model/frame_data.hpp"
 #include "core/model/unit_table.hpp"
 
 namespace symres {
@@ -26,6 +27,7 @@ class DebugInfo {
   virtual void claim_symbols(SymbolClaims& /*claims*/) {}
   // Variables, which can cost as much as reading every unit.
   virtual void claim_variables(SymbolClaims& /*claims*/) {}
+  virtual std::vector<FrameData> frame_data() { return {}; }
 
  protected:
   using UnitId = uint64_t;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/result.hpp"
-#include "core/model/address.hpp"
+#include "core/model/registers.hpp"
 
 namespace symres {
 
@@ -24,6 +24,21 @@ struct Mapping {
   friend bool operator==(const Mapping&, const Mapping&) = default;
 };
 
+// `mappings` are in address order. Null if none holds the address.
+const Mapping* mapping_at(std::span<const Mapping> mappings, RuntimeAddress address);
+
+struct Thread {
+  std::optional<uint64_t> id;  // Linux's; a minidump has only the other
+  std::optional<uint64_t> windows_id;
+  std::string name;
+  Result<Registers> registers = fail("its registers were not recorded");
+  // Where gs or fs points, whichever Windows code would use. Not every source records it.
+  std::optional<RuntimeAddress> thread_block;
+  // What ended the process, in the thread that it hit.
+  std::optional<uint32_t> signal;
+  std::optional<uint32_t> exception;
+};
+
 // What symres needs of a process, live or dead. This is not a debugger abstraction.
 class Process {
  public:
@@ -38,6 +53,11 @@ class Process {
   virtual std::string read(RuntimeAddress address, uint64_t size) = 0;
   // Paths on this machine that may hold the mapped file, the surest first.
   virtual std::vector<std::string> paths_to(const Mapping& mapping) = 0;
+  // The crashed or selected thread first. Unless `all`, the others may be left out.
+  virtual Result<std::vector<Thread>> threads(bool all) = 0;
+
+  // Little-endian.
+  std::optional<uint64_t> read_integer(RuntimeAddress address, unsigned width);
 };
 
 }  // namespace symres

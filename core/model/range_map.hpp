@@ -10,11 +10,11 @@
 namespace symres {
 
 // Disjoint ranges in one sorted array, each with a small value.
-template <typename T>
+template <typename T, typename P = ModuleOffset>
 class RangeMap {
  public:
   struct Entry {
-    OffsetRange range;
+    Range<P> range;
     T value;
   };
 
@@ -40,13 +40,13 @@ class RangeMap {
   explicit RangeMap(std::vector<Entry> claims)
       : RangeMap(std::move(claims), [](const T&, const T&) { return false; }) {}
 
-  [[nodiscard]] const Entry* find(ModuleOffset offset) const {
+  [[nodiscard]] const Entry* find(P offset) const {
     const std::span<const Entry> rest = from(offset);
     return !rest.empty() && rest.front().range.contains(offset) ? rest.data() : nullptr;
   }
 
   // The entries that end after `offset`.
-  [[nodiscard]] std::span<const Entry> from(ModuleOffset offset) const {
+  [[nodiscard]] std::span<const Entry> from(P offset) const {
     const auto ended = [offset](const Entry& entry) { return entry.range.end <= offset; };
     return {std::partition_point(entries_.begin(), entries_.end(), ended), entries_.end()};
   }
@@ -62,12 +62,12 @@ class RangeMap {
     std::priority_queue<size_t, std::vector<size_t>, decltype(weaker)> active(weaker);
     size_t next = 0;
     size_t last_holder = claims.size();
-    ModuleOffset at;
+    P at;
     while (next < claims.size() || !active.empty()) {
       if (active.empty()) at = claims[next].range.begin;
       while (next < claims.size() && claims[next].range.begin <= at) active.push(next++);
       const size_t holder = active.top();
-      ModuleOffset until = claims[holder].range.end;
+      P until = claims[holder].range.end;
       if (next < claims.size()) until = std::min(until, claims[next].range.begin);
       if (holder == last_holder) {
         entries_.back().range.end = until;

@@ -1,8 +1,7 @@
 #include "core/pdb/global_symbols.hpp"
 
-#include <llvm/Object/COFF.h>
-
 #include "core/model/linker_names.hpp"
+#include "core/pdb/frame_data.hpp"
 #include "core/pdb/module_reader.hpp"
 
 namespace symres::pdb {
@@ -76,26 +75,6 @@ void claim_linker_code(const GlobalSymbols& from, SymbolClaims& claims) {
   }
 }
 
-// x86 has no .pdata, but the PDB describes the frame of most functions, even when stripped.
-void claim_frame_bounds(const GlobalSymbols& from, SymbolClaims& claims) {
-  const auto add = [&](uint32_t start, uint32_t size) {
-    const auto entry = from.addresses.offset_of(start);
-    if (!entry) return;
-    for (const OffsetRange range : from.addresses.ranges_of(start, size))
-      claims.bounds.push_back({range, *entry});
-  };
-  const std::string frames = from.pdb.read_debug_stream(llvm::pdb::DbgHeaderType::NewFPO);
-  for (uint64_t at = frames.size() % sizeof(cv::FrameData);
-       const auto frame = Bytes(frames).record<cv::FrameData>(at); at += sizeof(cv::FrameData)) {
-    if ((frame->Flags & cv::FrameData::IsFunctionStart) != 0) add(frame->RvaStart, frame->CodeSize);
-  }
-  using Fpo = llvm::object::FpoData;
-  const std::string old_frames = from.pdb.read_debug_stream(llvm::pdb::DbgHeaderType::FPO);
-  for (uint64_t at = 0; const auto frame = Bytes(old_frames).record<Fpo>(at); at += sizeof(Fpo)) {
-    add(frame->Offset, frame->Size);
-  }
-}
-
 }  // namespace
 
 void GlobalSymbols::claim_code(SymbolClaims& claims) const {
@@ -107,7 +86,7 @@ void GlobalSymbols::claim_code(SymbolClaims& claims) const {
   });
   if (!whole) warn("its global symbols are damaged, so names may be missing");
   claim_linker_code(*this, claims);
-  claim_frame_bounds(*this, claims);
+  claim_frame_bounds(pdb, addresses, claims);
   for (const Contribution& contribution : pdb.contributions) {
     for (const OffsetRange range : addresses.ranges_of(contribution.start, contribution.size)) {
       claims.boundaries.push_back(range.end);

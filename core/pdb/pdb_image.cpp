@@ -1,5 +1,6 @@
 #include "core/pdb/pdb_image.hpp"
 
+#include "core/pdb/frame_data.hpp"
 #include "core/pdb/global_symbols.hpp"
 #include "core/pdb/module_reader.hpp"
 
@@ -18,6 +19,7 @@ class PdbInfo final : public DebugInfo {
   [[nodiscard]] Source source() const override { return Source::pdb; }
   void claim_symbols(SymbolClaims& claims) override { globals().claim_code(claims); }
   void claim_variables(SymbolClaims& claims) override { globals().claim_variables(types_, claims); }
+  std::vector<FrameData> frame_data() override { return read_frame_data(*pdb_, addresses_, names()); }
 
  private:
   [[nodiscard]] GlobalSymbols globals() const { return {*pdb_, addresses_, warn_}; }
@@ -39,9 +41,13 @@ class PdbInfo final : public DebugInfo {
   }
 
   UnitContents read_unit(UnitId module) override {
+    return read_module(*pdb_, pdb_->modules[module], names(), addresses_, types_, warn_);
+  }
+
+  Bytes names() {
     constexpr uint64_t kStringTableHeaderSize = 12;
     if (!names_) names_ = pdb_->container.read(pdb_->names, kStringTableHeaderSize);
-    return read_module(*pdb_, pdb_->modules[module], Bytes(*names_), addresses_, types_, warn_);
+    return Bytes(*names_);
   }
 
   std::shared_ptr<const PdbFile> pdb_;

@@ -20,6 +20,7 @@ void read_optional_header(Bytes bytes, Headers& headers) {
   headers.architecture.address_size = sizeof header.ImageBase;
   headers.image_base = LinkAddress{header.ImageBase};
   headers.image_size = header.SizeOfImage;
+  headers.checksum = header.CheckSum;
   headers.headers_size = header.SizeOfHeaders;
   const Bytes table = bytes.slice(sizeof header, uint64_t{header.NumberOfRvaAndSize} * 8);
   for (size_t i = 0; i < headers.directories.size(); ++i) {

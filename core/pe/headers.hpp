@@ -33,6 +33,7 @@ struct Headers {
   uint32_t timestamp = 0;
   std::optional<LinkAddress> image_base;
   uint32_t image_size = 0;
+  uint32_t checksum = 0;
   uint32_t headers_size = 0;
   std::array<Directory, 16> directories;
   std::vector<SectionHeader> sections;

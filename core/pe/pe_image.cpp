@@ -35,8 +35,7 @@ Result<std::unique_ptr<Image>> PeImage::from_file(Blob file, const Warn& warn) {
   auto headers = read_headers(file.bytes());
   if (!headers) return failure_of(headers);
   if (headers->expected_file_size > file.bytes().size()) {
-    warn(fmt::format("it is truncated: it has {} bytes of at least {}, so names and lines may be missing",
-                     file.bytes().size(), headers->expected_file_size));
+    warn(describe_truncation(file.bytes().size(), headers->expected_file_size, "names and lines"));
   }
   return std::make_unique<PeImage>(std::move(file), std::move(*headers), std::nullopt);
 }

@@ -2,54 +2,42 @@
 
 #include <llvm/BinaryFormat/ELF.h>
 
+#include <csignal>
 #include <map>
 
-#include "core/elf/notes.hpp"
 #include "core/process/maps.hpp"
+#include "core/process/register_records.hpp"
 
 namespace symres {
 
 namespace abi = llvm::ELF;
 
-Result<std::unique_ptr<CoreProcess>> CoreProcess::open(const std::string& path, const Warn& warn) {
-  const auto file = Blob::map(path);
-  if (!file) return fail("{}: {}", path, file.error().message);
-  if (!elf::has_magic(file->bytes())) return fail("{}: it is not an ELF core dump", path);
-  auto headers = elf::read_headers(file->bytes());
-  if (!headers) return fail("{}: {}", path, headers.error().message);
-  if (headers->type != abi::ET_CORE) return fail("{}: it is a program or library, not a core dump", path);
-  if (headers->expected_file_size > file->bytes().size()) {
-    warn(fmt::format("{}: it is truncated: it has {} bytes of at least {}", path, file->bytes().size(),
-                     headers->expected_file_size));
-  }
-  auto core = std::make_unique<CoreProcess>(*file, std::move(*headers));
+Result<std::unique_ptr<CoreProcess>> CoreProcess::open(const Blob& file, const Warn& warn) {
+  auto headers = elf::read_headers(file.bytes());
+  if (!headers) return failure_of(headers);
+  if (headers->type != abi::ET_CORE) return fail("it is a program or library, not a core dump");
+  if (headers->expected_file_size > file.bytes().size())
+    warn(describe_truncation(file.bytes().size(), headers->expected_file_size, "memory and threads"));
+  auto core = std::make_unique<CoreProcess>(file, std::move(*headers));
   if (std::ranges::none_of(core->mappings_, &Mapping::is_file))
-    return fail("{}: it does not list its mapped files", path);
+    return fail("it does not list its mapped files");
   return core;
 }
 
 CoreProcess::CoreProcess(Blob file, elf::Headers headers)
     : file_(std::move(file)), headers_(std::move(headers)) {
-  const Architecture& architecture = headers_.architecture;
-  const unsigned word = architecture.address_size;
-  std::optional<RuntimeAddress> vdso;
+  std::vector<MemoryPieces::Piece> pieces;
   for (const elf::Segment& segment : headers_.segments) {
-    if (segment.is_loaded()) memory_.push_back(segment);
+    const Bytes contents = file_.bytes().slice(segment.file_offset.value, segment.file_size);
+    if (segment.is_loaded()) pieces.push_back({{segment.address.value}, contents});
     if (segment.type != abi::PT_NOTE) continue;
-    const Bytes notes = file_.bytes().slice(segment.file_offset.value, segment.file_size);
-    for (const elf::Note& note : elf::read_notes(notes, architecture.little_endian)) {
-      if (note.owner != "CORE") continue;
-      if (note.type == abi::NT_FILE) read_file_note(note.description);
-      for (uint64_t at = 0; note.type == abi::NT_AUXV && at < note.description.size();
-           at += uint64_t{2} * word) {
-        constexpr uint64_t kVdsoAddress = 33;  // AT_SYSINFO_EHDR
-        if (note.description.integer(at, word, architecture.little_endian) != kVdsoAddress) continue;
-        vdso = {note.description.integer(at + word, word, architecture.little_endian)};
-      }
+    for (const elf::Note& note : elf::read_notes(contents, headers_.architecture.little_endian)) {
+      if (note.owner == "CORE" || note.owner == "LINUX") notes_.push_back(note);
+      if (note.owner == "CORE" && note.type == abi::NT_FILE) read_file_note(note.description);
     }
   }
-  std::ranges::sort(memory_, {}, &elf::Segment::address);
-  add_anonymous_segments(vdso);
+  memory_ = MemoryPieces(pieces);
+  add_anonymous_segments();
 }
 
 // A count and a page size, then each mapping's start, end and file page, then the paths.
@@ -70,10 +58,24 @@ void CoreProcess::read_file_note(Bytes note) {
   }
 }
 
-void CoreProcess::add_anonymous_segments(std::optional<RuntimeAddress> vdso) {
+std::optional<RuntimeAddress> CoreProcess::vdso_address() const {
+  constexpr uint64_t kVdsoAddress = 33;  // AT_SYSINFO_EHDR
+  const auto note = std::ranges::find(notes_, abi::NT_AUXV, &elf::Note::type);
+  const Bytes pairs = note == notes_.end() ? Bytes() : note->description;
+  const auto [machine, word, little_endian] = headers_.architecture;
+  for (uint64_t at = 0; at < pairs.size(); at += uint64_t{2} * word) {
+    if (pairs.integer(at, word, little_endian) == kVdsoAddress)
+      return RuntimeAddress{pairs.integer(at + word, word, little_endian)};
+  }
+  return std::nullopt;
+}
+
+void CoreProcess::add_anonymous_segments() {
+  const auto vdso = vdso_address();
   std::map<RuntimeAddress, Mapping> by_start;
   for (Mapping& mapping : mappings_) by_start.emplace(mapping.range.begin, std::move(mapping));
-  for (const elf::Segment& segment : memory_) {
+  for (const elf::Segment& segment : headers_.segments) {
+    if (!segment.is_loaded()) continue;
     const auto range = RuntimeRange::of_size({segment.address.value}, segment.memory_size);
     Mapping& mapping = by_start.try_emplace(range.begin, Mapping{.range = range}).first->second;
     mapping.executable = segment.executable;
@@ -83,20 +85,35 @@ void CoreProcess::add_anonymous_segments(std::optional<RuntimeAddress> vdso) {
   for (auto& [start, mapping] : by_start) mappings_.push_back(std::move(mapping));
 }
 
-std::string CoreProcess::read(RuntimeAddress address, uint64_t size) {
-  std::string bytes;
-  while (bytes.size() < size) {
-    const LinkAddress at{address.value + bytes.size()};
-    const auto after = std::ranges::upper_bound(memory_, at, {}, &elf::Segment::address);
-    if (after == memory_.begin()) break;
-    const elf::Segment& segment = *(after - 1);
-    const Bytes piece = file_.bytes()
-                            .slice(segment.file_offset.value, segment.file_size)
-                            .slice(at - segment.address, size - bytes.size());
-    if (piece.empty()) break;
-    bytes += piece.text();
+// Each thread's notes start with its status; the thread that got the signal comes first.
+Result<std::vector<Thread>> CoreProcess::threads(bool /*all*/) {
+  const Machine machine = headers_.architecture.machine;
+  if (machine != Machine::x86 && machine != Machine::x86_64)
+    return fail("only x86 and x86-64 stacks can be walked, and this core is of {}", word_for(machine));
+  const bool wide = machine == Machine::x86_64;
+  const auto about = std::ranges::find(notes_, abi::NT_PRPSINFO, &elf::Note::type);
+  const Bytes process = about == notes_.end() ? Bytes() : about->description;
+  std::vector<Thread> threads;
+  Bytes registers;
+  for (const auto& [owner, type, body] : notes_) {
+    if (type == abi::NT_PRSTATUS) {
+      Thread& thread = threads.emplace_back(Thread{.id = body.u32(wide ? 32 : 24)});
+      registers = body.slice(wide ? 112 : 72);
+      read_linux_registers(registers, wide, thread);
+      if (const unsigned signal = body.u16(12); threads.size() == 1 && signal != 0 && signal != SIGSTOP)
+        thread.signal = signal;
+      // A core has the name of the first thread only.
+      if (thread.id == process.u32(wide ? 24 : 12)) thread.name = process.padded_string(wide ? 40 : 28, 16);
+    }
+    // Each descriptor has its number, then its base.
+    for (uint64_t at = 0; type == abi::NT_386_TLS && !wide && !threads.empty() && body.holds(at, 16);
+         at += 16) {
+      if (body.u32(at) * 8 + 3 == narrow_fs_selector(registers))
+        threads.back().thread_block = {body.u32(at + 4)};
+    }
   }
-  return bytes;
+  if (threads.empty()) return fail("the core lists no thread");
+  return threads;
 }
 
 }  // namespace symres

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/text.hpp"
+#include "core/process/freezer.hpp"
 #include "core/process/maps.hpp"
 
 namespace symres {
@@ -19,20 +20,87 @@ std::string folder_with_memory(uint64_t pid) {
   return folder;
 }
 
+// A signal handler may run on a stack of its own. The kernel's record of the interrupted registers shows
+// by its segment selectors; a false find only makes us copy more.
+std::vector<RuntimeAddress> interrupted_stack_pointers(Bytes stack) {
+  constexpr uint64_t kSearched = 0x10000;
+  constexpr uint16_t kStackSegment = 0x2b;
+  std::vector<RuntimeAddress> pointers;
+  for (uint64_t at = 0; at < std::min(stack.size(), kSearched); at += 4) {
+    if (stack.u8(at) != kWideCodeSegment && stack.u8(at) != kNarrowCodeSegment) continue;
+    if (stack.u16(at + 6) == kStackSegment) pointers.push_back({stack.u64(at - 24)});
+    if (stack.u16(at + 12) == kStackSegment) pointers.push_back({stack.u32(at + 8)});
+  }
+  return pointers;
+}
+
 }  // namespace
 
-Result<std::unique_ptr<LiveProcess>> LiveProcess::open(uint64_t pid) {
-  auto process = std::make_unique<LiveProcess>(pid);
+class LiveProcess::StackCopier {
+ public:
+  StackCopier(Process& process, std::vector<Mapping> mappings) : process_(process) {
+    snapshot_->mappings = std::move(mappings);
+  }
+
+  void copy_thread(RuntimeAddress stack_pointer, StackMemory memory) {
+    constexpr uint64_t kRedZone = 128;
+    constexpr uint64_t kLargestStack = uint64_t{256} << 20;
+    for (const RuntimeRange record : memory.records) copy(record);
+    std::vector<RuntimeAddress>& pending = memory.pointers;
+    pending.push_back(stack_pointer);
+    std::vector<RuntimeRange> copied;
+    while (!pending.empty()) {
+      const RuntimeAddress pointer = pending.back();
+      pending.pop_back();
+      const auto holds = [pointer](RuntimeRange range) { return range.contains(pointer); };
+      const Mapping* mapping = mapping_at(snapshot_->mappings, pointer);
+      if (mapping == nullptr || mapping->path.starts_with("/dev/") || std::ranges::any_of(copied, holds))
+        continue;
+      const auto known = std::ranges::find_if(memory.stacks, holds);
+      const RuntimeRange stack = known == memory.stacks.end() ? mapping->range : *known;
+      const RuntimeAddress top = pointer - std::min(kRedZone, pointer - mapping->range.begin);
+      copied.push_back(RuntimeRange::of_size(top, std::min(stack.end - top, kLargestStack)));
+      stacks_.push_back({stack, true});
+      const Bytes contents = copy(copied.back());
+      if (copied.size() > 1) continue;
+      for (const RuntimeAddress interrupted : interrupted_stack_pointers(contents.slice(pointer - top)))
+        pending.push_back(interrupted);
+    }
+  }
+
+  std::unique_ptr<Snapshot> take() {
+    snapshot_->memory = MemoryPieces(pieces_);
+    snapshot_->stacks = decltype(snapshot_->stacks)(std::move(stacks_));
+    return std::move(snapshot_);
+  }
+
+ private:
+  Bytes copy(RuntimeRange range) {
+    pieces_.push_back(
+        {range.begin, Bytes(snapshot_->copies.emplace_back(process_.read(range.begin, range.size())))});
+    return pieces_.back().bytes;
+  }
+
+  Process& process_;
+  std::unique_ptr<Snapshot> snapshot_ = std::make_unique<Snapshot>();
+  std::vector<MemoryPieces::Piece> pieces_;
+  std::vector<RangeMap<bool, RuntimeAddress>::Entry> stacks_;
+};
+
+Result<std::unique_ptr<LiveProcess>> LiveProcess::open(uint64_t pid, FindStacks find_stacks) {
+  auto process = std::make_unique<LiveProcess>(pid, find_stacks);
   if (const auto mappings = process->mappings(); !mappings) return failure_of(mappings);
   return process;
 }
 
-LiveProcess::LiveProcess(uint64_t pid)
+LiveProcess::LiveProcess(uint64_t pid, FindStacks find_stacks)
     : pid_(pid),
+      find_stacks_(find_stacks),
       folder_(folder_with_memory(pid)),
       memory_(::open((folder_ + "/mem").c_str(), O_RDONLY | O_CLOEXEC)) {}
 
 Result<std::vector<Mapping>> LiveProcess::mappings() {
+  if (snapshot_) return snapshot_->mappings;
   if (!path_exists(folder_)) return fail("process {}: there is no such process", pid_);
   const auto text = read_file(folder_ + "/maps");
   if (!text)
@@ -43,6 +111,10 @@ Result<std::vector<Mapping>> LiveProcess::mappings() {
 }
 
 std::string LiveProcess::read(RuntimeAddress address, uint64_t size) {
+  if (snapshot_) {
+    std::string copy = snapshot_->memory.read(address, size);
+    if (copy.size() == size || snapshot_->stacks.find(address) != nullptr) return copy;
+  }
   std::string bytes(size, '\0');
   const ssize_t count = ::pread(memory_.get(), bytes.data(), size, static_cast<off_t>(address.value));
   bytes.resize(count < 0 ? 0 : static_cast<size_t>(count));
@@ -55,6 +127,27 @@ std::vector<std::string> LiveProcess::paths_to(const Mapping& mapping) {
       fmt::format("{}/map_files/{:x}-{:x}", folder_, mapping.range.begin.value, mapping.range.end.value)};
   if (!mapping.deleted) paths.push_back(folder_ + "/root" + mapping.path);
   return paths;
+}
+
+Result<std::vector<Thread>> LiveProcess::threads(bool all) {
+  snapshot_.reset();
+  std::vector<Thread> threads;
+  std::optional<StackCopier> copier;
+  const auto stopped = while_frozen(pid_, [&](std::vector<Thread> frozen) {
+    threads = std::move(frozen);
+    if (!all && !threads.empty()) threads.resize(1);
+    copier.emplace(*this, mappings().value_or(std::vector<Mapping>()));
+    for (const Thread& thread : threads) {
+      if (thread.registers)
+        copier->copy_thread(thread.registers->sp(),
+                            find_stacks_ != nullptr ? find_stacks_(*this, thread) : StackMemory());
+    }
+  });
+  if (!stopped) return failure_of(stopped);
+  if (threads.empty()) return fail("process {}: it has exited", pid_);
+  time_stopped_ = *stopped;
+  snapshot_ = copier->take();
+  return threads;
 }
 
 }  // namespace symres

@@ -1,29 +1,57 @@
 #pragma once
 
+#include <chrono>
+#include <deque>
 #include <memory>
 
 #include "core/base/file.hpp"
 #include "core/model/process.hpp"
+#include "core/process/memory_pieces.hpp"
 
 namespace symres {
 
-// A running process of this machine, read through /proc without stopping it.
-class LiveProcess : public Process {
+// What a walk of one thread will read, beyond the stack that the thread is on.
+struct StackMemory {
+  std::vector<RuntimeRange> stacks;      // Their whole extents, where known
+  std::vector<RuntimeAddress> pointers;  // Each is the top of a stack's live part
+  std::vector<RuntimeRange> records;
+};
+
+// A running process of this machine, read through /proc. Only threads() stops it.
+class LiveProcess final : public Process {
  public:
+  using FindStacks = StackMemory (*)(Process&, const Thread&);
+
   // Fails if the process is gone or its mappings may not be read. Its memory may still be closed to
   // us; then read() gives nothing, and the mapped files have to do.
-  static Result<std::unique_ptr<LiveProcess>> open(uint64_t pid);
+  static Result<std::unique_ptr<LiveProcess>> open(uint64_t pid, FindStacks find_stacks);
 
-  explicit LiveProcess(uint64_t pid);
+  explicit LiveProcess(uint64_t pid, FindStacks find_stacks = nullptr);
 
   Result<std::vector<Mapping>> mappings() override;
   std::string read(RuntimeAddress address, uint64_t size) override;
   std::vector<std::string> paths_to(const Mapping& mapping) override;
+  // Stops the process while it copies registers and stacks. From then on, mappings() and reads of
+  // stacks answer as of that moment.
+  Result<std::vector<Thread>> threads(bool all) override;
+
+  [[nodiscard]] std::chrono::microseconds time_stopped() const { return time_stopped_; }
 
  private:
+  struct Snapshot {
+    std::vector<Mapping> mappings;
+    std::deque<std::string> copies;
+    MemoryPieces memory;
+    RangeMap<bool, RuntimeAddress> stacks;
+  };
+  class StackCopier;
+
   uint64_t pid_;
+  FindStacks find_stacks_;
   std::string folder_;
   FileDescriptor memory_;
+  std::unique_ptr<Snapshot> snapshot_;
+  std::chrono::microseconds time_stopped_{};
 };
 
 }  // namespace symres

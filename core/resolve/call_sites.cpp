@@ -1,22 +1,16 @@
 #include "core/resolve/call_sites.hpp"
 
-#include "core/x86/decoder.hpp"
+#include "core/x86/patterns.hpp"
 
 namespace symres {
 namespace {
 
 bool x86_call_ends_at(const Image& image, ModuleOffset end) {
-  constexpr uint64_t kDirectCallSize = 5;
-  const Bytes direct = image.bytes_at(end - kDirectCallSize);
-  if (direct.u8(0) == 0xe8 && image.layout().is_code(end + sign_extend(direct.u32(1), 32))) return true;
-  // An indirect call, less any prefix, is FF and up to six more bytes.
-  for (uint64_t size = 2; size <= 7; ++size) {
-    const Bytes code = image.bytes_at(end - size).slice(0, size);
-    if (code.u8(0) != 0xff || ((code.u8(1) >> 3) & 6) != 2) continue;
-    const auto instruction = x86::decode(code, 0, image.architecture().machine == Machine::x86_64);
-    if (instruction && instruction->size == size) return true;
-  }
-  return false;
+  const Region& section = *image.layout().section_at(end - 1);
+  const uint64_t size = std::min(x86::kLongestCall, end - section.range.begin);
+  const x86::CallEnding ending = x86::call_ending(image.bytes_at(end - size).slice(0, size), end.value,
+                                                  image.architecture().machine == Machine::x86_64);
+  return ending.indirect || (ending.direct_target && image.layout().is_code({*ending.direct_target}));
 }
 
 bool is_arm64_call(uint32_t word) {

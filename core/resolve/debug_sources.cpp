@@ -75,6 +75,11 @@ void DebugSources::claim_symbols(SymbolClaims& claims) const {
   for (const auto& info : debug_info_) info->claim_symbols(claims);
 }
 
+DebugSources::DwarfHolder DebugSources::dwarf_holder() const {
+  const Image& holder = separate_ ? *separate_->image : *image_.image;
+  return {&holder, base_in_debug_file(*image_.image, holder)};
+}
+
 bool DebugSources::has(Source source) const {
   if (source == Source::symtab) return symbol_table_image() != nullptr;
   return std::ranges::any_of(debug_info_, [&](const auto& info) { return info->source() == source; });

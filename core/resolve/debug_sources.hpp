@@ -18,6 +18,13 @@ class DebugSources {
   [[nodiscard]] const std::vector<std::unique_ptr<DebugInfo>>& debug_info() const { return debug_info_; }
   void claim_symbols(SymbolClaims& claims) const;
 
+  // The file that has the module's DWARF, else the image; and the link address of the module's base in it.
+  struct DwarfHolder {
+    const Image* image = nullptr;
+    LinkAddress base;
+  };
+  [[nodiscard]] DwarfHolder dwarf_holder() const;
+
   [[nodiscard]] bool has(Source source) const;
   [[nodiscard]] Source best_source() const;
   // Empty if there is none. It may be the image itself.

@@ -1,6 +1,6 @@
 #include "core/resolve/module.hpp"
 
-#include "core/dwarf/eh_frame.hpp"
+#include "core/dwarf/frame_table.hpp"
 
 namespace symres {
 namespace {

@@ -3,7 +3,7 @@
 import struct
 from typing import List, Optional
 
-VERSION = b"1"
+VERSION = b"2"
 SILENCE_LIMIT_SECONDS = 5.0
 
 Message = List[bytes]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from typing import List
 
 import gdb
 
@@ -26,13 +27,58 @@ def _target() -> Message:
     connection = inferior.connection
     if connection is None or inferior.pid == 0:
         program = inferior.progspace.filename
-        return [b"program", b"0", os.fsencode(program)] if program else [b"none", b"0", b""]
+        return [b"program", b"0", os.fsencode(program), b"0"] if program else [b"none", b"0", b"", b"0"]
     pid = b"%d" % inferior.pid
+    selected = gdb.selected_thread()
+    thread = b"%d" % (_id_of(selected) if selected else 0)
     if connection.type == "core":
         core = re.search(r"core dump file:\s+`(.*)',\s+file type", _output_of("info target"))
         if core:
-            return [b"core", pid, os.fsencode(core.group(1))]
-    return [b"local" if connection.type == "native" else b"remote", pid, b""]
+            return [b"core", pid, os.fsencode(core.group(1)), thread]
+    return [b"local" if connection.type == "native" else b"remote", pid, b"", thread]
+
+
+def _id_of(thread: gdb.InferiorThread) -> int:
+    pid, lwp, tid = thread.ptid
+    return lwp or tid or pid
+
+
+def _registers_of(thread: gdb.InferiorThread, names: List[str]) -> bytes:
+    if not thread.is_stopped():
+        return b""
+    thread.switch()
+    frame = gdb.newest_frame()
+    words = []
+    for name in names:
+        try:
+            words.append(f"{name}={address_of(frame.read_register(name))}")
+        except (gdb.error, ValueError):
+            pass  # Of the other width, or not available
+    return " ".join(words).encode()
+
+
+def _threads(everyone: bool, names: List[str]) -> Message:
+    selected = gdb.selected_thread()
+    if selected is None:
+        raise ValueError("no thread is selected")
+    frame = gdb.selected_frame() if selected.is_stopped() else None
+    others = sorted(gdb.selected_inferior().threads(), key=lambda thread: thread.num) if everyone else []
+    answer: Message = []
+    try:
+        for thread in [selected, *(other for other in others if other.num != selected.num)]:
+            answer += [b"%d" % _id_of(thread), _name_of(thread), _registers_of(thread, names)]
+    finally:
+        selected.switch()
+        if frame is not None and frame.is_valid():
+            frame.select()
+    return answer
+
+
+def _name_of(thread: gdb.InferiorThread) -> bytes:
+    try:
+        return os.fsencode(thread.name or "")
+    except UnicodeError:  # The kernel cuts names at 15 bytes, even inside a character.
+        return b""
 
 
 def _program_counter() -> Message:
@@ -53,6 +99,8 @@ def _answer(what: bytes, arguments: Message) -> Message:
         return [b"%d" % address_of(gdb.parse_and_eval(os.fsdecode(arguments[0])))]
     if what == b"pc":
         return _program_counter()
+    if what == b"threads":
+        return _threads(arguments[0] == b"1", [name.decode() for name in arguments[1:]])
     if what == b"mappings":
         return [os.fsencode(_output_of("info proc mappings"))]
     raise ValueError("GDB cannot tell")

@@ -24,5 +24,9 @@ BOOST_AUTO_TEST_CASE(python_agrees_with_llvm_pdbutil) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(its_unwind_entries_agree_with_llvm_readobj) {
+  BOOST_TEST(check_pdata_of({environment("SYMRES_TEST_PYTHON") + "/python312.dll"}) > 10'000);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace symres::test

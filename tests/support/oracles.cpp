@@ -4,12 +4,16 @@
 
 namespace symres::test {
 
-std::string marked(const std::string& function, const std::string& source) {
+int marked_line(const std::string& mark, const std::string& source) {
   const std::string text = contents_of(SYMRES_SOURCE_DIR "/tests/fixtures/" + source);
-  const size_t mark = text.find(fmt::format("// @{}\n", function.substr(function.rfind(':') + 1)));
-  BOOST_REQUIRE_MESSAGE(mark != std::string::npos, source << " has no mark for " << function);
+  const size_t at = text.find(fmt::format("// @{}\n", mark));
+  BOOST_REQUIRE_MESSAGE(at != std::string::npos, source << " has no mark for " << mark);
+  return 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'));
+}
+
+std::string marked(const std::string& function, const std::string& source) {
   return fmt::format("{} {}:{}", function, base_name(source),
-                     1 + std::ranges::count(text.substr(0, mark), '\n'));
+                     marked_line(function.substr(function.rfind(':') + 1), source));
 }
 
 std::string crash_chain() {

@@ -85,6 +85,8 @@ std::string chain_of(const Json& location);
 
 // "eng::sum eng.cpp:25", for the line of a fixture's source that is marked with the function's last name.
 std::string marked(const std::string& function, const std::string& source);
+// The number of the line that has this mark.
+int marked_line(const std::string& mark, const std::string& source);
 // Of the game's DLL, where it reads through a null pointer.
 std::string crash_chain();
 
@@ -106,6 +108,9 @@ struct Disassembled {
 };
 std::vector<Disassembled> disassemble(const std::string& objdump, const std::string& file);
 Disassembled first_call_in(const std::vector<Disassembled>& code, std::string_view function);
+
+// Checks every x64 .pdata entry of the files against llvm-readobj, and returns how many there are.
+size_t check_pdata_of(const Strings& files);
 
 struct CodeRange {
   uint64_t start = 0;

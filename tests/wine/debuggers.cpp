@@ -1,69 +1,9 @@
 #include <csignal>
 
-#include "tests/support/support.hpp"
+#include "tests/support/debugging.hpp"
 
 namespace symres::test {
 namespace {
-
-enum class Tool : uint8_t { gdb, lldb };
-
-std::string loader_for(const std::string& machine) {
-  return machine == "i686" ? "/usr/lib/wine/wine" : "/usr/lib/wine/wine64";
-}
-
-// A debugger with the adapter loaded, reading commands from us.
-class Debugging {
- public:
-  explicit Debugging(Tool tool, const std::string& arguments = "", const std::string& variables = "")
-      : tool_(tool), debugger_(fmt::format("env {} {} {}", variables, command_for(tool), arguments)) {
-    ask(std::string(
-        trim(must(tool == Tool::gdb ? "symres setup --print gdb" : "symres setup --print lldb"))));
-  }
-
-  std::string ask(const std::string& command) {
-    begin(command);
-    return finish();
-  }
-  void begin(const std::string& command) const {
-    debugger_.say(command + (tool_ == Tool::gdb ? "\noutput 7000000+1\n" : "\nscript 7000000+1\n"));
-  }
-  std::string finish() { return debugger_.await("7000001"); }
-  Json answer(const std::string& words) {
-    const std::string text = ask("symres addr --json " + words);
-    const std::vector<Json> objects = objects_in(text);
-    BOOST_REQUIRE_MESSAGE(objects.size() == 1, text);
-    return objects.front();
-  }
-
-  void run_to_crash() {
-    if (tool_ == Tool::gdb) {
-      ask("handle SIGUSR1 nostop noprint pass");
-      ask("run");
-    } else {
-      ask("settings set target.process.stop-on-exec false");
-      debugger_.say("process launch --no-stdio\n");
-      debugger_.await("stop reason = signal SIGSEGV");
-    }
-  }
-
-  [[nodiscard]] int pid() const { return debugger_.pid(); }
-  // Zero if there is none.
-  [[nodiscard]] int engine() const {
-    return static_cast<int>(
-        parse_decimal(trim(run(fmt::format("pgrep -P {} -x symres", pid())).out)).value_or(0));
-  }
-
- private:
-  static std::string command_for(Tool tool) {
-    const std::string lldb =
-        environment("SYMRES_TEST_LLDB").empty() ? "lldb-19" : environment("SYMRES_TEST_LLDB");
-    return tool == Tool::gdb ? "gdb -nx -q -ex 'set confirm off' -ex 'set debuginfod enabled off'"
-                             : lldb + " -x --no-use-colors -O 'settings set auto-confirm true'";
-  }
-
-  Tool tool_;
-  Conversation debugger_;
-};
 
 std::string game_under(Tool tool, const std::string& machine, const std::string& dll) {
   return fmt::format("{} {} {} {}", tool == Tool::gdb ? "--args" : "--", loader_for(machine),

@@ -1,5 +1,6 @@
-"""bench.py BUILD: symres beside its peers, interleaved in one run."""
+"""bench.py BUILD [BENCH...]: symres beside its peers, interleaved in one run."""
 
+import contextlib
 import os
 import random
 import re
@@ -9,7 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Dict, List, NamedTuple, Tuple
+from typing import Dict, Iterator, List, NamedTuple, Tuple
 
 HERE = Path(__file__).resolve().parent
 SYMRES = str(Path(sys.argv[1]).resolve() / "bin" / "symres")
@@ -32,7 +33,7 @@ def measure_once(command: List[str], source: str) -> Cost:
     timed = ["/usr/bin/time", "--quiet", "--format=%M", "--output=peak", *command]
     with open(source, "rb") as standard_input:
         start = time.perf_counter()
-        process = subprocess.Popen(timed, stdin=standard_input, stdout=subprocess.PIPE)
+        process = subprocess.Popen(timed, stdin=standard_input, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         subprocess.run(["cat"], stdin=process.stdout, stdout=subprocess.DEVNULL, check=True)
         if process.wait() != 0:
             sys.exit(f"{command} failed")
@@ -98,6 +99,35 @@ def bench_debuggers() -> None:
               f"{first / own:.1f} and {later / own:.2f} times its {own:.1f} ms")
 
 
+@contextlib.contextmanager
+def waiting_process() -> Iterator[str]:
+    """The pid of a Wine process with 100 threads and over 100 modules."""
+    with subprocess.Popen([LOADER, "load.exe", "threads"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout is not None
+        process.stdout.readline()
+        yield str(process.pid)
+
+
+def bench_stacks() -> None:
+    print("\nsymres bt --all against GDB's `thread apply all bt`, on 100 threads")
+    gdb = ["gdb", "-nx", "-batch", "-ex", "thread apply all bt"]
+    with waiting_process() as pid:
+        live = compare([SYMRES, "bt", "--all", "-p", pid], [*gdb, "-p", pid], os.devnull)
+        notes = [subprocess.run([SYMRES, "bt", "--all", "-v", "-p", pid], check=True, capture_output=True, text=True)
+                 for _ in range(ROUNDS)]
+        stopped = max(float(re.findall(r"stopped for (\S+) ms", note.stderr)[0]) for note in notes)
+        output_of("gdb", "-nx", "-batch", "-p", pid, "-ex", "gcore core")
+    dead = compare([SYMRES, "bt", "--all", "-c", "core"], [*gdb, LOADER, "core"], os.devnull)
+    for source, (ours, peer) in (("a process", live), (f"a core of {os.path.getsize('core') / 1e9:.1f} GB", dead)):
+        print(f"  {source}: {ours.seconds * 1000:.0f} ms, {ours.megabytes:.0f} MB; "
+              f"{peer.seconds / ours.seconds:.1f} times as fast as its {peer.seconds * 1000:.0f} ms")
+    print(f"  the process was stopped for at most {stopped:.1f} ms")
+    os.remove("core")
+
+
+BENCHES = {"addresses": bench_addresses, "logs": bench_logs, "debuggers": bench_debuggers, "stacks": bench_stacks}
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
@@ -106,9 +136,8 @@ def main() -> None:
         prefix_script = str(HERE.parent / "wine-prefix.sh")
         try:
             output_of(prefix_script, "make", os.environ["WINEPREFIX"])
-            bench_addresses()
-            bench_logs()
-            bench_debuggers()
+            for name in sys.argv[2:] or BENCHES:
+                BENCHES[name]()
         finally:
             output_of(prefix_script, "remove", os.environ["WINEPREFIX"])
 

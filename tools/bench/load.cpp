@@ -1,4 +1,4 @@
-// load.exe calls|exceptions|modules: makes the work that the benchmarks measure.
+// load.exe calls|exceptions|modules|threads: makes the work that the benchmarks measure.
 #include <windows.h>
 
 #include <cstdio>
@@ -20,6 +20,11 @@ void load_system_dlls() {
   }
 }
 
+DWORD WINAPI wait_for_ever(void*) {
+  Sleep(INFINITE);
+  return 0;
+}
+
 }  // namespace
 
 int main(int, char** argv) {
@@ -31,6 +36,13 @@ int main(int, char** argv) {
     }
   } else if (std::strcmp(argv[1], "exceptions") == 0) {
     for (int i = 0; i < 8000; ++i) nest(i % 8);
+  } else if (std::strcmp(argv[1], "threads") == 0) {
+    load_system_dlls();
+    for (int i = 1; i < 100; ++i) CreateThread(nullptr, 0, wait_for_ever, nullptr, 0, nullptr);
+    Sleep(1000);
+    std::puts("ready");
+    std::fflush(stdout);
+    std::getchar();
   } else {
     load_system_dlls();
     *static_cast<volatile int*>(nullptr) = 1;

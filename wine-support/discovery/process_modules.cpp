@@ -82,11 +82,10 @@ class ImageOpener {
   }
 
   [[nodiscard]] PlacedModule::Opening from_memory(const Miss& miss) const {
-    const Blob copy = copy_memory(*process_, image_.range);
     // The vDSO is mapped whole, section headers and all.
     const bool is_vdso = image_.file.path == "[vdso]";
-    auto image =
-        is_vdso ? read_image(copy, [](const std::string&) {}) : read_loaded_image(copy, image_.range.begin);
+    auto image = is_vdso ? read_image(copy_memory(*process_, image_.range), [](const std::string&) {})
+                         : read_image_in_memory(*process_, image_.range);
     const std::string& shown = image_.file.is_file() ? image_.file.path : name_;
     if (!image) {
       cache_->warn()(fmt::format("{}: {}, and its memory cannot be read", shown, miss.detail));
@@ -104,6 +103,10 @@ class ImageOpener {
 };
 
 }  // namespace
+
+Result<std::unique_ptr<Image>> read_image_in_memory(Process& process, RuntimeRange range) {
+  return read_loaded_image(copy_memory(process, range), range.begin);
+}
 
 AddressSpace place_images(const std::vector<MappedImage>& images, Process& process, ModuleCache& cache) {
   AddressSpace space;

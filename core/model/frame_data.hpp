@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "core/model/address.hpp"
+
+namespace symres {
+
+// What a PDB says about the stack frame in one stretch of 32-bit x86 code.
+struct FrameData {
+  OffsetRange range;
+  uint32_t locals_size = 0;
+  uint32_t saved_registers_size = 0;
+  std::string program;  // Assignments in postfix form that recover the caller's registers
+};
+
+}  // namespace symres

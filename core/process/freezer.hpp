@@ -1,0 +1,15 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "core/model/process.hpp"
+
+namespace symres {
+
+// Stops every thread of a process, calls `copy` with them, and lets them run again. Returns how long
+// that took. No signal is lost and nothing stays stopped, even if this process is killed meanwhile.
+Result<std::chrono::microseconds> while_frozen(uint64_t pid,
+                                               const std::function<void(std::vector<Thread>)>& copy);
+
+}  // namespace symres

@@ -1,0 +1,110 @@
+#include "core/unwind/module_rules.hpp"
+
+#include "core/unwind/cfi_rules.hpp"
+#include "core/unwind/frame_programs.hpp"
+#include "core/x86/patterns.hpp"
+
+namespace symres::unwind {
+namespace {
+
+std::optional<FrameRules> rules_in(const FunctionRules& function, ModuleOffset offset) {
+  const auto after = std::ranges::upper_bound(function.rows, offset, {}, &RuleRow::start);
+  if (after == function.rows.begin() || !function.range.contains(offset)) return std::nullopt;
+  return (after - 1)->rules;
+}
+
+}  // namespace
+
+bool can_unwind(Machine machine) { return machine == Machine::x86 || machine == Machine::x86_64; }
+
+ModuleRules::ModuleRules(Module& module)
+    : module_(module),
+      wide_(module.image().architecture().machine == Machine::x86_64),
+      pdata_(module.image()) {}
+
+void ModuleRules::CfiIndex::build() {
+  std::vector<RangeMap<const dwarf::FrameRecord*>::Entry> entries;
+  entries.reserve(table.records.size());
+  for (const dwarf::FrameRecord& record : table.records) entries.push_back({record.range, &record});
+  record_at = RangeMap<const dwarf::FrameRecord*>(std::move(entries));
+}
+
+const ModuleRules::CfiIndex& ModuleRules::eh_frame() {
+  if (!eh_frame_) {
+    dwarf::read_eh_frame(module_.image(), eh_frame_.emplace().table);
+    eh_frame_->build();
+  }
+  return *eh_frame_;
+}
+
+const ModuleRules::CfiIndex& ModuleRules::debug_frame() {
+  if (!debug_frame_) {
+    const DebugSources::DwarfHolder holder = module_.debug_sources().dwarf_holder();
+    dwarf::read_debug_frame(*holder.image, holder.base, debug_frame_.emplace().table);
+    debug_frame_->build();
+  }
+  return *debug_frame_;
+}
+
+const RangeMap<const FrameData*>& ModuleRules::frame_data() {
+  if (frame_at_) return *frame_at_;
+  for (const auto& info : module_.debug_sources().debug_info()) {
+    if (frames_.empty() && !wide_) frames_ = info->frame_data();
+  }
+  std::vector<RangeMap<const FrameData*>::Entry> entries;
+  entries.reserve(frames_.size());
+  for (const FrameData& frame : frames_) entries.push_back({frame.range, &frame});
+  // Each step of a prologue starts a record that reaches as far as those before it.
+  return frame_at_.emplace(std::move(entries), [](const FrameData* a, const FrameData* b) {
+    return a->range.begin > b->range.begin;
+  });
+}
+
+std::optional<FrameRules> ModuleRules::at(ModuleOffset offset, bool starts_instruction) {
+  if (auto rules = pdata_.at(offset, starts_instruction)) return rules;
+  const auto* record = eh_frame().record_at.find(offset);
+  if (record == nullptr) record = debug_frame().record_at.find(offset);
+  if (record != nullptr) return rules_in(interpret(*record->value, wide_), offset);
+
+  const auto* frame = frame_data().find(offset);
+  if (frame == nullptr) return std::nullopt;
+  // Frame data leaves out epilogues.
+  const auto tail = starts_instruction
+                        ? x86::epilogue_tail(module_.image().bytes_at(offset), offset.value, wide_)
+                        : std::nullopt;
+  if (tail && !tail->jump_target) return rules_for_pops(tail->popped, wide_, FoundBy::frame_data);
+  return translate(*frame->value);
+}
+
+bool ModuleRules::is_leaf(ModuleOffset offset) const {
+  return pdata_.table().is_whole() && !pdata_.table().find(offset);
+}
+
+void ModuleRules::for_each(const std::function<void(const FunctionRules&)>& visit) {
+  std::map<ModuleOffset, ModuleOffset> taken;  // From the end of a range to its start
+  const auto offer = [&](const FunctionRules& function) {
+    const auto next = taken.upper_bound(function.range.begin);
+    if (function.rows.empty() || function.range.empty() ||
+        (next != taken.end() && next->second < function.range.end))
+      return;
+    taken.emplace(function.range.end, function.range.begin);
+    visit(function);
+  };
+  for (size_t i = 0; i < pdata_.table().size(); ++i) offer(pdata_.of_entry(pdata_.table().at(i)));
+  for (const CfiIndex* index : {&eh_frame(), &debug_frame()}) {
+    for (const dwarf::FrameRecord& record : index->table.records) {
+      if (!taken.contains(record.range.end)) offer(interpret(record, wide_));
+    }
+  }
+  for (const auto& [range, frame] : frame_data().entries()) {
+    if (const auto rules = translate(*frame)) offer({range, {{range.begin, *rules}}});
+  }
+}
+
+ModuleRules& RulesCache::of(const std::shared_ptr<Module>& module) {
+  if (const auto known = kept_.find(module); known != kept_.end()) return known->second;
+  std::erase_if(kept_, [](const auto& entry) { return entry.first.expired(); });
+  return kept_.try_emplace(module, *module).first->second;
+}
+
+}  // namespace symres::unwind

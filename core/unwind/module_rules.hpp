@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/dwarf/frame_table.hpp"
+#include "core/resolve/module.hpp"
+#include "core/unwind/pdata_rules.hpp"
+
+namespace symres::unwind {
+
+// Every unwind table of one x86 or x86-64 module. They are asked in this order, and each is read when first
+// asked: .pdata, .eh_frame, .debug_frame, the PDB's frame data.
+class ModuleRules {
+ public:
+  // `module` must outlive this.
+  explicit ModuleRules(Module& module);
+
+  // `starts_instruction` is false for an offset inside a call.
+  std::optional<FrameRules> at(ModuleOffset offset, bool starts_instruction);
+  // By Windows' rule, x64 code without a .pdata entry leaves the stack pointer alone.
+  [[nodiscard]] bool is_leaf(ModuleOffset offset) const;
+
+  // All of them, for ranges that do not overlap.
+  void for_each(const std::function<void(const FunctionRules&)>& visit);
+
+ private:
+  struct CfiIndex {
+    dwarf::FrameTable table;
+    RangeMap<const dwarf::FrameRecord*> record_at;
+
+    void build();
+  };
+
+  const CfiIndex& eh_frame();
+  const CfiIndex& debug_frame();
+  const RangeMap<const FrameData*>& frame_data();
+
+  Module& module_;
+  bool wide_;
+  PdataRules pdata_;
+  std::optional<CfiIndex> eh_frame_;
+  std::optional<CfiIndex> debug_frame_;
+  std::vector<FrameData> frames_;
+  std::optional<RangeMap<const FrameData*>> frame_at_;
+};
+
+// Keeps each module's tables for as long as the module lives.
+class RulesCache {
+ public:
+  ModuleRules& of(const std::shared_ptr<Module>& module);
+
+ private:
+  std::map<std::weak_ptr<Module>, ModuleRules, std::owner_less<>> kept_;
+};
+
+bool can_unwind(Machine machine);
+
+}  // namespace symres::unwind

@@ -1,0 +1,155 @@
+#include "core/unwind/pdata_rules.hpp"
+
+#include "core/x86/patterns.hpp"
+
+namespace symres::unwind {
+namespace {
+
+using Operation = pe::UnwindOperation;
+
+constexpr unsigned kFirstVectorColumn = 17;
+
+unsigned column_of(Register name) { return dwarf_number_of(name, true); }
+
+// Undoes the part of a prologue that has run, from its last instruction to its first.
+class PrologueUndoer {
+ public:
+  FrameRules undo(const std::vector<pe::UnwindInfo>& chain, uint64_t offset) {
+    for (const pe::UnwindInfo& info : chain) {
+      record_start_ = depth_;
+      for (const pe::UnwindCode& code : info.codes) {
+        // The prologues of the entries that this one continues are over.
+        if (&info != &chain.front() || offset >= info.prologue_size || code.done_at <= offset)
+          undo(code, info);
+      }
+    }
+    if (!rules_.interrupted) push(column_of(Register::pc));
+
+    rules_.cfa = frame_ ? CfaRule{.base = frame_->column, .offset = depth_ - frame_->depth - frame_->offset}
+                        : CfaRule{.base = column_of(Register::sp), .offset = depth_};
+    for (const Saved& saved : saved_) {
+      const int64_t base = saved.from_frame && frame_ ? frame_->depth : saved.depth;
+      rules_.registers[saved.column] = {RegisterRule::Kind::at_offset, base + saved.offset - depth_};
+    }
+    return rules_;
+  }
+
+ private:
+  // Depths count up from the stack pointer as the prologue left it.
+  struct Saved {
+    unsigned column;
+    int64_t depth;
+    int64_t offset = 0;
+    bool from_frame = false;
+  };
+  struct FramePointer {
+    unsigned column;
+    int64_t depth;
+    int64_t offset;
+  };
+
+  void push(unsigned column) {
+    saved_.push_back({column, depth_});
+    depth_ += 8;
+  }
+
+  void undo(const pe::UnwindCode& code, const pe::UnwindInfo& info) {
+    const unsigned column = column_of(encoded_register(code.number));
+    switch (code.operation) {
+      case Operation::push:
+        push(column);
+        break;
+      case Operation::allocate_large:
+      case Operation::allocate_small:
+        depth_ += code.bytes;
+        break;
+      case Operation::set_frame:
+        frame_ = {column_of(encoded_register(info.frame_register)), depth_, info.frame_offset};
+        break;
+      case Operation::save:
+      case Operation::save_far:
+        saved_.push_back({column, record_start_, code.bytes, info.frame_register != 0});
+        break;
+      case Operation::save_vector:
+      case Operation::save_vector_far:
+        saved_.push_back(
+            {kFirstVectorColumn + code.number, record_start_, code.bytes, info.frame_register != 0});
+        break;
+      case Operation::machine_frame:  // An error code perhaps, then rip, cs, flags, rsp and ss
+        depth_ += code.number != 0 ? 8 : 0;
+        saved_.push_back({column_of(Register::pc), depth_});
+        saved_.push_back({column_of(Register::sp), depth_ + 24});
+        depth_ += 40;
+        rules_.interrupted = true;
+        break;
+    }
+  }
+
+  FrameRules rules_{.source = FoundBy::pdata};
+  std::vector<Saved> saved_;
+  std::optional<FramePointer> frame_;
+  int64_t depth_ = 0;
+  int64_t record_start_ = 0;
+};
+
+}  // namespace
+
+std::optional<PdataRules::Chain> PdataRules::decode_chain(pe::RuntimeFunction entry) const {
+  Chain chain;
+  for (const pe::RuntimeFunction link : table_.chain_of(entry)) {
+    auto info = table_.decode(link);
+    if (!info) return std::nullopt;
+    chain.push_back(std::move(*info));
+  }
+  return chain;
+}
+
+std::optional<FrameRules> PdataRules::in_epilogue(Bytes code, ModuleOffset offset) const {
+  const auto tail = x86::epilogue_tail(code, offset.value, true);
+  if (!tail) return std::nullopt;
+  // A jump within the function, or to a part that was moved away from it, keeps the frame.
+  if (const ModuleOffset target{tail->jump_target.value_or(0)}; tail->jump_target) {
+    if (!image_.layout().is_code(target)) return std::nullopt;
+    if (const auto entry = table_.find(target)) {
+      const auto chain = decode_chain(*entry);
+      if (!chain || PrologueUndoer().undo(*chain, target - entry->range.begin).cfa !=
+                        rules_for_pops({}, true, FoundBy::pdata).cfa)
+        return std::nullopt;
+    }
+  }
+  return rules_for_pops(tail->popped, true, FoundBy::pdata);
+}
+
+std::optional<FrameRules> PdataRules::at(ModuleOffset offset, bool starts_instruction) const {
+  const auto entry = table_.find(offset);
+  const auto chain = entry ? decode_chain(*entry) : std::nullopt;
+  if (!chain) return std::nullopt;
+  if (auto rules = starts_instruction ? in_epilogue(image_.bytes_at(offset), offset) : std::nullopt)
+    return rules;
+  return PrologueUndoer().undo(*chain, offset - entry->range.begin);
+}
+
+// Every byte is tried as the start of an epilogue, which needs no disassembly. A row for a byte inside an
+// instruction does no harm: the one such byte that is ever looked up is the last of a call, and a call is
+// never followed by the tail of an epilogue, since the frame's fixed part has to go first.
+FunctionRules PdataRules::of_entry(pe::RuntimeFunction entry) const {
+  FunctionRules function{entry.range};
+  const auto chain = decode_chain(entry);
+  if (!chain) return function;
+  const Bytes code = image_.bytes_at(entry.range.begin);
+  FrameRules ordinary;
+  bool was_ordinary = false;
+  for (uint64_t at = 0; at < std::min(entry.range.size(), code.size()); ++at) {
+    const bool may_change = at <= chain->front().prologue_size;
+    if (may_change) ordinary = PrologueUndoer().undo(*chain, at);
+    const auto epilogue = in_epilogue(code.slice(at), entry.range.begin + at);
+    const FrameRules& rules = epilogue ? *epilogue : ordinary;
+    if (function.rows.empty() ||
+        ((epilogue || may_change || !was_ordinary) && function.rows.back().rules != rules))
+      function.rows.push_back({entry.range.begin + at, rules});
+    was_ordinary = !epilogue;
+  }
+  return function;
+}
+
+}  // namespace symres::unwind

@@ -1,0 +1,99 @@
+#include "tests/support/debugging.hpp"
+
+#include <csignal>
+
+namespace symres::test {
+namespace {
+
+std::string command_for(Tool tool) {
+  return tool == Tool::gdb ? "gdb -nx -q -ex 'set confirm off' -ex 'set debuginfod enabled off'"
+                           : lldb_program() + " -x --no-use-colors -O 'settings set auto-confirm true'";
+}
+
+}  // namespace
+
+bool is_new_wow64() { return !environment("SYMRES_TEST_WOW64").empty(); }
+
+std::string loader_for(const std::string& machine) {
+  return machine == "i686" && !is_new_wow64() ? "/usr/lib/wine/wine" : "/usr/lib/wine/wine64";
+}
+
+std::string lldb_program() {
+  return environment("SYMRES_TEST_LLDB").empty() ? "lldb-19" : environment("SYMRES_TEST_LLDB");
+}
+
+Debugging::Debugging(Tool tool, const std::string& arguments, const std::string& variables)
+    : tool_(tool), debugger_(fmt::format("env {} {} {}", variables, command_for(tool), arguments)) {
+  ask(std::string(trim(must(tool == Tool::gdb ? "symres setup --print gdb" : "symres setup --print lldb"))));
+}
+
+std::string Debugging::ask(const std::string& command) {
+  begin(command);
+  return finish();
+}
+
+void Debugging::begin(const std::string& command) const {
+  debugger_.say(command + (tool_ == Tool::gdb ? "\noutput 7000000+1\n" : "\nscript 7000000+1\n"));
+}
+
+Json Debugging::answer(const std::string& words) {
+  const std::string text = ask("symres addr --json " + words);
+  const std::vector<Json> objects = objects_in(text);
+  BOOST_REQUIRE_MESSAGE(objects.size() == 1, text);
+  return objects.front();
+}
+
+void Debugging::attach(int pid) {
+  if (tool_ == Tool::gdb) {
+    ask(fmt::format("attach {}", pid));
+  } else {
+    debugger_.say(fmt::format("process attach -p {}\n", pid));
+    debugger_.await("stop reason = ");
+    ask("version");
+  }
+}
+
+void Debugging::run_to_crash() {
+  if (tool_ == Tool::gdb) {
+    ask("handle SIGUSR1 nostop noprint pass");
+    ask("run");
+  } else {
+    ask("settings set target.process.stop-on-exec false");
+    debugger_.say("process launch --no-stdio\n");
+    debugger_.await("stop reason = signal SIGSEGV");
+  }
+}
+
+int Debugging::engine() const {
+  return static_cast<int>(
+      parse_decimal(trim(run(fmt::format("pgrep -P {} -x symres", pid())).out)).value_or(0));
+}
+
+std::string chain_variables() { return "WINEDLLPATH=" + game_file("builtins", ""); }
+
+BlockedChain::BlockedChain(const std::string& machine, const std::string& mode, const std::string& variables)
+    : program_(fmt::format("env {} {} {} {} {}", chain_variables(), variables, loader_for(machine),
+                           game_file(machine, "chain.exe"), mode)) {
+  program_.await("ready ");
+  pid_ = std::stoi(program_.await(" "));
+  windows_thread_ = trim(program_.await("\n"));
+  BOOST_REQUIRE_MESSAGE(pid_ > 0, "the fixture's Unix library was not loaded");
+  must("sleep 0.2");  // It says so just before it blocks.
+}
+
+BlockedChain::~BlockedChain() { ::kill(pid_, SIGKILL); }
+
+Strings chain_from_fault() {
+  const auto own = [](const char* function) { return marked(function, "chain/chain.cpp"); };
+  const auto link = [](const std::string& side) {
+    return marked(side + "::forward", "chain/link.cpp") + " < " +
+           marked(side + "::Link::pass", "chain/link.cpp");
+  };
+  const std::string enter = marked("enter", "chain/link.cpp");
+  return {own("fault"), own("on_apc"),   own("on_message"),    own("open_window"),
+          "",           "enter",         own("into_stripped"), link("by_pdb"),
+          enter,        own("into_pdb"), link("by_dwarf"),     enter,
+          own("main")};
+}
+
+}  // namespace symres::test

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "tests/support/support.hpp"
+
+namespace symres::test {
+
+enum class Tool : uint8_t { gdb, lldb };
+
+// Whether 32-bit programs run in a 64-bit process, as in the last part of `./dev test-compat`.
+bool is_new_wow64();
+std::string loader_for(const std::string& machine);
+std::string lldb_program();
+
+// A debugger with the adapter loaded, reading commands from us.
+class Debugging {
+ public:
+  explicit Debugging(Tool tool, const std::string& arguments = "", const std::string& variables = "");
+
+  std::string ask(const std::string& command);
+  void begin(const std::string& command) const;
+  std::string finish() { return debugger_.await("7000001"); }
+  // `symres addr --json WORDS`
+  Json answer(const std::string& words);
+
+  void attach(int pid);
+  void run_to_crash();
+
+  [[nodiscard]] int pid() const { return debugger_.pid(); }
+  // Zero if there is none.
+  [[nodiscard]] int engine() const;
+
+ private:
+  Tool tool_;
+  Conversation debugger_;
+};
+
+// The `chain` fixture, once it has blocked.
+class BlockedChain {
+ public:
+  BlockedChain(const std::string& machine, const std::string& mode, const std::string& variables = "");
+  BlockedChain(const BlockedChain&) = delete;
+  BlockedChain& operator=(const BlockedChain&) = delete;
+  ~BlockedChain();
+
+  [[nodiscard]] int pid() const { return pid_; }
+  [[nodiscard]] const std::string& windows_thread() const { return windows_thread_; }
+
+ private:
+  Conversation program_;
+  int pid_ = 0;
+  std::string windows_thread_;
+};
+
+// The variable that lets the `chain` fixture find its Unix library.
+std::string chain_variables();
+// The chain's own frames as chain_of() spells them, from its fault to main. Those of the stripped DLL have no
+// line.
+Strings chain_from_fault();
+
+}  // namespace symres::test

@@ -1,0 +1,22 @@
+#include "wine-support/stacks/thread_stacks.hpp"
+
+namespace symres::wine {
+
+ThreadStack StackWalker::walk(const Thread& thread, bool keep_scanning) {
+  if (!thread.registers)
+    return {thread, {.end = {unwind::StopReason::no_registers, thread.registers.error().message}}};
+  WineTransitions transitions(thread, code_, landmarks_, blocks_);
+  ThreadStack walked{thread, unwind::walk(*thread.registers, code_, transitions, keep_scanning)};
+  // A thread that a Unix library has started inherits its creator's gs, and with it that thread's block.
+  const auto& block = transitions.block();
+  const auto is_on = [&](RuntimeRange stack) { return stack.contains(thread.registers->sp()); };
+  const auto is_windows = [&](const unwind::StackFrame& frame) {
+    return code_.site_at(frame.instruction()).is_in(Format::pe);
+  };
+  if (!thread.windows_id && block &&
+      (std::ranges::any_of(block->stacks(), is_on) || std::ranges::any_of(walked.stack.frames, is_windows)))
+    walked.thread.windows_id = block->windows_id;
+  return walked;
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "wine-support/stacks/transitions.hpp"
+
+namespace symres::wine {
+
+struct ThreadStack {
+  Thread thread;  // With its Windows id, if the walk found one
+  unwind::Stack stack;
+};
+
+// Walks the threads of one process, as of one moment.
+class StackWalker {
+ public:
+  // All of these must outlive it.
+  StackWalker(const AddressSpace& space, Process& process, unwind::RulesCache& tables)
+      : code_(space, process, tables), blocks_(process, code_.mappings()) {}
+
+  ThreadStack walk(const Thread& thread, bool keep_scanning);
+
+ private:
+  unwind::CodeMap code_;
+  Landmarks landmarks_;
+  ThreadBlocks blocks_;
+};
+
+}  // namespace symres::wine
