@@ -23,7 +23,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(core)
-symres_layer(wine wine-support USES unwind process)
+symres_layer(wine wine-support USES companion process)
 add_subdirectory(protocol)
 add_subdirectory(cli)
 add_subdirectory(gdb-python)

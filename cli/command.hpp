@@ -22,8 +22,13 @@ struct Command {
   std::vector<OptionGroup> options;
   std::string_view details;  // Follows the options in --help, and ends with examples
   int (*run)(const Options& options, Session& session) = nullptr;
-  bool shell_only = false;
+  enum class Place : uint8_t { anywhere, shell, debugger, adapter };  // The last is for no user
+  Place place = Place::anywhere;
   bool wraps_program = false;  // Everything from the first operand on belongs to that program
+
+  [[nodiscard]] bool is_offered(bool in_debugger) const {
+    return place == Place::anywhere || place == (in_debugger ? Place::debugger : Place::shell);
+  }
 };
 
 Command addr_command();
@@ -33,7 +38,13 @@ Command info_command();
 Command bt_command();
 Command annotate_command();
 Command run_command();
+Command load_command();
+Command gdb_command();
+Command lldb_command();
 Command setup_command();
+Command sync_command();
+Command unwind_command();
+Command compare_command();
 
 std::span<const Command> all_commands();
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/teaching/lesson.hpp"
 #include "core/model/process.hpp"
 
 namespace symres::cli {
@@ -30,6 +31,12 @@ class Debugger {
   virtual Result<std::vector<Mapping>> mappings() = 0;
   // The selected one first.
   virtual Result<std::vector<Thread>> threads(bool all) = 0;
+
+  // Unlike GDB, LLDB does not let the adapter find a frame's caller.
+  [[nodiscard]] virtual bool is_lldb() const = 0;
+  // For each address, whether it has a module there that did not come from us.
+  virtual std::vector<bool> has_modules_at(std::span<const RuntimeAddress> addresses) = 0;
+  virtual void teach(const Lesson& lesson) = 0;
 };
 
 }  // namespace symres::cli

@@ -7,10 +7,13 @@ namespace {
 
 int run_named(const std::string& name, std::span<const std::string> words, Session& session) {
   const auto command = std::ranges::find(all_commands(), name, &Command::name);
-  if (command == all_commands().end())
+  const bool in_debugger = session.debugger() != nullptr;
+  if (command == all_commands().end() || (command->place == Command::Place::adapter && !in_debugger))
     return bad_usage(session, "", fmt::format("there is no command '{}'", name));
-  if (command->shell_only && session.debugger() != nullptr)
-    return bad_usage(session, name, "this command works in the shell only");
+  if (command->place != Command::Place::adapter && !command->is_offered(in_debugger))
+    return bad_usage(
+        session, name,
+        in_debugger ? "this command works in the shell only" : "this command works in a debugger only");
   const auto options = parse_options(*command, words);
   if (!options) return bad_usage(session, name, options.error().message);
   if (!*options) {
@@ -28,8 +31,7 @@ std::string overall_help(bool in_debugger) {
       "Names, lines and inlined calls for Windows and Unix code under Wine.\n\n"
       "Usage: symres COMMAND [OPTION...] [OPERAND...]\n\nCommands:\n";
   for (const Command& command : all_commands()) {
-    if (!in_debugger || !command.shell_only)
-      help += fmt::format("  {:<10}{}\n", command.name, command.summary);
+    if (command.is_offered(in_debugger)) help += fmt::format("  {:<10}{}\n", command.name, command.summary);
   }
   help += "\nExamples:\n";
   help += in_debugger ? "  symres addr $pc\n  symres sym 'eng.dll!eng::*'\n"

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   ShellConsole console;
   Session session(console, nullptr);
   const int status = dispatch(words, session);
+  console.end_progress();
   console.flush();
   return console.has_failed() ? kUnusableInput : status;
 }

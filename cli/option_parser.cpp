@@ -25,18 +25,34 @@ class HelpFormatter final : public CLI::Formatter {
   const Command& command_;
 };
 
+// Returns -p.
+CLI::Option* add_process_options(CLI::App& app, Options& options) {
+  auto* pid = app.add_option("-p,--pid", options.process, "A live process, by its id or as game.exe")
+                  ->type_name("PID");
+  app.add_option("-c,--core", options.core, "An ELF core dump or a minidump")
+      ->type_name("FILE")
+      ->excludes(pid);
+  return pid;
+}
+
 void add_target_options(CLI::App& app, Options& options) {
   app.add_option("-e,--exe", options.executables, "A module, at its preferred base unless given; repeatable")
       ->type_name("FILE[@BASE]")
       ->allow_extra_args(false);
-  const auto set_pid = [&options](const std::string& text) {
-    options.pid = parse_decimal(text);
-    if (!options.pid) throw CLI::ValidationError("--pid", fmt::format("'{}' is not a process id", text));
+  const auto check = [](const std::string& text) {
+    return parse_decimal(text) || to_lower(text).ends_with(".exe")
+               ? ""
+               : fmt::format("'{}' is not a process id", text);
   };
-  auto* pid = app.add_option_function<std::string>("-p,--pid", set_pid, "A live process")->type_name("PID");
-  app.add_option("-c,--core", options.core, "An ELF core dump or a minidump")
-      ->type_name("FILE")
-      ->excludes(pid);
+  add_process_options(app, options)->check(check);
+}
+
+void add_debuggee_options(CLI::App& app, Options& options) {
+  add_process_options(app, options);
+  app.add_option("--wait-for", options.wait_for, "Attach to this program as soon as it starts")
+      ->type_name("NAME");
+  app.add_flag("--first-chance", options.first_chance,
+               "Stop at every exception, not only at an unhandled one");
 }
 
 void add_stack_options(CLI::App& app, Options& options) {
@@ -52,6 +68,9 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
   switch (group) {
     case OptionGroup::target:
       add_target_options(app, options);
+      break;
+    case OptionGroup::debuggee:
+      add_debuggee_options(app, options);
       break;
     case OptionGroup::search:
       app.add_option("-s,--symbols", options.symbols,
@@ -114,6 +133,11 @@ std::unique_ptr<CLI::App> make_parser(const Command& command, Options& options) 
 
 Result<std::optional<Options>> parse_options(const Command& command, std::span<const std::string> words) {
   Options options;
+  if (std::ranges::count(command.options, OptionGroup::debuggee) != 0) {
+    const auto mark = std::ranges::find(words, "--");
+    if (mark != words.end()) options.debugger_options.assign(mark + 1, words.end());
+    words = {words.begin(), mark};
+  }
   const auto parser = make_parser(command, options);
   try {
     parser->parse(std::vector<std::string>(words.rbegin(), words.rend()));

@@ -10,14 +10,27 @@
 namespace symres::cli {
 
 // The groups of options that a command can take.
-enum class OptionGroup : uint8_t { target, search, output, addresses, stacks, summary, wine, setup };
+enum class OptionGroup : uint8_t {
+  target,
+  debuggee,
+  search,
+  output,
+  addresses,
+  stacks,
+  summary,
+  wine,
+  setup
+};
 
 struct Options {
   std::vector<std::string> operands;
 
   std::vector<std::string> executables;
-  std::optional<uint64_t> pid;
+  std::string process;  // An id or a program's name
   std::string core;
+  std::string wait_for;
+  bool first_chance = false;
+  std::vector<std::string> debugger_options;
 
   std::vector<std::string> symbols;
   std::string sysroot;
@@ -51,7 +64,9 @@ struct Options {
     return color == "always" || (color == "auto" && on_terminal && environment("NO_COLOR").empty() &&
                                  environment("TERM") != "dumb");
   }
-  [[nodiscard]] bool names_target() const { return !executables.empty() || pid || !core.empty(); }
+  [[nodiscard]] bool names_target() const {
+    return !executables.empty() || !process.empty() || !core.empty();
+  }
 };
 
 }  // namespace symres::cli

@@ -18,6 +18,18 @@ Session::Session(Console& console, Debugger* debugger)
       debugger_(debugger),
       modules_([&console](const std::string& text) { console.warn(text); }) {}
 
+void Session::take_settings(std::string_view settings) {
+  for (const std::string_view entry : split(settings, {"\0", 1})) {
+    const size_t sign = entry.find('=');
+    settings_[std::string(entry.substr(0, sign))] = entry.substr(sign + 1);
+  }
+}
+
+std::string Session::setting(std::string_view name) const {
+  const auto found = settings_.find(name);
+  return found == settings_.end() ? "" : found->second;
+}
+
 void Session::configure(const Options& options) {
   console_.set_color(options.uses_color(console_.is_terminal()));
   std::vector<std::string> places = options.symbols;
@@ -33,7 +45,7 @@ Result<std::vector<wine::MappedImage>> Session::images_of(Process& process) {
   const bool identified =
       std::ranges::any_of(*mappings, [](const Mapping& mapping) { return mapping.inode != 0; });
   if (*mappings != scanned_ || !identified || !sysroot.empty()) {
-    images_ = wine::find_mapped_images(process, *mappings, sysroot);
+    images_ = wine::find_mapped_images(process, *mappings, sysroot, header_pages_);
     scanned_ = std::move(*mappings);
   }
   return images_;

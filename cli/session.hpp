@@ -3,6 +3,7 @@
 #include "cli/debugger.hpp"
 #include "cli/options.hpp"
 #include "cli/output/console.hpp"
+#include "cli/teaching/teacher.hpp"
 #include "core/resolve/module_cache.hpp"
 #include "core/unwind/module_rules.hpp"
 #include "wine-support/discovery/mapped_images.hpp"
@@ -21,6 +22,13 @@ class Session {
 
   unwind::RulesCache& unwind_tables() { return unwind_tables_; }
 
+  Teacher& teacher() { return teacher_; }
+
+  // The debugger's settings, as NAME=VALUE separated by NULs.
+  void take_settings(std::string_view settings);
+  // Empty in the shell.
+  [[nodiscard]] std::string setting(std::string_view name) const;
+
   void configure(const Options& options);
 
   // Scans again whenever a mapping has come, gone or changed.
@@ -31,6 +39,9 @@ class Session {
   Debugger* debugger_;
   ModuleCache modules_;
   unwind::RulesCache unwind_tables_;
+  Teacher teacher_;
+  std::map<std::string, std::string, std::less<>> settings_;
+  wine::HeaderPages header_pages_;
   std::vector<Mapping> scanned_;
   std::vector<wine::MappedImage> images_;
 };

@@ -6,6 +6,7 @@
 #include "core/process/core_process.hpp"
 #include "wine-support/discovery/dumped_modules.hpp"
 #include "wine-support/discovery/process_modules.hpp"
+#include "wine-support/run/running_programs.hpp"
 #include "wine-support/stacks/thread_block.hpp"
 
 namespace symres::cli {
@@ -36,8 +37,10 @@ class TargetOpener {
     }
   }
 
-  void add_live(uint64_t pid) {
-    auto process = LiveProcess::open(pid, wine::find_stack_memory);
+  void add_live() {
+    auto process = pid_of(options_.process).and_then([](uint64_t pid) {
+      return LiveProcess::open(pid, wine::find_stack_memory);
+    });
     const LiveProcess* live = process ? process->get() : nullptr;
     const auto added = process ? add_process(std::move(*process)) : failure_of(process);
     if (!added) report(Reason::no_module, added.error().message);
@@ -123,10 +126,15 @@ class TargetOpener {
 
 }  // namespace
 
+Result<uint64_t> pid_of(const std::string& process) {
+  if (const auto pid = parse_decimal(process)) return *pid;
+  return wine::find_process(process);
+}
+
 Result<Target> open_target(const Options& options, Session& session, WantedThreads wanted) {
   TargetOpener opener(options, session, wanted);
-  if (options.pid) {
-    opener.add_live(*options.pid);
+  if (!options.process.empty()) {
+    opener.add_live();
   } else if (!options.core.empty()) {
     opener.add_dump(options.core);
   } else if (options.executables.empty()) {

@@ -15,6 +15,9 @@ struct Target {
 
 enum class WantedThreads : uint8_t { none, first, all };
 
+// What -p means.
+Result<uint64_t> pid_of(const std::string& process);
+
 // The error is for bad usage.
 Result<Target> open_target(const Options& options, Session& session,
                            WantedThreads wanted = WantedThreads::none);

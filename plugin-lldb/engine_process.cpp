@@ -17,7 +17,7 @@ using protocol::Message;
 
 bool EngineProcess::run(const Message& request, const Client& client) {
   if (channel_ && !channel_->receive(std::chrono::milliseconds(0)) && channel_->is_closed()) {
-    client.complain("symres: the engine died since the last command; starting a new one\n");
+    client.take({"err", "symres: the engine died since the last command; starting a new one\n"});
     stop();
   }
   try {
@@ -25,7 +25,7 @@ bool EngineProcess::run(const Message& request, const Client& client) {
     return converse(request, client);
   } catch (const std::exception& problem) {
     stop();
-    client.complain(std::string("symres: ") + problem.what() + "\n");
+    client.take({"err", std::string("symres: ") + problem.what() + "\n"});
     return false;
   }
 }
@@ -57,7 +57,7 @@ void EngineProcess::start(const Client& client) {
   }
   channel_.emplace(socket_);
   const Message hello = {"hello", std::string(protocol::kVersion)};
-  send(hello);
+  send({hello[0], hello[1], "lldb"});
   if (receive(client) != hello)
     throw std::runtime_error(program_ + " is of another version than the plugin; restart LLDB");
 }
@@ -98,9 +98,11 @@ bool EngineProcess::converse(const Message& request, const Client& client) {
     const Message message = receive(client);
     const std::string& kind = message.front();
     if (kind == "done") return message.at(1) == "0";
-    if (kind == "out") client.print(message.at(1));
-    if (kind == "err") client.complain(message.at(1));
-    if (kind == "ask") send(client.answer(message));
+    if (kind == "ask") {
+      send(client.answer(message));
+    } else {
+      client.take(message);
+    }
   }
 }
 

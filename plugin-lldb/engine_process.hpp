@@ -12,8 +12,7 @@ namespace symres::plugin {
 class EngineProcess {
  public:
   struct Client {
-    std::function<void(const std::string&)> print;
-    std::function<void(const std::string&)> complain;
+    std::function<void(const protocol::Message&)> take;  // Whatever needs no reply
     std::function<protocol::Message(const protocol::Message&)> answer;
     std::function<bool()> is_interrupted;
   };

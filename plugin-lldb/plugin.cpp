@@ -1,16 +1,12 @@
 #include <dlfcn.h>
 #include <lldb/API/SBCommandInterpreter.h>
-#include <lldb/API/SBCommandReturnObject.h>
-#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
 #include <memory>
-#include <mutex>
 #include <sstream>
 
-#include "plugin-lldb/engine_process.hpp"
-#include "plugin-lldb/questions.hpp"
+#include "plugin-lldb/loader.hpp"
 
 namespace symres::plugin {
 namespace {
@@ -24,95 +20,117 @@ std::filesystem::path installation_root() {
   return std::filesystem::weakly_canonical(self.dli_fname, ignored).parent_path().parent_path().parent_path();
 }
 
-bool writes_to_terminal(lldb::SBDebugger& debugger) {
-  return debugger.GetUseColor() && debugger.GetOutputFileHandle() != nullptr &&
-         ::isatty(::fileno(debugger.GetOutputFileHandle())) != 0;
-}
+// What the commands of one debugger share.
+struct Adapter {
+  Adapter(const lldb::SBDebugger& debugger, const std::string& program)
+      : engine(debugger, program), loader(engine) {}
 
-struct SharedEngine {
-  explicit SharedEngine(const std::string& program) : process(program) {}
-
-  std::mutex in_use;
-  EngineProcess process;
+  Engine engine;
+  Loader loader;
+  std::map<std::string, std::string> choices;  // Of each setting, between spaces; empty for free text
 };
+
+std::vector<std::string> words_of(char** words) {
+  std::vector<std::string> all;
+  for (char** word = words; word != nullptr && *word != nullptr; ++word) all.emplace_back(*word);
+  return all;
+}
 
 // Forwards one subcommand to the engine.
 class ForwardedCommand final : public lldb::SBCommandPluginInterface {
  public:
-  ForwardedCommand(std::string name, std::shared_ptr<SharedEngine> engine)
-      : name_(std::move(name)), engine_(std::move(engine)) {}
+  ForwardedCommand(std::string name, std::shared_ptr<Adapter> adapter)
+      : name_(std::move(name)), adapter_(std::move(adapter)) {}
 
-  bool DoExecute(lldb::SBDebugger debugger, char** words, lldb::SBCommandReturnObject& result) override {
-    // An expression can run into a breakpoint whose commands call us again.
-    const std::unique_lock lock(engine_->in_use, std::try_to_lock);
-    if (!lock) {
-      result.SetError("symres is busy with another command");
-      return false;
-    }
-    std::error_code ignored;
-    protocol::Message request = {"run", std::filesystem::current_path(ignored),
-                                 writes_to_terminal(debugger) ? "1" : "0", name_};
-    for (char** word = words; word != nullptr && *word != nullptr; ++word) request.emplace_back(*word);
-
-    std::string output;
-    std::string complaints;
-    lldb::SBCommandInterpreter interpreter = debugger.GetCommandInterpreter();
-    const bool succeeded = engine_->process.run(
-        request,
-        {.print = [&](const std::string& text) { output += text; },
-         .complain = [&](const std::string& text) { complaints += text; },
-         .answer = [&](const protocol::Message& question) { return answer_question(debugger, question); },
-         .is_interrupted = [&] { return interpreter.WasInterrupted(); }});
-    report(std::move(output), complaints, succeeded, result);
-    return succeeded;
+  bool DoExecute(lldb::SBDebugger /*debugger*/, char** operands,
+                 lldb::SBCommandReturnObject& result) override {
+    std::vector<std::string> words = words_of(operands);
+    words.insert(words.begin(), name_);
+    report(adapter_->loader.run(words), result);
+    return result.Succeeded();
   }
 
  private:
-  // LLDB takes C strings, and puts its own "error: " or "warning: " before each message.
-  static void report(std::string output, const std::string& complaints, bool succeeded,
-                     lldb::SBCommandReturnObject& result) {
-    std::erase(output, '\0');
-    if (!output.empty()) result.Printf("%s", output.c_str());
-    std::istringstream lines(complaints);
-    for (std::string line; std::getline(lines, line);) {
-      constexpr std::string_view kWarning = "warning: ";
-      const size_t warning = line.find(kWarning);
-      if (warning != std::string::npos) line.erase(warning, kWarning.size());
-      if (succeeded || warning != std::string::npos) {
-        result.AppendWarning(line.c_str());
-      } else {
-        result.SetError(line.c_str());
-      }
-    }
-    result.SetStatus(succeeded ? lldb::eReturnStatusSuccessFinishResult : lldb::eReturnStatusFailed);
+  std::string name_;
+  std::shared_ptr<Adapter> adapter_;
+};
+
+// A plugin cannot add to LLDB's `settings`.
+class SetCommand final : public lldb::SBCommandPluginInterface {
+ public:
+  explicit SetCommand(std::shared_ptr<Adapter> adapter) : adapter_(std::move(adapter)) {}
+
+  bool DoExecute(lldb::SBDebugger /*debugger*/, char** operands,
+                 lldb::SBCommandReturnObject& result) override {
+    report(set(words_of(operands)), result);
+    return result.Succeeded();
   }
 
-  std::string name_;
-  std::shared_ptr<SharedEngine> engine_;
+ private:
+  Outcome set(const std::vector<std::string>& words) {
+    auto& settings = adapter_->engine.settings();
+    Outcome outcome{.succeeded = true};
+    if (words.empty()) {
+      for (const auto& [name, value] : settings)
+        outcome.output.append(name).append(" is ").append(value.empty() ? "empty" : value).append("\n");
+      return outcome;
+    }
+    if (words.size() != 2 || !settings.contains(words[0]))
+      return {.complaints = "symres: expected a setting and its value; see `help symres set`"};
+    const std::string& choices = adapter_->choices[words[0]];
+    if (!choices.empty() && (" " + choices + " ").find(" " + words[1] + " ") == std::string::npos)
+      return {.complaints = "symres: expected one of: " + choices};
+    settings[words[0]] = words[1];
+    adapter_->loader.apply_settings();
+    return outcome;
+  }
+
+  std::shared_ptr<Adapter> adapter_;
 };
 
 bool register_commands(lldb::SBDebugger& debugger) {
+  lldb::SBCommandInterpreter interpreter = debugger.GetCommandInterpreter();
+  // Both an init file and `symres lldb` may load it.
+  lldb::SBCommandReturnObject known;
+  if (interpreter.HandleCommand("help symres set", known); known.Succeeded()) return true;
+
   const std::filesystem::path root = installation_root();
   std::ostringstream description;
   description << std::ifstream(root / SYMRES_DATA_DIR / "commands", std::ios::binary).rdbuf();
-  protocol::MessageReader commands;
-  commands.feed(description.str());
-  const auto overall = commands.take();
+  protocol::MessageReader items;
+  items.feed(description.str());
+  const auto overall = items.take();
   if (!overall) return false;
 
-  lldb::SBCommandInterpreter interpreter = debugger.GetCommandInterpreter();
   const std::string summary = overall->front().substr(0, overall->front().find('\n'));
   lldb::SBCommand parent = interpreter.AddMultiwordCommand("symres", summary.c_str());
-  const auto engine = std::make_shared<SharedEngine>(root / SYMRES_BIN_DIR / "symres");
-  while (const auto command = commands.take()) {
+  const auto adapter = std::make_shared<Adapter>(debugger, root / SYMRES_BIN_DIR / "symres");
+  std::string settings_help;
+  while (const auto item = items.take()) {
+    const std::string& name = item->at(1);
+    if (item->front() == "setting") {
+      const std::string& choices = adapter->choices[name] = item->at(3);
+      adapter->engine.settings()[name] = choices.substr(0, choices.find(' '));
+      settings_help.append("\n")
+          .append(name)
+          .append(" (")
+          .append(choices.empty() ? "text" : choices)
+          .append("): ")
+          .append(item->at(2));
+      continue;
+    }
     // LLDB owns the object. With no repeat command, a bare Return does not run it again.
-    const std::string& name = command->at(0);
     const std::string syntax = "symres " + name;
     parent
-        .AddCommand(name.c_str(), new ForwardedCommand(name, engine), command->at(1).c_str(), syntax.c_str(),
+        .AddCommand(name.c_str(), new ForwardedCommand(name, adapter), item->at(2).c_str(), syntax.c_str(),
                     "")
-        .SetHelpLong(command->at(2).substr(command->at(2).find('\n') + 1).c_str());
+        .SetHelpLong(item->at(3).substr(item->at(3).find('\n') + 1).c_str());
   }
+  parent
+      .AddCommand("set", new SetCommand(adapter), "Change a setting, or list them", "symres set [NAME VALUE]",
+                  "")
+      .SetHelpLong(settings_help.c_str());
+  adapter->loader.watch_commands();
   return true;
 }
 

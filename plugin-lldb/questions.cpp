@@ -7,6 +7,7 @@
 #include <lldb/API/SBTarget.h>
 #include <lldb/API/SBThread.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <span>
@@ -21,19 +22,9 @@ namespace {
 
 using protocol::Message;
 
-std::string text_of(const char* text) { return text == nullptr ? "" : text; }
-
-std::string path_of(const lldb::SBFileSpec& file) {
-  std::array<char, PATH_MAX> path = {};
-  file.GetPath(path.data(), path.size());
-  return path.data();
-}
-
 Message describe_target(lldb::SBTarget& target) {
   lldb::SBProcess process = target.GetProcess();
-  const lldb::StateType state = process.IsValid() ? process.GetState() : lldb::eStateInvalid;
-  if (state == lldb::eStateInvalid || state == lldb::eStateExited || state == lldb::eStateDetached ||
-      state == lldb::eStateUnloaded) {
+  if (!has_process(target)) {
     const std::string program = path_of(target.GetExecutable());
     return {"answer", program.empty() ? "none" : "program", "0", program, "0"};
   }
@@ -98,9 +89,9 @@ void describe_thread(lldb::SBThread thread, std::span<const std::string> registe
   answer.insert(answer.end(), {std::to_string(thread.GetThreadID()), text_of(thread.GetName()), values});
 }
 
-Message describe_threads(lldb::SBTarget& target, bool all, std::span<const std::string> registers) {
-  lldb::SBProcess process = target.GetProcess();
-  const lldb::SBThread selected = process.GetSelectedThread();
+Message describe_threads(Subject& subject, bool all, std::span<const std::string> registers) {
+  lldb::SBProcess process = subject.target.GetProcess();
+  const lldb::SBThread& selected = subject.thread;
   if (!selected.IsValid()) return {"refuse", "the process is running; interrupt it first"};
   Message answer = {"answer"};
   describe_thread(selected, registers, answer);
@@ -111,16 +102,42 @@ Message describe_threads(lldb::SBTarget& target, bool all, std::span<const std::
   return answer;
 }
 
+Message find_own_modules(Subject& subject, std::span<const std::string> addresses) {
+  Message answer = {"answer"};
+  for (const std::string& address : addresses) {
+    const lldb::SBModule module = subject.target.ResolveLoadAddress(std::stoull(address)).GetModule();
+    answer.emplace_back(module.IsValid() && std::ranges::count(subject.given, module) == 0 ? "1" : "0");
+  }
+  return answer;
+}
+
 }  // namespace
 
-Message answer_question(lldb::SBDebugger& debugger, const Message& question) {
-  lldb::SBTarget target = debugger.GetSelectedTarget();
+std::string text_of(const char* text) { return text == nullptr ? "" : text; }
+
+std::string path_of(const lldb::SBFileSpec& file) {
+  std::array<char, PATH_MAX> path = {};
+  file.GetPath(path.data(), path.size());
+  return path.data();
+}
+
+Subject selection_in(lldb::SBTarget target) { return {target, target.GetProcess().GetSelectedThread()}; }
+
+bool has_process(lldb::SBTarget& target) {
+  const lldb::StateType state = target.GetProcess().GetState();
+  return state != lldb::eStateInvalid && state != lldb::eStateExited && state != lldb::eStateDetached &&
+         state != lldb::eStateUnloaded;
+}
+
+Message answer_question(Subject& subject, const Message& question) {
+  lldb::SBTarget& target = subject.target;
   const std::string& what = question.at(1);
   if (what == "target") return describe_target(target);
   if (what == "read") return read_memory(target, std::stoull(question.at(2)), std::stoull(question.at(3)));
   if (what == "evaluate") return evaluate(target, question.at(2));
   if (what == "threads")
-    return describe_threads(target, question.at(2) == "1", std::span(question).subspan(3));
+    return describe_threads(subject, question.at(2) == "1", std::span(question).subspan(3));
+  if (what == "modules-at") return find_own_modules(subject, std::span(question).subspan(2));
   if (what == "pc") return program_counter(target);
   return {"refuse", "LLDB cannot tell"};
 }

@@ -25,17 +25,8 @@ in_root() {
 }
 
 echo "== A PDB written by MSVC: conda-forge's Python 3.12 for Windows"
-if ! command -v micromamba >/dev/null; then
-  echo "compat.sh: micromamba is needed to fetch it; install micromamba and run this again" >&2
-  exit 1
-fi
-# Installing rewrites paths inside the PDB, so it is read from the package cache.
-find_python() { find "$work/mamba/pkgs" -name python312.pdb -printf '%h' -quit 2>/dev/null || true; }
-if [ -z "$(find_python)" ]; then
-  CONDA_PKGS_DIRS=$work/mamba/pkgs micromamba create --quiet --yes --root-prefix "$work/mamba" --name python \
-    --platform win-64 --no-deps --channel conda-forge python=3.12
-fi
-SYMRES_TEST_PYTHON=$(find_python) "${tests[@]}" --run_test=msvc_pdb_suite
+python=$(windows_python "$work")
+SYMRES_TEST_PYTHON=$python "${tests[@]}" --run_test=msvc_pdb_suite
 
 echo "== Wine 10, GDB 16 and LLDB 22 in a Debian 13 root"
 if [ ! -e "$root.ready" ]; then
@@ -55,7 +46,7 @@ as_root cp -L "$(ldd "$build/bin/symres" | awk '/libfmt/ {print $3}')" "$root/us
 prefix=/tmp/prefix
 trap 'in_root "$checkout/tools/wine-prefix.sh" remove "$prefix"' EXIT
 in_root "$checkout/tools/wine-prefix.sh" make "$prefix"
-in_root env WINEPREFIX="$prefix" SYMRES_TEST_LLDB=lldb-22 "${tests[@]}" --run_test=debuggers_suite,crashes_suite,stacks_suite
+in_root env WINEPREFIX="$prefix" SYMRES_TEST_LLDB=lldb-22 "${tests[@]}" --run_test=debuggers_suite,crashes_suite,stacks_suite,own_commands_suite
 in_root "$checkout/tools/wine-prefix.sh" remove "$prefix"
 
 echo "== New-style WoW64 in that root"
@@ -66,4 +57,4 @@ in_root env WINEPREFIX="$prefix" SYMRES_TEST_LLDB=lldb-22 SYMRES_TEST_WOW64=1 ba
   mount --bind /dev/null /usr/lib/wine/wine
   mount --bind /dev/null /usr/lib/wine/wine-preloader
   "$1/tools/wine-prefix.sh" make "$WINEPREFIX"
-  "${@:2}"' - "$checkout" "${tests[@]}" --run_test='stacks_suite/*either_width*'
+  "${@:2}"' - "$checkout" "${tests[@]}" --run_test='stacks_suite,own_commands_suite/*either_width*'

@@ -36,3 +36,18 @@ install_packages() {
   as_root apt-get update -qq
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# windows_python FOLDER: prints where conda-forge's Python 3.12 for Windows is, which has a PDB by MSVC.
+# Installing rewrites paths inside the PDB, so it is read from the package cache.
+windows_python() {
+  local packages=$1/mamba/pkgs
+  if ! compgen -G "$packages/python-3.12*/python312.pdb" >/dev/null; then
+    if ! command -v micromamba >/dev/null; then
+      echo "micromamba is needed to fetch Python for Windows; install micromamba and run this again" >&2
+      return 1
+    fi
+    CONDA_PKGS_DIRS=$packages micromamba create --quiet --yes --root-prefix "$1/mamba" --name python \
+      --platform win-64 --no-deps --channel conda-forge python=3.12 >&2
+  fi
+  find "$packages" -name python312.pdb -printf '%h' -quit
+}

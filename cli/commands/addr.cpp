@@ -155,7 +155,7 @@ class AddressAnswers {
 
 int run_addr(const Options& options, Session& session) {
   if ((options.rva || options.file_offset) &&
-      (options.executables.size() != 1 || options.pid || !options.core.empty())) {
+      (options.executables.size() != 1 || !options.process.empty() || !options.core.empty())) {
     return bad_usage(session, "addr", "--rva and --file-offset need exactly one -e FILE");
   }
   const auto target = open_target(options, session);

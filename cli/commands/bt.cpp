@@ -12,7 +12,8 @@ bool is_thread(const Thread& thread, const std::string& id) {
 }
 
 int run_bt(const Options& options, Session& session) {
-  if (!options.pid && options.core.empty() && (session.debugger() == nullptr || !options.executables.empty()))
+  if (options.process.empty() && options.core.empty() &&
+      (session.debugger() == nullptr || !options.executables.empty()))
     return bad_usage(session, "bt", "name a process with -p PID, or a core or minidump with -c FILE");
   const bool needs_all = options.all || !options.thread.empty();
   const auto target = open_target(options, session, needs_all ? WantedThreads::all : WantedThreads::first);
@@ -25,7 +26,7 @@ int run_bt(const Options& options, Session& session) {
   wine::StackWalker walker(target->space, *target->process, session.unwind_tables());
   std::vector<wine::ThreadStack> stacks;
   for (const Thread& thread : target->threads) {
-    wine::ThreadStack walked = walker.walk(thread, options.scan);
+    wine::ThreadStack walked = walker.walk(thread, {.keep_scanning = options.scan});
     if (options.thread.empty() || is_thread(walked.thread, options.thread))
       stacks.push_back(std::move(walked));
     if (!options.all && !stacks.empty()) break;

@@ -155,8 +155,9 @@ int run_info(const Options& options, Session& session) {
   if (names.empty()) return bad_usage(session, "info", "expected FILE...");
   const bool debugging =
       session.debugger() != nullptr && session.debugger()->target().kind != Debugger::Target::Kind::none;
-  const auto target =
-      options.pid || !options.core.empty() || debugging ? open_target(options, session) : fail("");
+  const auto target = !options.process.empty() || !options.core.empty() || debugging
+                          ? open_target(options, session)
+                          : fail("");
   int status = target && target->failure ? kUnusableInput : kSuccess;
   for (const std::string& name : names) {
     if (&name != names.data() && !options.json) session.console().print("\n");

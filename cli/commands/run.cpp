@@ -27,11 +27,9 @@ void print_summary(wine::Summary summary, const Options& options) {
 }
 
 int run_program(const Options& options, Session& session) {
-  const auto program = wine::find_wine_program(options.wine);
+  const auto program = wine::require_wine_program(options.wine);
   if (!program) {
-    const std::string named = options.wine.empty() ? environment("WINE") : options.wine;
-    session.console().error(named.empty() ? "Wine was not found; install it, or name it with --wine or $WINE"
-                                          : named + ": there is no such Wine program or folder");
+    session.console().error(program.error().message);
     return kUnusableInput;
   }
   wine::Launch launch{.words = {*program}};
@@ -72,7 +70,7 @@ Examples:
   symres run game.exe -windowed
   symres run -s build/pdbs --wine ~/.steam/root/compatibilitytools.d/Proton game.exe)",
           .run = run_program,
-          .shell_only = true,
+          .place = Command::Place::shell,
           .wraps_program = true};
 }
 

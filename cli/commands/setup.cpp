@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/command.hpp"
+#include "cli/installation.hpp"
 
 namespace symres::cli {
 namespace {
@@ -10,23 +11,6 @@ namespace {
 // The line after this one in an init file is ours.
 constexpr std::string_view kInitMarker =
     "# symres: added by `symres setup`; `symres setup --remove` takes it out";
-
-Result<std::string> load_command(bool gdb) {
-  const std::string root(folder_of(folder_of(real_path("/proc/self/exe"))));
-  const std::string path =
-      join_path(root, gdb ? SYMRES_DATA_DIR "/gdb/symres-gdb.py" : SYMRES_LIB_DIR "/symres-lldb.so");
-  if (!is_file(path)) {
-    return fail("{}: the adapter is missing{}", path,
-                gdb ? "" : "; symres builds it only where LLDB's headers are installed");
-  }
-  if (printable(path) != path || (!gdb && contains(path, "'"))) {
-    return fail("{}: this path cannot be written in a debugger command; install symres elsewhere", path);
-  }
-  // GDB takes the rest of the line as it stands.
-  if (gdb) return "source " + path;
-  return fmt::format("plugin load {0}{1}{0}", path.find_first_of(" \"`\\") == std::string::npos ? "" : "'",
-                     path);
-}
 
 // GDB reads the first of these that exists, and no other.
 Result<std::string> init_file(bool gdb) {
@@ -66,7 +50,7 @@ Result<void> replace_file(const std::string& name, const std::string& text) {
 
 // Returns what to tell the user.
 Result<std::string> set_up(bool gdb, const Options& options) {
-  auto command = options.remove ? "" : load_command(gdb);
+  auto command = options.remove ? "" : adapter_load_command(gdb);
   if (!command || options.print) return command;
   auto path = init_file(gdb);
   if (!path) return path;

@@ -98,4 +98,34 @@ Result<std::vector<Thread>> AdapterDebugger::threads(bool all) {
   return threads;
 }
 
+std::vector<bool> AdapterDebugger::has_modules_at(std::span<const RuntimeAddress> addresses) {
+  protocol::Message question = {"modules-at"};
+  for (const RuntimeAddress address : addresses) question.push_back(std::to_string(address.value));
+  const auto answer = addresses.empty() ? fail("") : ask(std::move(question), addresses.size());
+  std::vector<bool> known(addresses.size());
+  for (size_t i = 0; answer && i < known.size(); ++i) known[i] = answer->at(i) == "1";
+  return known;
+}
+
+// Each item is a word and three fields.
+void AdapterDebugger::teach(const Lesson& lesson) {
+  protocol::Message items = {"lesson"};
+  const auto add = [&](const char* kind, std::string first, std::string second = "", std::string third = "") {
+    items.insert(items.end(), {kind, std::move(first), std::move(second), std::move(third)});
+  };
+  const auto number = [](auto position) { return std::to_string(position.value); };
+  for (const RuntimeAddress address : lesson.replaced) add("replace", number(address));
+  for (const auto& [path, slide, probe] : lesson.files)
+    add("file", path, std::to_string(slide), number(probe));
+  for (const RuntimeAddress address : lesson.watches) add("watch", number(address));
+  for (const auto& [module, function, address] : lesson.early_watches)
+    add("early-watch", module, function, number(address));
+  for (const RuntimeRange range : lesson.assisted) add("assist", number(range.begin), number(range.end));
+  if (lesson.stack_switch) add("stack-switch", number(*lesson.stack_switch));
+  for (const auto& [from, to] : lesson.source_paths) add("source", from, to);
+  for (const std::string& signal : lesson.passed_signals) add("pass", signal);
+  if (lesson.exception) add("exception", lesson.exception->description, number(lesson.exception->frame));
+  link_.send(items);
+}
+
 }  // namespace symres::cli

@@ -13,11 +13,11 @@ class AdapterConsole final : public Console {
 
   void set_terminal(bool terminal) { terminal_ = terminal; }
   [[nodiscard]] bool is_terminal() const override { return terminal_; }
-  void show_progress(std::string_view /*what*/, double /*fraction*/) override { link_.send({"alive"}); }
 
  private:
   void write_result(std::string_view text) override { link_.send({"out", std::string(text)}); }
   void write_diagnostic(std::string_view text) override { link_.send({"err", std::string(text)}); }
+  void write_progress(std::string_view text) override { link_.send({"progress", std::string(text)}); }
 
   AdapterLink& link_;
   bool terminal_ = false;
@@ -25,7 +25,7 @@ class AdapterConsole final : public Console {
 
 class AdapterDebugger final : public Debugger {
  public:
-  explicit AdapterDebugger(AdapterLink& link) : link_(link) {}
+  AdapterDebugger(AdapterLink& link, bool is_lldb) : link_(link), is_lldb_(is_lldb) {}
 
   Target target() override;
   Result<RuntimeAddress> evaluate(const std::string& expression) override;
@@ -33,12 +33,16 @@ class AdapterDebugger final : public Debugger {
   std::string read_memory(RuntimeAddress address, uint64_t size) override;
   Result<std::vector<Mapping>> mappings() override;
   Result<std::vector<Thread>> threads(bool all) override;
+  [[nodiscard]] bool is_lldb() const override { return is_lldb_; }
+  std::vector<bool> has_modules_at(std::span<const RuntimeAddress> addresses) override;
+  void teach(const Lesson& lesson) override;
 
  private:
   // The answer's fields, of which there are `count` if that is given.
   Result<protocol::Message> ask(protocol::Message question, std::optional<size_t> count);
 
   AdapterLink& link_;
+  bool is_lldb_;
 };
 
 }  // namespace symres::cli

@@ -8,20 +8,24 @@
 #include "cli/dispatch.hpp"
 #include "cli/engine/adapter.hpp"
 #include "cli/option_parser.hpp"
+#include "cli/settings.hpp"
 
 namespace symres::cli {
 namespace {
 
 using protocol::Message;
 
-// The first message is the overall help; each other is a command's name, summary, help and options.
+// The first message is the overall help; each other is a command's name, summary, help and options, or a
+// setting's name, summary and choices.
 int describe_commands() {
   std::string bytes = protocol::encode({overall_help(true)});
   for (const Command& command : all_commands()) {
-    if (command.shell_only) continue;
-    bytes += protocol::encode({std::string(command.name), std::string(command.summary), help_for(command),
-                               join(option_names(command), " ")});
+    if (!command.is_offered(true)) continue;
+    bytes += protocol::encode({"command", std::string(command.name), std::string(command.summary),
+                               help_for(command), join(option_names(command), " ")});
   }
+  for (const auto& [name, choices, summary] : kSettings)
+    bytes += protocol::encode({"setting", std::string(name), std::string(summary), std::string(choices)});
   return write_all(STDOUT_FILENO, bytes) ? kSuccess : kUnusableInput;
 }
 
@@ -39,20 +43,22 @@ void drop_inheritance() {
 int serve(AdapterLink& link) {
   const Message hello = link.receive();
   link.send({"hello", std::string(protocol::kVersion)});
-  if (hello != Message{"hello", std::string(protocol::kVersion)}) return kUnusableInput;
+  if (hello.size() != 3 || hello[0] != "hello" || hello[1] != protocol::kVersion) return kUnusableInput;
 
   AdapterConsole console(link);
-  AdapterDebugger debugger(link);
+  AdapterDebugger debugger(link, hello[2] == "lldb");
   Session session(console, &debugger);
   while (true) {
-    // run, the debugger's folder, whether its output is a terminal, the words of the command
+    // run, the debugger's folder, whether its output is a terminal, its settings, the words of the command
     const Message request = link.receive();
-    if (request.size() < 3 || request.front() != "run") return kUnusableInput;
+    if (request.size() < 4 || request.front() != "run") return kUnusableInput;
     link.set_busy(true);
     console.set_terminal(request[2] == "1");
+    session.take_settings(request[3]);
     if (::chdir(request[1].c_str()) != 0)
       console.warn(fmt::format("{}: {}", request[1], system_error_text()));
-    const int status = dispatch(std::span(request).subspan(3), session);
+    const int status = dispatch(std::span(request).subspan(4), session);
+    console.end_progress();
     console.flush();
     link.set_busy(false);
     link.send({"done", std::to_string(status)});

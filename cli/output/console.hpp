@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -27,17 +29,23 @@ class Console {
   [[nodiscard]] bool has_color() const { return color_; }
 
   // Shows how far a long job has come, where that can be shown. The next output removes it.
-  virtual void show_progress(std::string_view /*what*/, double /*fraction*/) {}
+  void show_progress(std::string_view what, double fraction);
+  void end_progress();
 
  protected:
   virtual void write_result(std::string_view text) = 0;
   virtual void write_diagnostic(std::string_view text) = 0;
+  // The text rewrites a terminal's last line, and is for nothing else.
+  virtual void write_progress(std::string_view text) = 0;
 
  private:
+  void clear_progress();
   void say(std::string_view lead, std::string_view message);
 
   std::string buffer_;
   bool color_ = false;
+  bool progress_shown_ = false;
+  std::optional<std::chrono::steady_clock::time_point> next_progress_;
 };
 
 }  // namespace symres::cli

@@ -11,6 +11,8 @@
 #include <climits>
 #include <system_error>
 
+#include "core/base/text.hpp"
+
 namespace symres {
 namespace {
 
@@ -107,6 +109,15 @@ std::string file_stamp(const std::string& path) {
   if (::stat(path.c_str(), &status) != 0) return {};
   return fmt::format("{}:{}:{}:{}.{}", status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec,
                      status.st_ctim.tv_nsec);
+}
+
+std::optional<std::string> find_program(const std::string& name) {
+  if (contains(name, "/")) return is_file(name) ? std::optional(name) : std::nullopt;
+  const std::string path = environment("PATH");
+  for (const std::string_view folder : split(path, ":")) {
+    if (is_file(join_path(folder, name))) return join_path(folder, name);
+  }
+  return std::nullopt;
 }
 
 std::vector<std::string> list_folder(const std::string& path) {

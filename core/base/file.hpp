@@ -37,6 +37,11 @@ class Blob {
   static Result<Blob> map(const std::string& path);
 
   [[nodiscard]] Bytes bytes() const { return bytes_; }
+  [[nodiscard]] Blob first(uint64_t size) const {
+    Blob start = *this;
+    start.bytes_ = bytes_.slice(0, size);
+    return start;
+  }
 
  private:
   std::shared_ptr<const void> owner_;
@@ -63,6 +68,9 @@ std::string real_path(const std::string& path);
 
 // Changes whenever the file is replaced or written. Empty if there is no such file.
 std::string file_stamp(const std::string& path);
+
+// A path stands for itself; a bare name is sought on PATH.
+std::optional<std::string> find_program(const std::string& name);
 
 // Sorted; empty if the folder cannot be read.
 std::vector<std::string> list_folder(const std::string& path);

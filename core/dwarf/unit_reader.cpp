@@ -69,7 +69,7 @@ std::vector<OffsetRange> code_ranges(llvm::DWARFDie entry, const Placement& plac
   return ranges;
 }
 
-void UnitReader::read_lines(llvm::DWARFUnit& unit) {
+void UnitReader::read_lines(llvm::DWARFUnit& unit, const std::function<void(std::string_view)>& note_path) {
   if (!unit.getUnitDIE().find(dw::DW_AT_stmt_list)) return;
   if (!line_header_has_known_forms(unit)) {
     file_.report(
@@ -79,6 +79,10 @@ void UnitReader::read_lines(llvm::DWARFUnit& unit) {
   const llvm::DWARFDebugLine::LineTable* table = file_.context().getLineTableForUnit(&unit);
   if (table == nullptr) return;
   read_files(table->Prologue, names_.string_of(unit.getUnitDIE().find(dw::DW_AT_comp_dir)));
+  if (note_path) {
+    for (const auto& folder : table->Prologue.IncludeDirectories) note_path(names_.string_of(folder));
+    for (const auto& file : table->Prologue.FileNames) note_path(names_.string_of(file.Name));
+  }
   contents_.lines.reserve(table->Rows.size());
   for (const auto& sequence : table->Sequences) {
     if (!placement_.code_range(sequence.LowPC, sequence.HighPC)) continue;

@@ -22,7 +22,8 @@ class UnitReader {
   UnitReader(DwarfFile& file, DwarfFile* alternate, const Placement& placement)
       : file_(file), placement_(placement), names_(file, alternate, contents_.strings) {}
 
-  void read_lines(llvm::DWARFUnit& unit);
+  // `note_path` gets each folder and file name as it stands in the file.
+  void read_lines(llvm::DWARFUnit& unit, const std::function<void(std::string_view)>& note_path = {});
   void read_scopes(llvm::DWARFUnit& unit);
   UnitContents take() { return std::move(contents_); }
 

@@ -5,6 +5,8 @@
 #include <llvm/Support/Error.h>
 #include <lzma.h>
 
+#include "core/cache/cache.hpp"
+
 namespace symres::elf {
 namespace {
 
@@ -54,15 +56,7 @@ Result<std::string> unpack_xz(Bytes compressed) {
   return contents;
 }
 
-}  // namespace
-
-bool is_compressed(const Section& section) {
-  return !section.contents.empty() &&
-         ((section.flags & abi::SHF_COMPRESSED) != 0 || section.name.starts_with(".zdebug") ||
-          section.name == ".gnu_debugdata");
-}
-
-Result<std::string> decompress(const Section& section, const Architecture& architecture) {
+Result<std::string> expand(const Section& section, const Architecture& architecture) {
   const Bytes bytes = section.contents;
   if ((section.flags & abi::SHF_COMPRESSED) != 0) {
     // Three words: the method, the size and the alignment.
@@ -73,6 +67,26 @@ Result<std::string> decompress(const Section& section, const Architecture& archi
   if (bytes.starts_with("ZLIB"))
     return inflate(abi::ELFCOMPRESS_ZLIB, bytes.slice(12), bytes.integer(4, 8, false));
   return unpack_xz(bytes);
+}
+
+}  // namespace
+
+bool is_compressed(const Section& section) {
+  return !section.contents.empty() &&
+         ((section.flags & abi::SHF_COMPRESSED) != 0 || section.name.starts_with(".zdebug") ||
+          section.name == ".gnu_debugdata");
+}
+
+// Inflating a C library's DWARF takes many times as long as all the rest of a backtrace.
+Result<Blob> decompress(const Section& section, const Architecture& architecture) {
+  constexpr uint64_t kSmallestCached = uint64_t{32} << 10;
+  const std::string entry =
+      section.contents.size() < kSmallestCached ? "" : "sections/1-" + cache::digest(section.contents.text());
+  if (const auto kept = entry.empty() ? std::nullopt : cache::find_sealed(entry)) return kept->contents;
+  return expand(section, architecture).map([&](std::string contents) {
+    if (!entry.empty()) static_cast<void>(cache::store_sealed(entry, contents));
+    return Blob(std::move(contents));
+  });
 }
 
 }  // namespace symres::elf

@@ -141,7 +141,7 @@ Bytes ElfImage::uncompressed(const Section& section) const {
   const auto [entry, added] = decompressed_.try_emplace(&section);
   if (added) {
     if (auto contents = decompress(section, architecture_)) {
-      entry->second = Blob(std::move(*contents));
+      entry->second = std::move(*contents);
     } else {
       warn_(fmt::format("its section {} cannot be read: {}", section.name, contents.error().message));
     }

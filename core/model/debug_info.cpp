@@ -1,6 +1,6 @@
 #include "core/model/debug_info.hpp"
 
-#include <functional>
+#include <set>
 
 namespace symres {
 
@@ -14,6 +14,18 @@ std::vector<DebugFunction> DebugInfo::functions() {
   std::vector<DebugFunction> functions;
   for (const auto& [unit, table] : tables_) table.list_functions(functions);
   return functions;
+}
+
+void DebugInfo::for_each_unit(const std::function<void(const UnitTable&, const Holds&, double)>& visit) {
+  std::set<UnitId> units;
+  for (const auto& entry : unit_map().entries()) units.insert(entry.value);
+  double done = 0;
+  for (const UnitId unit : units) {
+    const auto holds = [&](ModuleOffset offset) {
+      return unit_map().find(offset) != nullptr && unit_map().find(offset)->value == unit;
+    };
+    visit(UnitTable(read_unit(unit)), holds, ++done / static_cast<double>(units.size()));
+  }
 }
 
 const RangeMap<DebugInfo::UnitId>& DebugInfo::unit_map() {

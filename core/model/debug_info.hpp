@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -22,6 +23,10 @@ class DebugInfo {
   DebugAnswer look_up(ModuleOffset offset);
   // Reads every unit.
   std::vector<DebugFunction> functions();
+  // Reads every unit and keeps none. Each comes with a test for the offsets that it, and no other, answers
+  // for, and with the share of the units that is done.
+  using Holds = std::function<bool(ModuleOffset)>;
+  void for_each_unit(const std::function<void(const UnitTable&, const Holds&, double)>& visit);
 
   // Symbols and bounds that the format keeps outside its units.
   virtual void claim_symbols(SymbolClaims& /*claims*/) {}

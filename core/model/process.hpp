@@ -56,6 +56,9 @@ class Process {
   // The crashed or selected thread first. Unless `all`, the others may be left out.
   virtual Result<std::vector<Thread>> threads(bool all) = 0;
 
+  // Of its environment; empty if unset or unknown.
+  virtual std::string variable(std::string_view /*name*/) { return {}; }
+
   // Little-endian.
   std::optional<uint64_t> read_integer(RuntimeAddress address, unsigned width);
 };

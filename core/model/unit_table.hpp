@@ -71,6 +71,11 @@ class UnitTable {
   [[nodiscard]] DebugAnswer look_up(ModuleOffset offset) const;
   void list_functions(std::vector<DebugFunction>& functions) const;
 
+  [[nodiscard]] const std::vector<std::string_view>& files() const { return files_; }
+  [[nodiscard]] const std::vector<Scope>& scopes() const { return scopes_; }
+  [[nodiscard]] const RangeMap<uint32_t>& innermost_scopes() const { return innermost_scope_at_; }
+  [[nodiscard]] const RangeMap<SourcePosition>& positions() const { return position_at_; }
+
  private:
   struct Part {
     uint32_t scope;

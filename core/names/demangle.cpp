@@ -90,6 +90,21 @@ std::string_view undecorated(const RawName& name) {
 std::string demangled(const RawName& name) { return demangle(name, true); }
 std::string without_signature(const RawName& name) { return demangle(name, false); }
 
+std::vector<std::string_view> split_qualified(std::string_view qualified) {
+  std::vector<std::string_view> parts;
+  size_t start = 0;
+  int depth = 0;
+  for (size_t at = 0; at + 2 < qualified.size() && !qualified.substr(start).starts_with("operator"); ++at) {
+    if (contains("<(`", qualified.substr(at, 1))) ++depth;
+    if (contains(">)'", qualified.substr(at, 1))) --depth;
+    if (depth != 0 || at <= start || qualified.substr(at, 2) != "::") continue;
+    parts.push_back(qualified.substr(start, at - start));
+    start = at + 2;
+  }
+  parts.push_back(qualified.substr(start));
+  return parts;
+}
+
 std::string comparable_name(std::string_view qualified) {
   constexpr std::array<std::string_view, 8> kNoise = {"(anonymous namespace)",
                                                       "`anonymous namespace'",

@@ -18,6 +18,9 @@ std::string demangled(const RawName& name);
 // The qualified name alone: `eng::sum`.
 std::string without_signature(const RawName& name);
 
+// At each `::` that is not inside brackets, quotes or an operator's name. There is at least one part.
+std::vector<std::string_view> split_qualified(std::string_view qualified);
+
 // Compilers and demanglers spell one qualified name in different ways. These reduce it to a form
 // that can be compared: the first keeps template arguments, the second drops them too.
 std::string comparable_name(std::string_view qualified);

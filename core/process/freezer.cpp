@@ -35,7 +35,7 @@ std::string name_of_thread(uint64_t thread) {
 }
 
 std::string why_forbidden(uint64_t thread) {
-  if (const uint64_t tracer = parse_decimal(status_field(thread, "TracerPid")).value_or(0); tracer != 0) {
+  if (const uint64_t tracer = tracer_of(thread); tracer != 0) {
     return fmt::format(
         "{} (process {}) is already tracing it; run `symres bt` in that debugger, or detach it",
         name_of_thread(tracer), tracer);
@@ -84,7 +84,7 @@ class Freezer {
       // The wineserver traces a process for a moment, to read its memory or registers.
       for (int tries = 0; tries < 20; ++tries) {
         error = ::ptrace(PTRACE_SEIZE, id, nullptr, nullptr) == 0 ? 0 : errno;
-        if (error == 0 || status_field(id, "TracerPid") == "0") break;
+        if (error == 0 || tracer_of(id) == 0) break;
         std::this_thread::sleep_for(1ms);
       }
       const std::string state = error == 0 ? "" : status_field(id, "State");
@@ -167,6 +167,8 @@ Result<std::chrono::microseconds> freeze_and_copy(uint64_t pid,
 }
 
 }  // namespace
+
+uint64_t tracer_of(uint64_t thread) { return parse_decimal(status_field(thread, "TracerPid")).value_or(0); }
 
 Result<std::chrono::microseconds> while_frozen(uint64_t pid,
                                                const std::function<void(std::vector<Thread>)>& copy) {

@@ -129,6 +129,15 @@ std::vector<std::string> LiveProcess::paths_to(const Mapping& mapping) {
   return paths;
 }
 
+std::string LiveProcess::variable(std::string_view name) {
+  const std::string entries = read_file(folder_ + "/environ").value_or("");
+  for (const std::string_view entry : split(entries, {"\0", 1})) {
+    if (entry.starts_with(name) && entry.substr(name.size()).starts_with('='))
+      return std::string(entry.substr(name.size() + 1));
+  }
+  return {};
+}
+
 Result<std::vector<Thread>> LiveProcess::threads(bool all) {
   snapshot_.reset();
   std::vector<Thread> threads;

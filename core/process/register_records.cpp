@@ -72,12 +72,15 @@ void read_linux_registers(Bytes record, bool wide, Thread& thread) {
 
 uint32_t narrow_fs_selector(Bytes record) { return record.u16(36); }
 
+std::span<const RegisterSlot> context_slots(bool wide) {
+  return wide ? std::span<const RegisterSlot>(kContextWide) : kContextNarrow;
+}
+
 std::optional<Registers> read_windows_context(Bytes record, bool wide) {
   constexpr uint32_t kMachineAndControl = 0x00ff0001;
   const uint32_t flags = record.u32(wide ? 0x30 : 0);
   if ((flags & kMachineAndControl) != (wide ? 0x100001U : 0x10001U)) return std::nullopt;
-  Registers registers =
-      wide ? Registers(record, kContextWide, true) : Registers(record, kContextNarrow, false);
+  Registers registers(record, context_slots(wide), wide);
   if (wide && record.u16(0x38) == kNarrowCodeSegment) registers.set_wide(false);
   return registers.place_a_frame() ? std::optional(registers) : std::nullopt;
 }

@@ -13,6 +13,7 @@ uint32_t narrow_fs_selector(Bytes record);
 
 // How much of a CONTEXT the integer registers take.
 inline constexpr uint64_t kContextSize = 0x100;
+std::span<const RegisterSlot> context_slots(bool wide);
 // Nothing unless the record says that it is a CONTEXT of that width, with the control registers.
 std::optional<Registers> read_windows_context(Bytes record, bool wide);
 

@@ -22,6 +22,7 @@ class PlacedModule {
     std::optional<Format> format;
     std::string path;
     uint64_t vacant_start = 0;  // How much of the start of `range` other modules may use
+    std::string version;        // Tells apart the builds that one path has held
   };
 
   PlacedModule(Description description, std::function<Opening()> open)

@@ -10,7 +10,9 @@ constexpr size_t kMaxKeptModules = 512;
 }  // namespace
 
 ModuleCache::ModuleCache(Warn warn)
-    : warn_(std::move(warn)), search_(std::make_shared<SearchPath>(std::vector<std::string>(), "", warn_)) {}
+    : listener_(std::make_shared<Warn>(std::move(warn))),
+      warn_([listener = listener_](const std::string& text) { (*listener)(text); }),
+      search_(std::make_shared<SearchPath>(std::vector<std::string>(), "", warn_)) {}
 
 Result<std::shared_ptr<Module>> ModuleCache::open(const std::string& path, const std::string& shown_path) {
   const std::string key = join({shown_path, file_stamp(path), search_->key()}, "\n");

@@ -15,6 +15,8 @@ class ModuleCache {
   void set_search_path(std::shared_ptr<const SearchPath> search) { search_ = std::move(search); }
   [[nodiscard]] const SearchPath& search_path() const { return *search_; }
   [[nodiscard]] const Warn& warn() const { return warn_; }
+  // Also for the modules that are open already.
+  void divert_warnings(Warn warn) { *listener_ = std::move(warn); }
 
   // `shown_path` is the file's own name where `path` is another way to it. The error is the cause alone.
   Result<std::shared_ptr<Module>> open(const std::string& path, const std::string& shown_path);
@@ -29,6 +31,7 @@ class ModuleCache {
     uint64_t last_use = 0;
   };
 
+  std::shared_ptr<Warn> listener_;
   Warn warn_;
   std::shared_ptr<const SearchPath> search_;
   std::map<std::string, Kept> kept_;

@@ -211,6 +211,19 @@ std::optional<SymbolTable::Entry> SymbolTable::find(ModuleOffset offset) const {
   return Entry{chained ? claims_at(bounds.entry) : std::span<const RawSymbol>(), bounds.range, bounds.entry};
 }
 
+std::vector<SymbolTable::Entry> SymbolTable::entries() const {
+  std::vector<Entry> all;
+  all.reserve(entries_.size());
+  for (uint32_t i = 0; i < entries_.size(); ++i) all.push_back(proven_part_of(i));
+  for (const auto& [range, bounds] : bounds_.entries()) {
+    const auto* named = entry_at_.find(range.begin);
+    if (named == nullptr || !proven_part_of(named->value).range.contains(range.begin))
+      all.push_back(*find(range.begin));
+  }
+  std::ranges::stable_sort(all, {}, [](const Entry& entry) { return entry.range.begin; });
+  return all;
+}
+
 const RawSymbol* SymbolTable::nearest_before(ModuleOffset offset) const {
   auto after = std::ranges::upper_bound(claims_.symbols, offset, {}, &RawSymbol::start);
   while (after != claims_.symbols.begin() && (after - 1)->ordinal) --after;

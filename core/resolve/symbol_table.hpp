@@ -26,6 +26,8 @@ class SymbolTable {
   ~SymbolTable() = default;
 
   [[nodiscard]] std::optional<Entry> find(ModuleOffset offset) const;
+  // All that find() can give, in address order.
+  [[nodiscard]] std::vector<Entry> entries() const;
   // The closest name before `offset` in its section, which proves nothing about it.
   [[nodiscard]] const RawSymbol* nearest_before(ModuleOffset offset) const;
   // `within` is what find() gave for `offset`.

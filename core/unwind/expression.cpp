@@ -2,6 +2,7 @@
 
 #include <llvm/BinaryFormat/Dwarf.h>
 
+#include "core/base/byte_writer.hpp"
 #include "core/unwind/operands.hpp"
 
 namespace symres::unwind {
@@ -183,6 +184,27 @@ class StackMachine {
 std::optional<uint64_t> evaluate(std::string_view expression, const Registers& registers, Process& process,
                                  std::optional<uint64_t> cfa) {
   return StackMachine(registers, process, cfa).run(Bytes(expression));
+}
+
+std::optional<Pointer> source_of_cfa(const CfaRule& rule) {
+  using namespace llvm::dwarf;
+  Operands in{Bytes(rule.expression)};
+  const uint64_t opcode = in.fixed(1);
+  const Pointer pointer{static_cast<unsigned>(opcode - DW_OP_breg0), in.signed_leb()};
+  const bool loads =
+      opcode >= DW_OP_breg0 && opcode <= DW_OP_breg31 && in.fixed(1) == DW_OP_deref && in.at_end();
+  return rule.kind == CfaRule::Kind::expression && loads ? std::optional(pointer) : std::nullopt;
+}
+
+std::string expression_for(Pointer pointer) {
+  return ByteWriter().u8(llvm::dwarf::DW_OP_breg0 + pointer.base).signed_leb(pointer.offset).take();
+}
+
+std::string loading(std::string_view address, int64_t offset) {
+  using namespace llvm::dwarf;
+  ByteWriter out;
+  out.raw(address).u8(DW_OP_deref);
+  return offset == 0 ? out.take() : out.u8(DW_OP_consts).signed_leb(offset).u8(DW_OP_plus).take();
 }
 
 }  // namespace symres::unwind

@@ -4,6 +4,7 @@
 
 #include "core/base/byte_writer.hpp"
 #include "core/base/text.hpp"
+#include "core/unwind/expression.hpp"
 
 namespace symres::unwind {
 namespace {
@@ -26,10 +27,6 @@ struct Term {
   Sum value;
   std::optional<Sum> loaded_from;
 };
-
-std::string code_for_register(unsigned column) {
-  return ByteWriter().u8(llvm::dwarf::DW_OP_breg0 + column).u8(0).take();
-}
 
 std::string code_for_cfa() { return ByteWriter().u8(llvm::dwarf::DW_OP_call_frame_cfa).take(); }
 
@@ -97,7 +94,7 @@ class ProgramRunner {
 
   [[nodiscard]] std::optional<Term> value_of(std::string_view word) const {
     if (const auto known = variables_.find(word); known != variables_.end()) return known->second;
-    if (const auto column = column_named(word)) return Term{{code_for_register(*column)}};
+    if (const auto column = column_named(word)) return Term{{expression_for({*column})}};
     const auto number = parse_decimal(word.substr(word.starts_with('-') ? 1 : 0));
     if (!number) return std::nullopt;
     return Term{{"", static_cast<int32_t>(word.starts_with('-') ? -*number : *number)}};
@@ -113,7 +110,7 @@ CfaRule cfa_rule_for(const Sum& stack_pointer, const FrameData& frame) {
             int64_t{frame.locals_size} + frame.saved_registers_size};
   }
   for (unsigned column = 0; register_numbered(column, false); ++column) {
-    if (stack_pointer.code == code_for_register(column))
+    if (stack_pointer.code == expression_for({column}))
       return {.base = column, .offset = stack_pointer.offset};
   }
   return {.kind = CfaRule::Kind::expression, .expression = stack_pointer.expression()};

@@ -5,15 +5,6 @@
 #include "core/x86/patterns.hpp"
 
 namespace symres::unwind {
-namespace {
-
-std::optional<FrameRules> rules_in(const FunctionRules& function, ModuleOffset offset) {
-  const auto after = std::ranges::upper_bound(function.rows, offset, {}, &RuleRow::start);
-  if (after == function.rows.begin() || !function.range.contains(offset)) return std::nullopt;
-  return (after - 1)->rules;
-}
-
-}  // namespace
 
 bool can_unwind(Machine machine) { return machine == Machine::x86 || machine == Machine::x86_64; }
 
@@ -64,7 +55,10 @@ std::optional<FrameRules> ModuleRules::at(ModuleOffset offset, bool starts_instr
   if (auto rules = pdata_.at(offset, starts_instruction)) return rules;
   const auto* record = eh_frame().record_at.find(offset);
   if (record == nullptr) record = debug_frame().record_at.find(offset);
-  if (record != nullptr) return rules_in(interpret(*record->value, wide_), offset);
+  if (record != nullptr) {
+    const FunctionRules function = interpret(*record->value, wide_);
+    return function.at(offset) != nullptr ? std::optional(*function.at(offset)) : std::nullopt;
+  }
 
   const auto* frame = frame_data().find(offset);
   if (frame == nullptr) return std::nullopt;
@@ -80,7 +74,8 @@ bool ModuleRules::is_leaf(ModuleOffset offset) const {
   return pdata_.table().is_whole() && !pdata_.table().find(offset);
 }
 
-void ModuleRules::for_each(const std::function<void(const FunctionRules&)>& visit) {
+void ModuleRules::for_each(std::span<const FunctionRules> preferred,
+                           const std::function<void(const FunctionRules&)>& visit) {
   std::map<ModuleOffset, ModuleOffset> taken;  // From the end of a range to its start
   const auto offer = [&](const FunctionRules& function) {
     const auto next = taken.upper_bound(function.range.begin);
@@ -90,6 +85,7 @@ void ModuleRules::for_each(const std::function<void(const FunctionRules&)>& visi
     taken.emplace(function.range.end, function.range.begin);
     visit(function);
   };
+  for (const FunctionRules& function : preferred) offer(function);
   for (size_t i = 0; i < pdata_.table().size(); ++i) offer(pdata_.of_entry(pdata_.table().at(i)));
   for (const CfiIndex* index : {&eh_frame(), &debug_frame()}) {
     for (const dwarf::FrameRecord& record : index->table.records) {

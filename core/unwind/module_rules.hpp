@@ -18,8 +18,9 @@ class ModuleRules {
   // By Windows' rule, x64 code without a .pdata entry leaves the stack pointer alone.
   [[nodiscard]] bool is_leaf(ModuleOffset offset) const;
 
-  // All of them, for ranges that do not overlap.
-  void for_each(const std::function<void(const FunctionRules&)>& visit);
+  // All of them, for ranges that do not overlap. `preferred` rules take the place of those that they overlap.
+  void for_each(std::span<const FunctionRules> preferred,
+                const std::function<void(const FunctionRules&)>& visit);
 
  private:
   struct CfiIndex {

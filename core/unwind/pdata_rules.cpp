@@ -7,8 +7,6 @@ namespace {
 
 using Operation = pe::UnwindOperation;
 
-constexpr unsigned kFirstVectorColumn = 17;
-
 unsigned column_of(Register name) { return dwarf_number_of(name, true); }
 
 // Undoes the part of a prologue that has run, from its last instruction to its first.

@@ -8,6 +8,11 @@ std::string_view word_for(FoundBy method) {
   return kWords[static_cast<size_t>(method)];
 }
 
+const FrameRules* FunctionRules::at(ModuleOffset offset) const {
+  const auto after = std::ranges::upper_bound(rows, offset, {}, &RuleRow::start);
+  return after == rows.begin() || !range.contains(offset) ? nullptr : &(after - 1)->rules;
+}
+
 Register encoded_register(unsigned number) {
   return number < 8 ? *register_numbered(number, false) : static_cast<Register>(number % 16);
 }

@@ -66,7 +66,12 @@ struct RuleRow {
 struct FunctionRules {
   OffsetRange range;
   std::vector<RuleRow> rows;
+
+  // Null outside the range.
+  [[nodiscard]] const FrameRules* at(ModuleOffset offset) const;
 };
+
+inline constexpr unsigned kFirstVectorColumn = 17;  // xmm0, on x86-64
 
 // The register that x86 instructions encode as `number`.
 Register encoded_register(unsigned number);

@@ -10,6 +10,31 @@ namespace {
 constexpr uint64_t kPushedArguments = 0x400;
 constexpr uint64_t kLargestScannedFrame = 0x10000;
 
+// For a search, where it starts.
+std::optional<uint64_t> locate(const CfaRule& rule, const Registers& registers, Process& process) {
+  if (rule.kind == CfaRule::Kind::expression)
+    return evaluate(rule.expression, registers, process, std::nullopt);
+  const auto name = register_numbered(rule.base, registers.is_wide());
+  const auto base = name ? registers.get(*name) : std::nullopt;
+  return base ? std::optional(registers.wrap(*base + rule.offset)) : std::nullopt;
+}
+
+std::optional<uint64_t> recover(const RegisterRule& rule, Register name, uint64_t cfa,
+                                const Registers& registers, Process& process) {
+  using Kind = RegisterRule::Kind;
+  if (rule.kind == Kind::undefined) return std::nullopt;
+  if (rule.kind == Kind::same) return registers.get(name);
+  if (rule.kind == Kind::in_register) {
+    const auto holder = register_numbered(rule.operand, registers.is_wide());
+    return holder ? registers.get(*holder) : std::nullopt;
+  }
+  const auto value = rule.kind == Kind::at_offset || rule.kind == Kind::is_offset
+                         ? registers.wrap(cfa + rule.operand)
+                         : evaluate(rule.expression, registers, process, cfa);
+  if (!value || rule.kind == Kind::is_offset || rule.kind == Kind::is_expression) return value;
+  return process.read_integer({*value}, registers.word_size());
+}
+
 }  // namespace
 
 Stepper::Stepper(CodeMap& code, const StackFrame& frame)
@@ -22,33 +47,13 @@ Stepper::Stepper(CodeMap& code, const StackFrame& frame)
       by_tables_(rules_ != nullptr ? apply(*rules_) : std::nullopt) {}
 
 std::optional<Step> Stepper::apply(const FrameRules& rules) const {
-  std::optional<uint64_t> cfa;
-  if (rules.cfa.kind == CfaRule::Kind::expression) {
-    cfa = evaluate(rules.cfa.expression, registers_, code_.process(), std::nullopt);
-  } else if (const auto name = register_numbered(rules.cfa.base, wide_); name && registers_.get(*name)) {
-    cfa = registers_.wrap(*registers_.get(*name) + rules.cfa.offset);
-  }
+  auto cfa = locate(rules.cfa, registers_, code_.process());
   if (cfa && rules.cfa.kind == CfaRule::Kind::search) {
     const RuntimeAddress start{*cfa};
     cfa = search(start, kPushedArguments);
     if (!cfa) cfa = start.value + registers_.word_size();
   }
   return cfa ? std::optional(restore(rules, *cfa)) : std::nullopt;
-}
-
-std::optional<uint64_t> Stepper::recover(const RegisterRule& rule, Register name, uint64_t cfa) const {
-  using Kind = RegisterRule::Kind;
-  if (rule.kind == Kind::undefined) return std::nullopt;
-  if (rule.kind == Kind::same) return registers_.get(name);
-  if (rule.kind == Kind::in_register) {
-    const auto holder = register_numbered(rule.operand, wide_);
-    return holder ? registers_.get(*holder) : std::nullopt;
-  }
-  const auto value = rule.kind == Kind::at_offset || rule.kind == Kind::is_offset
-                         ? registers_.wrap(cfa + rule.operand)
-                         : evaluate(rule.expression, registers_, code_.process(), cfa);
-  if (!value || rule.kind == Kind::is_offset || rule.kind == Kind::is_expression) return value;
-  return code_.process().read_integer({*value}, registers_.word_size());
 }
 
 Step Stepper::restore(const FrameRules& rules, uint64_t cfa) const {
@@ -59,7 +64,7 @@ Step Stepper::restore(const FrameRules& rules, uint64_t cfa) const {
     if (*name == Register::pc && (!has_rule || rule->second.kind == RegisterRule::Kind::undefined))
       return stop(StopReason::outermost, "the thread starts here");
     if (has_rule) {
-      caller.registers.set(*name, recover(rule->second, *name, cfa));
+      caller.registers.set(*name, recover(rule->second, *name, cfa, registers_, code_.process()));
     } else if (*name == Register::sp) {
       caller.registers.set(*name, cfa);
     } else if (is_preserved(*name, wide_, !site_.is_in(Format::elf))) {
@@ -82,7 +87,10 @@ bool Stepper::is_signal_return(RuntimeAddress pc, RuntimeAddress sp) const {
   if (rules == nullptr || !rules->interrupted) return false;
   Registers registers(wide_);
   registers.set(Register::sp, sp.value);
-  const auto interrupted_sp = evaluate(rules->cfa.expression, registers, code_.process(), std::nullopt);
+  auto interrupted_sp = locate(rules->cfa, registers, code_.process());
+  if (const auto rule = rules->registers.find(dwarf_number_of(Register::sp, wide_));
+      interrupted_sp && rule != rules->registers.end())
+    interrupted_sp = recover(rule->second, Register::sp, *interrupted_sp, registers, code_.process());
   // After a stack overflow, that stack pointer is somewhere below its mapping.
   const auto is_mapped = [&](uint64_t address) { return mapping_at(code_.mappings(), {address}) != nullptr; };
   return interrupted_sp && (is_mapped(*interrupted_sp) || is_mapped(*interrupted_sp + kLargestScannedFrame));
@@ -154,8 +162,16 @@ std::optional<StackFrame> Stepper::by_frame_pointer() const {
   // If this function keeps no frame pointer, that one is its caller's, and the true return address lies
   // below.
   const uint64_t below = std::min(frame_pointer - registers_.sp(), kLargestScannedFrame);
-  if (fit == Fit::other_call && search(registers_.sp(), below)) return std::nullopt;
+  const auto entry = code_.function_entry(site_);
+  const std::string start = entry ? code_.code_at(*entry, 32) : "";
+  const bool is_doubtful =
+      fit == Fit::other_call || (entry && !contains(start, "\x89\xe5") && !contains(start, "\x8b\xec"));
+  if (is_doubtful && search(registers_.sp(), below)) return std::nullopt;
   StackFrame found = **caller;
+  // GCC realigns a stack under a copy of the return address, and the caller's frame ends at the original.
+  if (start.starts_with("\x8d\x4c\x24\x04\x83\xe4"))
+    found.registers.set(Register::sp,
+                        search(found.registers.sp(), kPushedArguments).value_or(found.registers.sp().value));
   for (const Register name :
        {Register::bx, Register::si, Register::di, Register::r12, Register::r13, Register::r14, Register::r15})
     found.registers.set(name, std::nullopt);

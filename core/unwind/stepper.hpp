@@ -25,7 +25,6 @@ class Stepper {
  private:
   [[nodiscard]] std::optional<Step> apply(const FrameRules& rules) const;
   [[nodiscard]] Step restore(const FrameRules& rules, uint64_t cfa) const;
-  [[nodiscard]] std::optional<uint64_t> recover(const RegisterRule& rule, Register name, uint64_t cfa) const;
   [[nodiscard]] std::optional<uint64_t> search(RuntimeAddress from, uint64_t size) const;
   [[nodiscard]] bool is_signal_return(RuntimeAddress pc, RuntimeAddress sp) const;
   [[nodiscard]] Fit fit_of(RuntimeAddress pc, RuntimeAddress sp) const;

@@ -15,26 +15,29 @@ void take_width_from_module(StackFrame& frame, CodeMap& code) {
 
 }  // namespace
 
-Stack walk(const Registers& innermost, CodeMap& code, Transitions& transitions, bool keep_scanning) {
+Stack walk(const Registers& innermost, CodeMap& code, Transitions& transitions, const WalkLimits& limits) {
   Stack stack;
   // Every loop has a step that does not climb the stack, so only those need remembering.
   std::set<std::pair<RuntimeAddress, RuntimeAddress>> descents;
   Step next = StackFrame{innermost};
+  take_width_from_module(*next, code);
+  next->in_call = next->returned_to =
+      limits.may_start_in_call && code.fit(innermost.pc(), next->registers.is_wide()) != Fit::none;
   while (next) {
     take_width_from_module(*next, code);
     const StackFrame& frame = stack.frames.emplace_back(*next);
     const Stepper stepper(code, frame);
     auto crossing = transitions.cross(frame, stepper);
     next = crossing ? std::move(*crossing) : stepper.to_caller();
-    if (!next && keep_scanning && next.error().reason != StopReason::outermost) {
+    if (!next && limits.keep_scanning && next.error().reason != StopReason::outermost) {
       if (const auto guess = stepper.by_scan()) next = *guess;
     }
     if (next && next->registers.sp() <= frame.registers.sp() &&
         !descents.emplace(next->registers.sp(), next->registers.pc()).second) {
       next = stop(StopReason::loop, "the frames repeat from {}", hex(next->registers.sp().value));
     }
-    if (next && stack.frames.size() == kMaxFrames)
-      next = stop(StopReason::too_deep, "there are over {} frames", kMaxFrames);
+    if (next && stack.frames.size() == limits.max_frames)
+      next = stop(StopReason::too_deep, "there are over {} frames", limits.max_frames);
   }
   stack.end = next.error();
   return stack;

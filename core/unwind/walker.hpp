@@ -16,9 +16,12 @@ class Transitions {
   virtual std::optional<Step> cross(const StackFrame& frame, const Stepper& stepper) = 0;
 };
 
-inline constexpr size_t kMaxFrames = 2'000'000;
+struct WalkLimits {
+  size_t max_frames = 2'000'000;
+  bool keep_scanning = false;      // Past a missing module or a damaged frame, while a scan finds more
+  bool may_start_in_call = false;  // The registers are a debugger's, of some frame other than the innermost
+};
 
-// With `keep_scanning`, a missing module or a damaged frame does not end the walk while a scan finds more.
-Stack walk(const Registers& innermost, CodeMap& code, Transitions& transitions, bool keep_scanning);
+Stack walk(const Registers& innermost, CodeMap& code, Transitions& transitions, const WalkLimits& limits);
 
 }  // namespace symres::unwind

@@ -1,19 +1,22 @@
 """The `symres` command and its subcommands, which the engine describes and runs."""
 
+import functools
 import os
 from typing import List, Optional, Union
 
 import gdb
 
 from .channel import MessageReader
-from .engine import DATA_FOLDER, ENGINE
+from .engine import DATA_FOLDER
+from .loader import LOADER
 from .scripting import SymresFunction, for_gdb
+from .settings import add_setting
 
 
 def _run(words: List[str], from_tty: bool) -> None:
     complaints: List[str] = []
     terminal = from_tty and os.isatty(1) and bool(gdb.parameter("style enabled"))
-    succeeded = ENGINE.run(words, lambda text: gdb.write(for_gdb(text)), complaints.append, terminal)
+    succeeded = LOADER.run(words, lambda text: gdb.write(for_gdb(text)), complaints.append, terminal)
     message = for_gdb("".join(complaints))
     if not succeeded:
         raise gdb.GdbError(message.rstrip("\n") or "symres: the command failed")
@@ -56,12 +59,17 @@ class _Subcommand(gdb.Command):
         return int(gdb.COMPLETE_EXPRESSION if takes_names else gdb.COMPLETE_FILENAME)
 
 
+@functools.lru_cache(maxsize=None)  # Both an init file and `symres gdb` may ask for it.
 def register() -> None:
-    """Adds the commands to GDB. The engine starts only when one of them is used."""
+    """Adds the commands to GDB. The engine starts only when one of them is used, or Wine is debugged."""
     descriptions = MessageReader()
     descriptions.feed((DATA_FOLDER / "commands").read_bytes())
     _Prefix((descriptions.take() or [b""])[0].decode())
-    while command := descriptions.take():
-        name, _, help_text, options = (field.decode() for field in command)
-        _Subcommand(name, help_text, options.split())
+    while item := descriptions.take():
+        kind, name, summary, *rest = (field.decode() for field in item)
+        if kind == "setting":
+            add_setting(name, summary, rest[0].split())
+        else:
+            _Subcommand(name, rest[0], rest[1].split())
+    LOADER.connect()
     SymresFunction()

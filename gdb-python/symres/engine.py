@@ -4,12 +4,13 @@ import os
 import socket
 import subprocess
 from pathlib import Path
-from typing import Callable, Optional, Sequence
+from typing import Callable, Dict, Optional, Sequence
 
 import gdb
 
 from .channel import SILENCE_LIMIT_SECONDS, VERSION, Message, MessageReader, encode
-from .questions import answer_question
+from .questions import Answers, answer_question
+from .settings import encoded_settings
 
 # This file is ROOT/share/symres/gdb/symres/engine.py.
 DATA_FOLDER = Path(__file__).resolve().parents[2]
@@ -93,6 +94,12 @@ def _as_text(data: bytes) -> str:
     return data.decode("utf-8", "backslashreplace").replace("\0", "")
 
 
+def _show_progress(text: bytes) -> None:
+    """Past GDB's own streams, whose pager would count it."""
+    if os.isatty(2):
+        os.write(2, text)
+
+
 def _current_folder() -> bytes:
     try:
         return os.getcwdb()
@@ -104,18 +111,38 @@ class Engine:
     def __init__(self) -> None:
         self._connection: Optional[_Connection] = None
         self._busy = False
+        # Called once, when the running command is over.
+        self.afterwards: Optional[Callable[[], None]] = None
 
-    def run(self, words: Sequence[str], write: Writer, complain: Writer, terminal: bool = False) -> bool:
+    def is_busy(self) -> bool:
+        return self._busy
+
+    def run(
+        self,
+        words: Sequence[str],
+        write: Writer,
+        complain: Writer,
+        terminal: bool = False,
+        answers: Optional[Answers] = None,
+        learn: Callable[[Message], None] = lambda _: None,
+    ) -> bool:
         """Runs one command line and returns whether it succeeded."""
         if self._busy:
             raise gdb.GdbError("symres is busy with another command")
         if self._connection is not None and not self._connection.is_alive():
             complain("symres: the engine died since the last command; starting a new one\n")
             self._stop()
-        request = [b"run", _current_folder(), b"1" if terminal else b"0", *map(os.fsencode, words)]
+        request = [b"run", _current_folder(), b"1" if terminal else b"0", encoded_settings()]
+        takers: Dict[bytes, Callable[[Message], None]] = {
+            b"out": lambda fields: write(_as_text(fields[0])),
+            b"err": lambda fields: complain(_as_text(fields[0])),
+            b"progress": lambda fields: _show_progress(fields[0]),
+            b"lesson": learn,
+        }
         self._busy = True
         try:
-            return self._converse(self._connection or self._start(), request, write, complain)
+            connection = self._connection or self._start()
+            return self._converse(connection, [*request, *map(os.fsencode, words)], takers, answers or {})
         except EngineError as error:
             self._stop()
             complain(f"symres: {error}\n")
@@ -126,10 +153,13 @@ class Engine:
             raise
         finally:
             self._busy = False
+            afterwards, self.afterwards = self.afterwards, None
+            if afterwards is not None:
+                afterwards()
 
     def _start(self) -> _Connection:
         self._connection = _Connection()
-        self._connection.send([b"hello", VERSION])
+        self._connection.send([b"hello", VERSION, b"gdb"])
         if self._connection.receive() != [b"hello", VERSION]:
             raise EngineError(f"{_PROGRAM} is of another version than the adapter; restart GDB")
         return self._connection
@@ -140,18 +170,18 @@ class Engine:
             connection.close()
 
     @staticmethod
-    def _converse(connection: _Connection, request: Message, write: Writer, complain: Writer) -> bool:
+    def _converse(
+        connection: _Connection, request: Message, takers: Dict[bytes, Callable[[Message], None]], answers: Answers
+    ) -> bool:
         connection.send(request)
         while True:
             kind, *fields = connection.receive()
             if kind == b"done":
                 return fields == [b"0"]
-            if kind == b"out":
-                write(_as_text(fields[0]))
-            elif kind == b"err":
-                complain(_as_text(fields[0]))
-            elif kind == b"ask":
-                connection.send(answer_question(fields))
+            if kind == b"ask":
+                connection.send(answer_question(fields, answers))
+            elif kind in takers:
+                takers[kind](fields)
 
 
 ENGINE = Engine()

@@ -2,11 +2,14 @@
 
 import os
 import re
-from typing import List
+from typing import Callable, List, Mapping
 
 import gdb
 
 from .channel import Message
+
+# Ways to answer questions that take the place of the usual ones, for one command.
+Answers = Mapping[bytes, Callable[[Message], Message]]
 
 
 def address_of(value: gdb.Value) -> int:
@@ -18,7 +21,7 @@ def address_of(value: gdb.Value) -> int:
     return int(value) & ((1 << (8 * min(kind.sizeof, 8))) - 1)
 
 
-def _output_of(command: str) -> str:
+def output_of(command: str) -> str:
     return gdb.execute(command, to_string=True) or ""
 
 
@@ -32,7 +35,7 @@ def _target() -> Message:
     selected = gdb.selected_thread()
     thread = b"%d" % (_id_of(selected) if selected else 0)
     if connection.type == "core":
-        core = re.search(r"core dump file:\s+`(.*)',\s+file type", _output_of("info target"))
+        core = re.search(r"core dump file:\s+`(.*)',\s+file type", output_of("info target"))
         if core:
             return [b"core", pid, os.fsencode(core.group(1)), thread]
     return [b"local" if connection.type == "native" else b"remote", pid, b"", thread]
@@ -43,18 +46,22 @@ def _id_of(thread: gdb.InferiorThread) -> int:
     return lwp or tid or pid
 
 
-def _registers_of(thread: gdb.InferiorThread, names: List[str]) -> bytes:
-    if not thread.is_stopped():
-        return b""
-    thread.switch()
-    frame = gdb.newest_frame()
+def register_words(read: Callable[[str], gdb.Value], names: List[str]) -> bytes:
     words = []
     for name in names:
         try:
-            words.append(f"{name}={address_of(frame.read_register(name))}")
+            words.append(f"{name}={address_of(read(name))}")
         except (gdb.error, ValueError):
             pass  # Of the other width, or not available
     return " ".join(words).encode()
+
+
+def _registers_of(thread: gdb.InferiorThread, names: List[str]) -> bytes:
+    thread.switch()
+    try:
+        return register_words(gdb.newest_frame().read_register, names)
+    except gdb.error:
+        return b""  # It is running. One that a breakpoint has not yet decided about only claims to be.
 
 
 def _threads(everyone: bool, names: List[str]) -> Message:
@@ -102,12 +109,13 @@ def _answer(what: bytes, arguments: Message) -> Message:
     if what == b"threads":
         return _threads(arguments[0] == b"1", [name.decode() for name in arguments[1:]])
     if what == b"mappings":
-        return [os.fsencode(_output_of("info proc mappings"))]
+        return [os.fsencode(output_of("info proc mappings"))]
     raise ValueError("GDB cannot tell")
 
 
-def answer_question(question: Message) -> Message:
+def answer_question(question: Message, answers: Answers) -> Message:
+    what, *arguments = question
     try:
-        return [b"answer", *_answer(question[0], question[1:])]
+        return [b"answer", *(answers[what](arguments) if what in answers else _answer(what, arguments))]
     except (gdb.error, ValueError, OverflowError) as error:
         return [b"refuse", str(error).encode("utf-8", "backslashreplace")]

@@ -28,5 +28,9 @@ BOOST_AUTO_TEST_CASE(its_unwind_entries_agree_with_llvm_readobj) {
   BOOST_TEST(check_pdata_of({environment("SYMRES_TEST_PYTHON") + "/python312.dll"}) > 10'000);
 }
 
+BOOST_AUTO_TEST_CASE(its_companion_has_sound_dwarf) {
+  check_written_dwarf(environment("SYMRES_TEST_PYTHON") + "/python312.dll", false);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace symres::test

@@ -60,23 +60,33 @@ Conversation::~Conversation() {
 
 void Conversation::say(std::string_view text) const { BOOST_REQUIRE(write_all(input_.get(), text)); }
 
+void Conversation::read_more(std::string_view wanted) {
+  pollfd waiting{.fd = output_.get(), .events = POLLIN};
+  std::array<char, 4096> piece = {};
+  const ssize_t count =
+      ::poll(&waiting, 1, 90'000) > 0 ? ::read(output_.get(), piece.data(), piece.size()) : 0;
+  BOOST_REQUIRE_MESSAGE(count > 0, "no '" << wanted << "' in:\n" << unread_);
+  unread_.append(piece.data(), count);
+}
+
 std::string Conversation::await(std::string_view marker) {
-  while (!contains(unread_, marker)) {
-    pollfd waiting{.fd = output_.get(), .events = POLLIN};
-    std::array<char, 4096> piece = {};
-    const ssize_t count =
-        ::poll(&waiting, 1, 90'000) > 0 ? ::read(output_.get(), piece.data(), piece.size()) : 0;
-    BOOST_REQUIRE_MESSAGE(count > 0, "no '" << marker << "' in:\n" << unread_);
-    unread_.append(piece.data(), count);
-  }
-  const std::string heard = unread_.substr(0, unread_.find(marker) + marker.size());
-  unread_.erase(0, heard.size());
+  while (!contains(unread_, marker)) read_more(marker);
+  return take(unread_.find(marker) + marker.size());
+}
+
+std::string Conversation::take(size_t size) {
+  while (unread_.size() < size) read_more("end");
+  const std::string heard = unread_.substr(0, size);
+  unread_.erase(0, size);
   return heard;
 }
 
 Scratch::Scratch() : folder_(std::filesystem::temp_directory_path() / "symres-test-XXXXXX") {
   BOOST_REQUIRE(::mkdtemp(folder_.data()) != nullptr);
   std::filesystem::current_path(folder_);
+  // Tests under Wine share a cache, which goes with their prefix.
+  const std::string prefix = environment("WINEPREFIX");
+  ::setenv("SYMRES_CACHE", ((is_folder(prefix) ? prefix : folder_) + "/.cache").c_str(), 1);
 }
 
 Scratch::~Scratch() {

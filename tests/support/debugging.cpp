@@ -6,8 +6,9 @@ namespace symres::test {
 namespace {
 
 std::string command_for(Tool tool) {
-  return tool == Tool::gdb ? "gdb -nx -q -ex 'set confirm off' -ex 'set debuginfod enabled off'"
-                           : lldb_program() + " -x --no-use-colors -O 'settings set auto-confirm true'";
+  return tool == Tool::gdb
+             ? "gdb -nx -q -ex 'set confirm off' -ex 'set width 0' -ex 'set debuginfod enabled off'"
+             : lldb_program() + " -x --no-use-colors -O 'settings set auto-confirm true'";
 }
 
 }  // namespace
@@ -62,6 +63,16 @@ void Debugging::run_to_crash() {
     debugger_.say("process launch --no-stdio\n");
     debugger_.await("stop reason = signal SIGSEGV");
   }
+}
+
+std::string Debugging::resume(const std::string& command) {
+  if (tool_ == Tool::gdb) return ask(command);
+  ask("script lldb.debugger.SetAsync(False)");
+  return ask(command == "run" ? "process launch --no-stdio" : command);
+}
+
+void Debugging::turn_auto_load_off() {
+  ask(tool_ == Tool::gdb ? "set symres auto-load off" : "symres set auto-load off");
 }
 
 int Debugging::engine() const {

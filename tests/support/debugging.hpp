@@ -24,6 +24,9 @@ class Debugging {
 
   void attach(int pid);
   void run_to_crash();
+  // Gives a command that runs the process, and returns once that has stopped again.
+  std::string resume(const std::string& command);
+  void turn_auto_load_off();
 
   [[nodiscard]] int pid() const { return debugger_.pid(); }
   // Zero if there is none.

@@ -42,9 +42,12 @@ class Conversation {
   void say(std::string_view text) const;
   // The output up to and with the next `marker`. The test ends if that does not come.
   std::string await(std::string_view marker);
+  std::string take(size_t size);
   [[nodiscard]] int pid() const { return pid_; }
 
  private:
+  void read_more(std::string_view wanted);
+
   int pid_ = 0;
   FileDescriptor input_;
   FileDescriptor output_;
@@ -80,6 +83,11 @@ uint64_t number_in(const Json& hex_text);
 std::set<std::string> names_in(const Json& location);
 // "eng::fetch mesh.hpp:12 < eng::sum eng.cpp:25": innermost first, without signatures or folders.
 std::string chain_of(const Json& location);
+
+// Returns the warnings.
+Strings write_companion(const std::string& module, const std::string& path, bool widen);
+// Checks the DWARF of the module's companion with llvm-dwarfdump and llvm-symbolizer.
+void check_written_dwarf(const std::string& module, bool widen);
 
 // ---- Oracles.
 

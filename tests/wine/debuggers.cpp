@@ -13,6 +13,7 @@ std::string game_under(Tool tool, const std::string& machine, const std::string&
 void check_crash(Tool tool, const std::string& machine, const std::string& dll, bool preloader) {
   BOOST_TEST_CONTEXT((tool == Tool::gdb ? "GDB, " : "LLDB, ") << machine << ", " << dll) {
     Debugging session(tool, game_under(tool, machine, dll), preloader ? "" : "WINELOADERNOEXEC=1");
+    session.turn_auto_load_off();
     session.run_to_crash();
     const Json answer = session.answer("$pc");
     BOOST_TEST(chain_of(answer) == crash_chain());

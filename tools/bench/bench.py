@@ -84,9 +84,11 @@ def bench_debuggers() -> None:
     )
     load = {name: output_of(SYMRES, "setup", "--print", name).strip() for name in ("gdb", "lldb")}
     sessions: Dict[str, List[str]] = {
-        "GDB": ["gdb", "-nx", "-batch", "-ex", load["gdb"], "-ex", "handle SIGUSR1 nostop noprint pass", "-ex", "run",
+        "GDB": ["gdb", "-nx", "-batch", "-ex", load["gdb"], "-ex", "set symres auto-load off",
+                "-ex", "handle SIGUSR1 nostop noprint pass", "-ex", "run",
                 "-x", "timing.py", "-ex", "python timed(gdb.execute, 'info proc mappings')", "--args"],
-        "LLDB": ["lldb-19", "-x", "-b", "-o", load["lldb"], "-o", "settings set target.process.stop-on-exec false",
+        "LLDB": ["lldb-19", "-x", "-b", "-o", load["lldb"], "-o", "symres set auto-load off",
+                 "-o", "settings set target.process.stop-on-exec false",
                  "-o", "script exec(open('timing.py').read())", "-o", "process launch",
                  "-k", "script timed(lldb.debugger.HandleCommand, 'memory region --all')", "-k", "process kill", "--"],
     }
@@ -125,13 +127,66 @@ def bench_stacks() -> None:
     os.remove("core")
 
 
-BENCHES = {"addresses": bench_addresses, "logs": bench_logs, "debuggers": bench_debuggers, "stacks": bench_stacks}
+def bench_teaching() -> None:
+    load = {name: output_of(SYMRES, "setup", "--print", name).strip() for name in ("gdb", "lldb")}
+    print("\nAttaching to a process of over 100 modules and showing one stack, against the debugger alone")
+    with waiting_process() as pid:
+        for name, plain, option in (("gdb", ["gdb", "-nx", "-batch"], "-ex"), ("lldb", ["lldb-19", "-x", "-b"], "-o")):
+            attach = [option, f"attach {pid}", option, "bt", option, "detach"]
+            cold = measure_once([*plain, option, load[name], *attach], os.devnull)
+            ours, peer = compare([*plain, option, load[name], *attach], [*plain, *attach], os.devnull)
+            print(f"  {name.upper():>4}: {ours.seconds:.2f} s, {ours.seconds - peer.seconds:.2f} s more than its "
+                  f"{peer.seconds:.2f} s ({ours.seconds / peer.seconds:.1f} times); {cold.seconds:.1f} s the first time")
+
+    print("\nA stop at which no module has changed, against the debugger alone")
+    Path("stops.py").write_text(
+        "import time\n"
+        "def timed(run):\n"
+        "    start = time.perf_counter()\n"
+        "    for _ in range(200):\n"
+        "        run('stepi')\n"
+        "    print('seconds', (time.perf_counter() - start) / 200)\n"
+    )
+    for name, start, steps in (
+        ("gdb", ["gdb", "-nx", "-batch", "-ex", "handle SIGSEGV nopass", "-ex"],
+         ["-ex", "run", "-x", "stops.py", "-ex", "python timed(gdb.execute)", "--args"]),
+        ("lldb", ["lldb-19", "-x", "-b", "-o", "settings set target.process.stop-on-exec false", "-o"],
+         ["-o", "run", "-k", "script exec(open('stops.py').read())", "-k", "process handle -p false SIGSEGV",
+          "-k", "script timed(lldb.debugger.HandleCommand)", "-k", "kill", "--"]),
+    ):
+        outputs = [output_of(*start, first, *steps, LOADER, "load.exe", "modules") for first in (load[name], "help")]
+        with_us, alone = (float(re.findall(r"seconds ([\d.e-]+)", output)[0]) * 1000 for output in outputs)
+        print(f"  {name.upper():>4}: {with_us:.1f} ms, {with_us - alone:.1f} ms more than its {alone:.1f} ms")
+
+
+def bench_conversion() -> None:
+    print("\nGiving GDB python312.dll and its 18 MB PDB with an empty cache, against reading it with llvm-pdbutil")
+    pdb = next(Path(os.environ["SYMRES_BENCH_PYTHON"]).glob("python312.pdb"))
+    command = ["gdb", "-nx", "-batch", "-ex", output_of(SYMRES, "setup", "--print", "gdb").strip(), "-ex", "run",
+               "--args", LOADER, "load.exe", "library", str(pdb.with_suffix(".dll"))]
+    measure_once(command, os.devnull)
+    warm = measure_once(command, os.devnull)
+    for companion in Path(os.environ["SYMRES_CACHE"]).glob("companions/*/python312.dll"):
+        companion.unlink()
+    seconds = measure_once(command, os.devnull).seconds - warm.seconds
+    peer = measure_once(["llvm-pdbutil-19", "dump", "--symbols", "-l", str(pdb)], os.devnull)
+    print(f"  {seconds:.2f} s; {seconds / peer.seconds:.1f} times its {peer.seconds:.2f} s")
+
+
+BENCHES = {
+    "addresses": bench_addresses,
+    "logs": bench_logs,
+    "debuggers": bench_debuggers,
+    "stacks": bench_stacks,
+    "teaching": bench_teaching,
+    "conversion": bench_conversion,
+}
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        os.environ.update(WINEPREFIX=f"{folder}/prefix", WINEDEBUG="-all")
+        os.environ.update(WINEPREFIX=f"{folder}/prefix", WINEDEBUG="-all", SYMRES_CACHE=f"{folder}/cache")
         output_of("x86_64-w64-mingw32-g++", "-O2", "-g", "-static", str(HERE / "load.cpp"), "-o", "load.exe")
         prefix_script = str(HERE.parent / "wine-prefix.sh")
         try:

@@ -1,4 +1,4 @@
-// load.exe calls|exceptions|modules|threads: makes the work that the benchmarks measure.
+// load.exe calls|exceptions|modules|threads|library FILE: makes the work that the benchmarks measure.
 #include <windows.h>
 
 #include <cstdio>
@@ -36,6 +36,8 @@ int main(int, char** argv) {
     }
   } else if (std::strcmp(argv[1], "exceptions") == 0) {
     for (int i = 0; i < 8000; ++i) nest(i % 8);
+  } else if (std::strcmp(argv[1], "library") == 0) {
+    return LoadLibraryExA(argv[2], nullptr, DONT_RESOLVE_DLL_REFERENCES) == nullptr;
   } else if (std::strcmp(argv[1], "threads") == 0) {
     load_system_dlls();
     for (int i = 1; i < 100; ++i) CreateThread(nullptr, 0, wait_for_ever, nullptr, 0, nullptr);

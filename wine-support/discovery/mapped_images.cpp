@@ -5,6 +5,7 @@
 #include "core/elf/notes.hpp"
 #include "core/locate/open_image.hpp"
 #include "core/pe/headers.hpp"
+#include "wine-support/files/installation.hpp"
 
 namespace symres::wine {
 namespace {
@@ -35,8 +36,13 @@ LinkAddress start_of_last_part(const elf::Headers& headers) {
 
 class ImageFinder {
  public:
-  ImageFinder(Process& process, const std::vector<Mapping>& mappings, const std::string& sysroot)
-      : process_(process), mappings_(mappings), sysroot_(sysroot) {}
+  ImageFinder(Process& process, const std::vector<Mapping>& mappings, const std::string& sysroot,
+              HeaderPages& pages)
+      : process_(process),
+        mappings_(mappings),
+        sysroot_(sysroot),
+        earlier_pages_(std::exchange(pages, {})),
+        pages_(pages) {}
 
   std::vector<MappedImage> find() {
     std::vector<MappedImage> images;
@@ -60,14 +66,16 @@ class ImageFinder {
     const Mapping& first = rest.front();
     if (first.path == "[vdso]") return MappedImage{Format::elf, first.range, first};
     if (first.is_file() && first.file_offset.value != 0) {
-      return first.executable.value_or(false) ? headless_elf(first) : std::nullopt;
+      // A core may not say what is executable.
+      return first.executable.value_or(is_preloader(base_name(first.path))) ? headless_elf(first)
+                                                                            : std::nullopt;
     }
     // Wine reads a header into anonymous memory where it cannot map the file.
     const bool may_be_header = first.path.empty() && first.range.begin.value % kImageAlignment == 0 &&
                                first.range.size() <= kImageAlignment && !first.writable;
     if (!first.is_file() && !may_be_header) return std::nullopt;
 
-    std::string header = process_.read(first.range.begin, kPageSize);
+    std::string header = first_page_of(first);
     const bool from_memory = !header.empty();
     if (!from_memory && first.is_file()) header = start_of_file(first);
     std::optional<MappedImage> image;
@@ -141,6 +149,15 @@ class ImageFinder {
     return std::nullopt;
   }
 
+  std::string first_page_of(const Mapping& mapping) {
+    const std::pair key(mapping.range.begin, mapping.inode);
+    const auto earlier = earlier_pages_.find(key);
+    std::string page = earlier != earlier_pages_.end() ? std::move(earlier->second)
+                                                       : process_.read(mapping.range.begin, kPageSize);
+    if (mapping.inode != 0 && !page.empty()) pages_[key] = page;
+    return page;
+  }
+
   std::string start_of_file(const Mapping& mapping) {
     for (const std::string& path : paths_to_mapped_file(process_, mapping, sysroot_)) {
       if (const auto file = Blob::map(path)) return std::string(file->bytes().slice(0, kPageSize).text());
@@ -151,13 +168,15 @@ class ImageFinder {
   Process& process_;
   std::span<const Mapping> mappings_;
   const std::string& sysroot_;
+  HeaderPages earlier_pages_;
+  HeaderPages& pages_;
 };
 
 }  // namespace
 
 std::vector<MappedImage> find_mapped_images(Process& process, const std::vector<Mapping>& mappings,
-                                            const std::string& sysroot) {
-  return ImageFinder(process, mappings, sysroot).find();
+                                            const std::string& sysroot, HeaderPages& pages) {
+  return ImageFinder(process, mappings, sysroot, pages).find();
 }
 
 std::vector<std::string> paths_to_mapped_file(Process& process, const Mapping& mapping,

@@ -112,9 +112,9 @@ AddressSpace place_images(const std::vector<MappedImage>& images, Process& proce
   AddressSpace space;
   for (const MappedImage& image : images) {
     const std::string name = name_of(image, process);
-    space.add(
-        {{name, image.range, image.format, image.file.is_file() ? image.file.path : "", image.vacant_start},
-         ImageOpener(image, name, process, cache)});
+    space.add({{name, image.range, image.format, image.file.is_file() ? image.file.path : "",
+                image.vacant_start, fmt::format("{} {}", image.file.inode, image.identity.code_id)},
+               ImageOpener(image, name, process, cache)});
   }
   return space;
 }

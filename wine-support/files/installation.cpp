@@ -19,19 +19,43 @@ std::optional<std::string> find_wine_program(const std::string& named) {
     if (name.empty()) name = environment(variable);
   }
   if (name.empty()) name = "wine";
-  std::vector<std::string> candidates;
   if (base_name(name) == "proton" && is_file(name)) name = join_path(folder_of(name), ".");
-  if (is_folder(name) && (name != "wine" || !named.empty())) {
-    for (const char* inside : {"files/bin/wine", "dist/bin/wine", "bin/wine", "wine"})
-      candidates.push_back(join_path(name, inside));
-  } else if (contains(name, "/")) {
-    candidates.push_back(name);
-  } else {
-    const std::string path = environment("PATH");
-    for (const std::string_view folder : split(path, ":")) candidates.push_back(join_path(folder, name));
+  if (!is_folder(name) || (name == "wine" && named.empty())) return find_program(name);
+  for (const char* inside : {"files/bin/wine", "dist/bin/wine", "bin/wine", "wine"}) {
+    if (is_file(join_path(name, inside))) return join_path(name, inside);
   }
-  const auto found = std::ranges::find_if(candidates, is_file);
-  return found == candidates.end() ? std::nullopt : std::optional(*found);
+  return std::nullopt;
+}
+
+Result<std::string> require_wine_program(const std::string& named) {
+  if (auto program = find_wine_program(named)) return std::move(*program);
+  const std::string name = named.empty() ? environment("WINE") : named;
+  if (name.empty()) return fail("Wine was not found; install it, or name it with --wine or $WINE");
+  return fail("{}: there is no such Wine program or folder", name);
+}
+
+bool is_preloader(std::string_view file_name) {
+  return file_name.starts_with("wine") && contains(file_name, "-preloader");
+}
+
+bool is_loader_name(std::string_view file_name) {
+  return file_name == "wine" || file_name == "wine64" || is_preloader(file_name);
+}
+
+std::optional<std::string> find_loader(const std::string& wine_program, bool wide) {
+  const std::string folder(folder_of(real_path(wine_program)));
+  const std::string root(folder_of(folder));
+  const std::string unix_side = wide ? "x86_64-unix/" : "i386-unix/";
+  // Newer Wine keeps it with the Unix libraries; Debian's `wine` is a script for one in lib/wine; a build
+  // tree has loader/.
+  for (const std::string& start : {root + "/lib/wine/" + unix_side, root + "/lib64/wine/" + unix_side,
+                                   folder + "/", root + "/lib/wine/", folder + "/loader/"}) {
+    for (const char* name : {"wine64", "wine"}) {
+      const Blob file = Blob::map(start + name).value_or(Blob());
+      if (file.bytes().starts_with(wide ? "\177ELF\2" : "\177ELF\1")) return start + name;
+    }
+  }
+  return std::nullopt;
 }
 
 std::vector<std::string> builtin_folders(const std::optional<std::string>& wine_program) {

@@ -5,12 +5,19 @@
 #include <vector>
 
 #include "core/base/bytes.hpp"
+#include "core/base/result.hpp"
 
 namespace symres::wine {
 
 // The `wine` program that `named` stands for: a program, or the folder of a Wine or a Proton. An
 // empty name means $WINE, then $WINELOADER, then the one on PATH.
 std::optional<std::string> find_wine_program(const std::string& named);
+Result<std::string> require_wine_program(const std::string& named);
+
+// The ELF program of that width behind `wine`, which is often a script that no debugger can start.
+std::optional<std::string> find_loader(const std::string& wine_program, bool wide);
+bool is_loader_name(std::string_view file_name);
+bool is_preloader(std::string_view file_name);
 
 // The folders that hold that Wine's own DLLs and Unix libraries, and those of $WINEDLLPATH.
 std::vector<std::string> builtin_folders(const std::optional<std::string>& wine_program);

@@ -189,6 +189,8 @@ std::string describe_code(uint32_t code) {
   return known != nullptr ? std::string(known->words) : fmt::format("exception {:#010x}", code);
 }
 
+bool is_message_to_debugger(uint32_t code) { return code >> 28 == 4; }
+
 std::string describe(const Exception& exception) {
   constexpr std::array<std::tuple<uint64_t, std::string_view, std::string_view>, 3> kAccesses = {
       {{0, "read access to ", "read from"},

@@ -63,5 +63,7 @@ class Crashes {
 // "access violation: read from 0x18, near a null pointer"
 std::string describe(const Exception& exception);
 std::string describe_code(uint32_t code);
+// OutputDebugString and the naming of a thread are exceptions too.
+bool is_message_to_debugger(uint32_t code);
 
 }  // namespace symres::wine

@@ -57,6 +57,11 @@ Result<pid_t> start(const Launch& launch) {
   return child;
 }
 
+Error become(std::vector<std::string> words) {
+  ::execv(words.front().c_str(), pointers_to(words).data());
+  return {fmt::format("{}: it cannot be started: {}", words.front(), system_error_text())};
+}
+
 std::optional<int> wait_for_exit(pid_t child, bool block) {
   constexpr int kSignalBase = 128;
   int status = 0;

@@ -20,6 +20,8 @@ struct Launch {
 };
 
 Result<pid_t> start(const Launch& launch);
+// Replaces this process. It returns only if that fails.
+Error become(std::vector<std::string> words);
 
 // As a shell reports it: the exit code, or 128 plus the signal. Nothing if not `block` and it still runs.
 std::optional<int> wait_for_exit(pid_t child, bool block);

@@ -5,7 +5,10 @@
 
 namespace symres::wine {
 
-// Tells which of ntdll.dll's entry points a frame is in. They are exports, so a stripped file shows them too.
+// ntdll.dll's entry points. They are exports, so a stripped file shows them too.
+RangeMap<layouts::Landmark> find_landmarks(Module& ntdll);
+
+// Tells which of them a frame is in.
 class Landmarks {
  public:
   std::optional<layouts::Landmark> at(const unwind::Site& site);

@@ -45,6 +45,8 @@ inline constexpr auto kNarrowSaved =
 inline constexpr SystemCallLayout kWideSystemCall = {kWideSaved, 0xa0};
 inline constexpr SystemCallLayout kNarrowSystemCall = {kNarrowSaved, 0x3c};
 inline constexpr uint64_t kSystemCallAlignment = 64;
+// A 32-bit unix call has this much of arguments, and leaves as much room below its record.
+inline constexpr int64_t kNarrowUnixCallArguments = 16;
 
 // A callback starts a new such record, which leads to the frame pointer of the Unix function that made it.
 struct CallbackLayout {

@@ -2,11 +2,11 @@
 
 namespace symres::wine {
 
-ThreadStack StackWalker::walk(const Thread& thread, bool keep_scanning) {
+ThreadStack StackWalker::walk(const Thread& thread, const unwind::WalkLimits& limits) {
   if (!thread.registers)
     return {thread, {.end = {unwind::StopReason::no_registers, thread.registers.error().message}}};
   WineTransitions transitions(thread, code_, landmarks_, blocks_);
-  ThreadStack walked{thread, unwind::walk(*thread.registers, code_, transitions, keep_scanning)};
+  ThreadStack walked{thread, unwind::walk(*thread.registers, code_, transitions, limits)};
   // A thread that a Unix library has started inherits its creator's gs, and with it that thread's block.
   const auto& block = transitions.block();
   const auto is_on = [&](RuntimeRange stack) { return stack.contains(thread.registers->sp()); };

@@ -16,7 +16,10 @@ class StackWalker {
   StackWalker(const AddressSpace& space, Process& process, unwind::RulesCache& tables)
       : code_(space, process, tables), blocks_(process, code_.mappings()) {}
 
-  ThreadStack walk(const Thread& thread, bool keep_scanning);
+  ThreadStack walk(const Thread& thread, const unwind::WalkLimits& limits);
+  std::optional<RuntimeAddress> function_entry(const unwind::StackFrame& frame) {
+    return code_.function_entry(code_.site_at(frame.instruction()));
+  }
 
  private:
   unwind::CodeMap code_;

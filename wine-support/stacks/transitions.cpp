@@ -1,6 +1,7 @@
 #include "wine-support/stacks/transitions.hpp"
 
 #include "core/process/register_records.hpp"
+#include "core/unwind/expression.hpp"
 
 namespace symres::wine {
 namespace {
@@ -25,12 +26,9 @@ const unwind::StackFrame* caller_by_tables(const unwind::Stepper& stepper) {
 // The dispatchers load their CFA from the record above them. A function that realigns its stack loads it from
 // below.
 bool loads_cfa_from_above(const unwind::FrameRules* rules) {
-  if (rules == nullptr || rules->interrupted || rules->cfa.kind != unwind::CfaRule::Kind::expression)
-    return false;
-  const std::string& code = rules->cfa.expression;
-  constexpr char kDereference = 0x06;
-  constexpr int kSignBit = 0x40;
-  return code.size() >= 3 && code.back() == kDereference && (code[code.size() - 2] & kSignBit) == 0;
+  const auto source =
+      rules != nullptr && !rules->interrupted ? unwind::source_of_cfa(rules->cfa) : std::nullopt;
+  return source && source->offset >= 0;
 }
 
 }  // namespace
@@ -57,7 +55,7 @@ std::optional<unwind::Step> WineTransitions::cross(const Frame& frame, const Ste
     return by_way_of_wide_stack(frame, leave_dispatcher(*landmark, frame, stepper));
   if (landmark == Landmark::exception) return leave_dispatcher(*landmark, frame, stepper);
 
-  // On x86, RtlUserThreadStart jumps to a function that has no caller; fibers start so too.
+  // A fiber starts in a function that has no caller.
   const Frame* caller = caller_by_tables(stepper);
   const bool starts_threads =
       site.is_in("ntdll.dll") || site.is_in("kernelbase.dll") || site.is_in("kernel32.dll");

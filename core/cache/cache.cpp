@@ -1,0 +1,144 @@
+#include "core/cache/cache.hpp"
+
+#include <fcntl.h>
+#include <llvm/Support/xxhash.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "core/base/text.hpp"
+
+namespace symres::cache {
+namespace {
+
+constexpr uint64_t kSealSize = 32;
+
+// Empty unless it is ours alone: others could plant files in it.
+std::string spare_root(bool create) {
+  const std::string folder = environment("TMPDIR").empty() ? "/tmp" : environment("TMPDIR");
+  const std::string path = fmt::format("{}/symres-{}-{}", folder, ::geteuid(), digest(root()).substr(0, 8));
+  if (create) ::mkdir(path.c_str(), 0700);
+  struct stat status = {};
+  const bool is_ours = ::lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+                       status.st_uid == ::geteuid() && (status.st_mode & 077) == 0;
+  return is_ours ? path : "";
+}
+
+void make_folders(std::string_view path) {
+  std::error_code ignored;  // What uses the folder reports it.
+  std::filesystem::create_directories(path, ignored);
+}
+
+}  // namespace
+
+std::string root() {
+  std::string path = environment("SYMRES_CACHE");
+  const std::string base = environment("XDG_CACHE_HOME");
+  if (path.empty())
+    path = join_path(base.starts_with('/') ? base : environment("HOME") + "/.cache", "symres");
+  return path.starts_with('/') ? path : join_path(real_path("."), path);
+}
+
+std::string safe_name(std::string_view name) {
+  constexpr size_t kLongestName = 120;
+  std::string safe(name.substr(name.size() - std::min(name.size(), kLongestName)));
+  for (char& letter : safe) {
+    if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && !contains("._+-", {&letter, 1}))
+      letter = '_';
+  }
+  return safe.empty() || safe.starts_with('.') ? "_" + safe : safe;
+}
+
+std::string digest(std::string_view bytes) {
+  const llvm::XXH128_hash_t hash = llvm::xxh3_128bits({Bytes(bytes).data(), bytes.size()});
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::optional<std::string> find(const std::string& name) {
+  std::string path = join_path(root(), name);
+  if (!is_file(path)) {
+    const std::string spare = spare_root(false);
+    path = join_path(spare, name);
+    if (spare.empty() || !is_file(path)) return std::nullopt;
+  }
+  // Debuggers read a file again when its time of change moves, so only that of access does.
+  const std::array<timespec, 2> times = {{{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}}};
+  ::utimensat(AT_FDCWD, path.c_str(), times.data(), 0);
+  return path;
+}
+
+Result<Draft> Draft::start_in(const std::string& folder) {
+  Draft draft;
+  draft.root_ = folder;
+  make_folders(folder);
+  draft.file_ = FileDescriptor(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0644));
+  if (!draft.file_) {
+    make_folders(folder + "/drafts");
+    draft.temporary_ = folder + "/drafts/XXXXXX";
+    draft.file_ = FileDescriptor(::mkostemp(draft.temporary_.data(), O_CLOEXEC));
+  }
+  if (!draft.file_) return fail("{}: {}", folder, system_error_text());
+  return draft;
+}
+
+Result<Draft> Draft::start() {
+  auto draft = start_in(root());
+  const std::string spare = draft ? "" : spare_root(true);
+  return spare.empty() ? std::move(draft) : start_in(spare);
+}
+
+Draft::~Draft() {
+  if (file_ && !temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+std::string Draft::path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
+
+Result<void> Draft::write(std::string_view bytes) {
+  const off_t before = ::lseek(file_.get(), 0, SEEK_CUR);
+  if (write_all(file_.get(), bytes)) return {};
+  auto failure = fail("{}: {}", root_, system_error_text());
+  const std::string spare = spare_root(true);
+  if (spare.empty() || spare == root_) return failure;
+  auto moved = start_in(spare);
+  const Blob written = Blob::map(path()).value_or(Blob());
+  const Bytes kept = written.bytes().slice(0, before);
+  if (!moved || std::cmp_not_equal(kept.size(), before) || !write_all(moved->file_.get(), kept.text()) ||
+      !write_all(moved->file_.get(), bytes))
+    return failure;
+  std::swap(*this, *moved);
+  return {};
+}
+
+Result<std::string> Draft::publish(const std::string& name) {
+  const std::string target = join_path(root_, name);
+  make_folders(folder_of(target));
+  // A link cannot replace a file, so a nameless one gets a passing name first.
+  const std::string passing =
+      temporary_.empty() ? fmt::format("{}.{}.{}", target, ::getpid(), file_.get()) : temporary_;
+  const bool is_named = !temporary_.empty() ||
+                        ::linkat(AT_FDCWD, path().c_str(), AT_FDCWD, passing.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  if (is_named && ::rename(passing.c_str(), target.c_str()) == 0) return target;
+  auto failure = fail("{}: {}", target, system_error_text());
+  if (is_named) ::unlink(passing.c_str());
+  return failure;
+}
+
+Result<std::string> store_sealed(const std::string& name, std::string_view bytes) {
+  return Draft::start().and_then([&](Draft draft) {
+    return draft.write(bytes).and_then([&] { return draft.write(digest(bytes)); }).and_then([&] {
+      return draft.publish(name);
+    });
+  });
+}
+
+std::optional<Sealed> find_sealed(const std::string& name) {
+  const auto path = find(name);
+  const Blob file = path ? Blob::map(*path).value_or(Blob()) : Blob();
+  if (file.bytes().size() < kSealSize) return std::nullopt;
+  const Bytes contents = file.bytes().slice(0, file.bytes().size() - kSealSize);
+  if (digest(contents.text()) != file.bytes().slice(contents.size()).text()) return std::nullopt;
+  return Sealed{*path, file.first(contents.size())};
+}
+
+}  // namespace symres::cache

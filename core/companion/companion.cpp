@@ -1,0 +1,115 @@
+#include "core/companion/companion.hpp"
+
+#include "core/cache/cache.hpp"
+#include "core/companion/cfi_writer.hpp"
+#include "core/companion/dwarf_copy.hpp"
+#include "core/companion/dwarf_writer.hpp"
+#include "core/companion/symbols.hpp"
+#include "core/elf/headers.hpp"
+#include "core/unwind/module_rules.hpp"
+
+namespace symres::companion {
+namespace {
+
+constexpr std::string_view kSourcesSection = ".symres_sources";
+
+bool is_wide(const Image& image) { return image.architecture().machine == Machine::x86_64; }
+
+void add_windows_sources(const std::set<std::string>& files, ElfWriter& elf) {
+  ByteWriter list;
+  for (std::string file : files) {
+    std::ranges::replace(file, '\\', '/');
+    if (file.size() > 2 && file[1] == ':') list.c_string(file);
+  }
+  elf.add(std::string(kSourcesSection), list.take());
+}
+
+void add_debug_info(Module& module, const Recipe& recipe, ElfWriter& elf, const Warn& warn,
+                    const Progress& progress) {
+  const Layout& layout = module.image().layout();
+  for (const auto& info : module.debug_sources().debug_info()) {
+    if (info->source() == Source::dwarf) {
+      const DebugSources::DwarfHolder holder = module.debug_sources().dwarf_holder();
+      auto survey = dwarf::survey(*holder.image, layout, progress);
+      if (!survey) {
+        warn(
+            fmt::format("its DWARF is damaged, so the debugger gets none of it: {}", survey.error().message));
+        continue;
+      }
+      if (!survey->needs_other_files && !recipe.widen && holder.base == layout.base.address) {
+        if (!recipe.contiguous_functions) survey->after_first_parts.clear();
+        copy_dwarf(*holder.image, *survey, layout.base.address, elf);
+        add_windows_sources(survey->source_files, elf);
+        return;
+      }
+    }
+    DwarfWriter writer(is_wide(module.image()) || recipe.widen, layout.base.address);
+    info->for_each_unit([&](const UnitTable& unit, const auto& holds, double done) {
+      writer.add_unit(unit, holds);
+      progress(done);
+    });
+    writer.finish(elf);
+    add_windows_sources(writer.source_files(), elf);
+    return;
+  }
+}
+
+}  // namespace
+
+std::string write(Module& module, const Recipe& recipe, const Warn& warn, const Progress& progress) {
+  const bool wide = is_wide(module.image()) || recipe.widen;
+  ElfWriter elf(wide);
+  add_sections_and_symbols(module, elf);
+  progress(0.1);
+
+  CfiWriter frames(wide, module.image().layout().base.address, true);
+  const auto size = static_cast<double>(module.image().layout().size);
+  unwind::ModuleRules(module).for_each(recipe.rules, [&](const unwind::FunctionRules& function) {
+    if (!module.image().layout().is_code(function.range.begin)) return;
+    frames.add(recipe.widen ? widened(function) : function);
+    progress(0.1 + (0.2 * static_cast<double>(function.range.begin.value) / size));
+  });
+  elf.add(".debug_frame", frames.take());
+
+  if (recipe.with_debug_info)
+    add_debug_info(module, recipe, elf, warn, [&](double done) { progress(0.3 + (0.7 * done)); });
+  return elf.finish();
+}
+
+// Ids are not enough: MinGW can leave out both the timestamp and the debug id.
+std::string key_of(Module& module) {
+  const std::string& debug_file = module.debug_sources().debug_file();
+  const bool is_separate = !debug_file.empty() && debug_file != module.path();
+  return cache::digest(cache::digest(module.image().file().text()) +
+                       (is_separate ? file_stamp(debug_file) : ""));
+}
+
+std::vector<std::string> windows_sources(Bytes companion) {
+  std::vector<std::string> files;
+  for (const elf::Section& section : elf::read_headers(companion).value_or(elf::Headers()).sections) {
+    if (section.name != kSourcesSection) continue;
+    for (const std::string_view file : split(section.contents.text(), {"\0", 1})) files.emplace_back(file);
+  }
+  return files;
+}
+
+std::string write_stub(bool wide, uint64_t entry, std::string_view symbol, std::string_view debug_name) {
+  const Bytes code("\xcc\xcc");
+  ElfWriter elf(wide);
+  elf.add_loaded(".text", entry, code.size(), code, true);
+  elf.add_symbols({{std::string(symbol), entry, code.size()}});
+  DwarfWriter writer(wide, {});
+  writer.add_unit(UnitTable({.scopes = {{.name = {debug_name}, .entry = {entry}}},
+                             .scope_ranges = {{OffsetRange::of_size({entry}, code.size()), 0}}}),
+                  [](ModuleOffset) { return true; });
+  writer.finish(elf);
+  return elf.finish();
+}
+
+std::string write_with_rules(const Image& image, const std::vector<unwind::FunctionRules>& rules) {
+  CfiWriter frames(is_wide(image), image.layout().base.address, false);
+  for (const unwind::FunctionRules& function : rules) frames.add(function);
+  return with_section(image.file(), is_wide(image), ".debug_frame", frames.take());
+}
+
+}  // namespace symres::companion

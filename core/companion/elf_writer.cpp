@@ -1,0 +1,188 @@
+#include "core/companion/elf_writer.hpp"
+
+#include <llvm/Object/ELFTypes.h>
+
+#include <map>
+
+#include "core/base/byte_writer.hpp"
+
+namespace symres::companion {
+namespace {
+
+namespace abi = llvm::ELF;
+using Wide = llvm::object::ELF64LE;
+using Narrow = llvm::object::ELF32LE;
+
+template <typename Record>
+std::string_view bytes_of(const Record& record) {
+  return {reinterpret_cast<const char*>(&record), sizeof record};
+}
+
+template <typename Field>
+void put(Field& field, uint64_t value) {
+  field = static_cast<typename Field::value_type>(value);
+}
+
+template <typename Elf>
+std::string symbol_record(const ElfWriter::Symbol& symbol, uint64_t name, unsigned section) {
+  typename Elf::Sym record = {};
+  put(record.st_name, name);
+  put(record.st_value, symbol.address);
+  put(record.st_size, symbol.size);
+  put(record.st_shndx, section);
+  record.setBindingAndType(symbol.is_global ? abi::STB_GLOBAL : abi::STB_LOCAL,
+                           symbol.is_function ? abi::STT_FUNC : abi::STT_OBJECT);
+  return std::string(bytes_of(record));
+}
+
+template <typename Elf>
+typename Elf::Ehdr file_header(size_t segments, size_t sections, uint64_t section_table) {
+  typename Elf::Ehdr header = {};
+  std::ranges::copy(std::string_view("\177ELF"), header.e_ident);
+  header.e_ident[abi::EI_CLASS] = Elf::Is64Bits ? abi::ELFCLASS64 : abi::ELFCLASS32;
+  header.e_ident[abi::EI_DATA] = abi::ELFDATA2LSB;
+  header.e_ident[abi::EI_VERSION] = abi::EV_CURRENT;
+  header.e_ident[abi::EI_OSABI] = abi::ELFOSABI_LINUX;
+  put(header.e_type, abi::ET_DYN);
+  put(header.e_machine, Elf::Is64Bits ? abi::EM_X86_64 : abi::EM_386);
+  put(header.e_version, abi::EV_CURRENT);
+  put(header.e_ehsize, sizeof header);
+  put(header.e_phoff, sizeof header);
+  put(header.e_phentsize, sizeof(typename Elf::Phdr));
+  put(header.e_phnum, segments);
+  put(header.e_shoff, section_table);
+  put(header.e_shentsize, sizeof(typename Elf::Shdr));
+  put(header.e_shnum, sections);
+  put(header.e_shstrndx, sections - 1);
+  return header;
+}
+
+template <typename Elf>
+std::string append_section(Bytes file, std::string_view name, std::string_view contents) {
+  using Header = typename Elf::Shdr;
+  auto header = file.record<typename Elf::Ehdr>(0);
+  if (!header) return {};
+  std::string table(file.slice(header->e_shoff, header->e_shnum * sizeof(Header)).text());
+  auto names = Bytes(table).record<Header>(header->e_shstrndx * sizeof(Header));
+  if (!names || table.size() != header->e_shnum * sizeof(Header)) return {};
+  const Bytes old_names = file.slice(names->sh_offset, names->sh_size);
+
+  ByteWriter out;
+  Header added = {};
+  put(added.sh_name, old_names.size());
+  put(added.sh_type, abi::SHT_PROGBITS);
+  put(added.sh_offset, out.raw(file.text()).size());
+  put(added.sh_size, contents.size());
+  put(names->sh_offset, out.raw(contents).size());
+  put(names->sh_size, out.raw(old_names.text()).c_string(name).size() - names->sh_offset);
+  table.replace(header->e_shstrndx * sizeof(Header), sizeof(Header), bytes_of(*names));
+  put(header->e_shoff, out.pad_to(8).size());
+  put(header->e_shnum, header->e_shnum + 1U);
+  return out.raw(table).raw(bytes_of(added)).take().replace(0, sizeof *header, bytes_of(*header));
+}
+
+}  // namespace
+
+// LLDB reads a read-only section from the file, where no address is relocated, so all are marked writable.
+void ElfWriter::add_loaded(std::string name, uint64_t address, uint64_t size, Bytes contents,
+                           bool executable) {
+  const uint64_t flags = abi::SHF_ALLOC | abi::SHF_WRITE | (executable ? uint64_t{abi::SHF_EXECINSTR} : 0);
+  sections_.push_back({std::move(name), contents.empty() ? abi::SHT_NOBITS : abi::SHT_PROGBITS, flags,
+                       address, size, contents.slice(0, size)});
+}
+
+void ElfWriter::add(std::string name, std::string contents) {
+  if (contents.empty()) return;
+  sections_.push_back({.name = std::move(name),
+                       .type = abi::SHT_PROGBITS,
+                       .size = contents.size(),
+                       .owned = std::move(contents)});
+}
+
+void ElfWriter::add_symbols(std::vector<Symbol> symbols) {
+  std::map<uint64_t, unsigned> section_ending_at;
+  for (unsigned i = 0; i < sections_.size(); ++i) {
+    if (sections_[i].flags != 0) section_ending_at[sections_[i].address + sections_[i].size] = i;
+  }
+  std::ranges::stable_sort(symbols, {}, &Symbol::is_global);
+  const uint64_t record_size = wide_ ? sizeof(Wide::Sym) : sizeof(Narrow::Sym);
+  std::string table(record_size, '\0');
+  ByteWriter names;
+  names.u8(0);
+  uint32_t locals = 1;
+  for (const Symbol& symbol : symbols) {
+    const auto section = section_ending_at.upper_bound(symbol.address);
+    if (section == section_ending_at.end() || sections_[section->second].address > symbol.address) continue;
+    table += (wide_ ? symbol_record<Wide> : symbol_record<Narrow>)(symbol, names.size(), section->second + 1);
+    names.c_string(symbol.name);
+    locals += symbol.is_global ? 0 : 1;
+  }
+  add(".strtab", names.take());
+  sections_.back().type = abi::SHT_STRTAB;
+  add(".symtab", std::move(table));
+  Section& added = sections_.back();
+  added.type = abi::SHT_SYMTAB;
+  added.link = static_cast<uint32_t>(sections_.size() - 1);
+  added.info = locals;
+  added.entry_size = record_size;
+}
+
+// The headers, a segment for each loaded section, the sections' contents, their names, and their table.
+template <typename Elf>
+std::string ElfWriter::write() const {
+  const auto loaded =
+      static_cast<size_t>(std::ranges::count_if(sections_, [](const Section& s) { return s.flags != 0; }));
+  std::string file(sizeof(typename Elf::Ehdr) + (loaded * sizeof(typename Elf::Phdr)), '\0');
+  std::string segments;
+  std::string table(sizeof(typename Elf::Shdr), '\0');
+  ByteWriter names;
+  names.u8(0);
+  const auto add_section = [&](const Section& section, uint64_t name) {
+    const uint64_t file_size = section.type == abi::SHT_NOBITS ? 0 : section.size;
+    file.resize(align_up(file.size(), 8));
+    typename Elf::Shdr header = {};
+    put(header.sh_name, name);
+    put(header.sh_type, section.type);
+    put(header.sh_flags, section.flags);
+    put(header.sh_addr, section.address);
+    put(header.sh_offset, file.size());
+    put(header.sh_size, section.size);
+    put(header.sh_link, section.link);
+    put(header.sh_info, section.info);
+    put(header.sh_addralign, 1);
+    put(header.sh_entsize, section.entry_size);
+    table += bytes_of(header);
+    typename Elf::Phdr segment = {};
+    put(segment.p_type, abi::PT_LOAD);
+    put(segment.p_flags,
+        abi::PF_R | abi::PF_W | ((section.flags & abi::SHF_EXECINSTR) != 0 ? uint64_t{abi::PF_X} : 0));
+    put(segment.p_offset, file.size());
+    put(segment.p_vaddr, section.address);
+    put(segment.p_paddr, section.address);
+    put(segment.p_filesz, file_size);
+    put(segment.p_memsz, section.size);
+    put(segment.p_align, 1);
+    if (section.flags != 0) segments += bytes_of(segment);
+    file.append(section.borrowed.text()).append(section.owned).resize(header.sh_offset + file_size);
+  };
+  for (const Section& section : sections_) {
+    add_section(section, names.size());
+    names.c_string(section.name);
+  }
+  const uint64_t own_name = names.size();
+  names.c_string(".shstrtab");
+  add_section({.type = abi::SHT_STRTAB, .size = names.size(), .owned = names.bytes()}, own_name);
+  file.resize(align_up(file.size(), 8));
+  const std::string start =
+      std::string(bytes_of(file_header<Elf>(loaded, sections_.size() + 2, file.size()))) + segments;
+  file.replace(0, start.size(), start).append(table);
+  return file;
+}
+
+std::string ElfWriter::finish() const { return wide_ ? write<Wide>() : write<Narrow>(); }
+
+std::string with_section(Bytes file, bool wide, std::string_view name, std::string_view contents) {
+  return wide ? append_section<Wide>(file, name, contents) : append_section<Narrow>(file, name, contents);
+}
+
+}  // namespace symres::companion

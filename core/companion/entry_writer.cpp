@@ -1,0 +1,67 @@
+#include "core/companion/entry_writer.hpp"
+
+namespace symres::companion {
+
+namespace dw = llvm::dwarf;
+
+uint64_t EntryWriter::begin_unit() {
+  constexpr unsigned kVersion = 4;
+  unit_start_ = info_.size();
+  info_.u32(0).u16(kVersion).u32(0).u8(address_size_);
+  return unit_start_;
+}
+
+void EntryWriter::end_unit() { info_.patch(unit_start_, info_.size() - unit_start_ - 4, 4); }
+
+ByteWriter& EntryWriter::declare(Attribute attribute, dw::Form form) {
+  shape_.unsigned_leb(attribute).unsigned_leb(form);
+  return values_;
+}
+
+EntryWriter& EntryWriter::text(Attribute attribute, std::string_view value) {
+  const auto [known, added] = offset_of_string_.try_emplace(std::string(value), strings_.size());
+  if (added) strings_.c_string(value);
+  declare(attribute, dw::DW_FORM_strp).u32(known->second);
+  return *this;
+}
+
+EntryWriter& EntryWriter::number(Attribute attribute, uint64_t value) {
+  declare(attribute, dw::DW_FORM_udata).unsigned_leb(value);
+  return *this;
+}
+
+EntryWriter& EntryWriter::flag(Attribute attribute) {
+  declare(attribute, dw::DW_FORM_flag_present);
+  return *this;
+}
+
+EntryWriter& EntryWriter::address(Attribute attribute, uint64_t value) {
+  declare(attribute, dw::DW_FORM_addr).integer(value, address_size_);
+  return *this;
+}
+
+EntryWriter& EntryWriter::section_offset(Attribute attribute, uint64_t value) {
+  declare(attribute, dw::DW_FORM_sec_offset).u32(value);
+  return *this;
+}
+
+EntryWriter& EntryWriter::reference(Attribute attribute, uint64_t entry) {
+  declare(attribute, dw::DW_FORM_ref4).u32(entry);
+  return *this;
+}
+
+uint64_t EntryWriter::entry(dw::Tag tag, bool has_children) {
+  const std::string shape = ByteWriter()
+                                .unsigned_leb(tag)
+                                .u8(has_children ? 1 : 0)
+                                .raw(std::exchange(shape_, {}).bytes())
+                                .u16(0)
+                                .take();
+  const auto [known, added] = code_of_shape_.try_emplace(shape, code_of_shape_.size() + 1);
+  if (added) abbreviations_.unsigned_leb(known->second).raw(shape);
+  const uint64_t offset = info_.size() - unit_start_;
+  info_.unsigned_leb(known->second).raw(std::exchange(values_, {}).bytes());
+  return offset;
+}
+
+}  // namespace symres::companion

@@ -1,0 +1,100 @@
+#include "core/companion/symbols.hpp"
+
+#include <set>
+
+#include "core/names/demangle.hpp"
+
+namespace symres::companion {
+namespace {
+
+// Debuggers demangle Itanium's names themselves. With a signature in it, any other name could not be broken
+// at, and after an @ they would see a version.
+std::string debugger_name(const RawName& name) {
+  const std::string_view plain = undecorated(name);
+  std::string text = plain.starts_with("_Z") && name.suffix.empty()
+                         ? std::string(plain)
+                         : without_signature({name.text, name.decoration});
+  return name.suffix.empty() ? text : fmt::format("{}.{}", text, name.suffix.substr(1));
+}
+
+void add_names(const SymbolTable::Entry& entry, const Layout& layout,
+               std::vector<ElfWriter::Symbol>& symbols) {
+  const bool is_split = entry.entry != entry.range.begin;
+  ElfWriter::Symbol symbol{.address = layout.link_address_of(entry.range.begin).value,
+                           .size = entry.range.size()};
+  std::set<std::string> seen;
+  for (const RawSymbol& claim : entry.claims) {
+    symbol.name = debugger_name(claim.name) + (is_split ? ".split" : "");
+    symbol.is_function = claim.kind != SymbolKind::data;
+    // Among the names of one address, debuggers show a global one.
+    symbol.is_global = seen.empty();
+    if (!claim.ordinal && seen.insert(symbol.name).second) symbols.push_back(symbol);
+  }
+  if (seen.empty())
+    symbols.push_back(
+        {fmt::format("sub_{:x}", entry.entry.value), symbol.address, symbol.size, symbol.is_function, false});
+}
+
+// GDB steps through whatever is called .plt, and so reaches the function behind an import or incremental
+// thunk.
+std::vector<OffsetRange> runs_of_thunks(const std::vector<SymbolTable::Entry>& entries) {
+  constexpr size_t kMaxRuns = 500;
+  std::vector<OffsetRange> runs;
+  bool in_run = false;
+  for (const SymbolTable::Entry& entry : entries) {
+    const bool is_thunk = !entry.claims.empty() && entry.claims.front().kind == SymbolKind::stub;
+    if (is_thunk && in_run && entry.range.begin - runs.back().end < 16) {
+      runs.back().end = entry.range.end;
+    } else if (is_thunk && (runs.empty() || runs.back().end <= entry.range.begin)) {
+      runs.push_back(entry.range);
+    }
+    in_run = is_thunk;
+  }
+  runs.resize(std::min(runs.size(), kMaxRuns));
+  return runs;
+}
+
+}  // namespace
+
+void add_sections_and_symbols(Module& module, ElfWriter& elf) {
+  const Image& image = module.image();
+  const Layout& layout = image.layout();
+  const std::vector<SymbolTable::Entry> entries = module.table_with_variables().entries();
+  const std::vector<OffsetRange> thunks = runs_of_thunks(entries);
+  ModuleOffset done;
+  for (const Region& section : layout.sections) {
+    const bool is_useless = section.name.starts_with(".debug") || section.name.starts_with('/') ||
+                            section.name == ".rsrc" || section.name == ".reloc";
+    if ((is_useless && !section.executable) || section.range.begin < done ||
+        section.range.end.value > layout.size)
+      continue;
+    // A name such as .eh_frame or .dynamic would make the debugger read it as ELF's.
+    const bool is_plain = section.name == ".text" || section.name == ".data" || section.name == ".rdata" ||
+                          section.name == ".bss";
+    const std::string name = is_plain ? section.name : ".pe" + printable(section.name);
+    done = section.range.begin;
+    const auto add_until = [&](ModuleOffset end, const std::string& part_name) {
+      const Bytes contents = image.contents_of(section).slice(done - section.range.begin, end - done);
+      // The zeros that end a section take no room.
+      if (!contents.empty())
+        elf.add_loaded(part_name, layout.link_address_of(done).value, contents.size(), contents,
+                       section.executable);
+      if (done + contents.size() < end)
+        elf.add_loaded(part_name, layout.link_address_of(done).value + contents.size(),
+                       end - done - contents.size(), {}, section.executable);
+      done = end;
+    };
+    for (const OffsetRange run : thunks) {
+      if (!section.executable || run.begin < done || run.end > section.range.end) continue;
+      add_until(run.begin, name);
+      add_until(run.end, ".plt");
+    }
+    add_until(section.range.end, name);
+  }
+
+  std::vector<ElfWriter::Symbol> symbols;
+  for (const SymbolTable::Entry& entry : entries) add_names(entry, layout, symbols);
+  elf.add_symbols(std::move(symbols));
+}
+
+}  // namespace symres::companion

@@ -1,0 +1,66 @@
+#include <csignal>
+
+#include "core/base/isolation.hpp"
+#include "core/names/demangle.hpp"
+#include "tests/support/support.hpp"
+
+namespace symres::test {
+BOOST_FIXTURE_TEST_SUITE(companions_suite, Scratch)
+
+BOOST_AUTO_TEST_CASE(the_dwarf_that_we_write_verifies_and_reads_back) {
+  for (const char* machine : {"x86_64", "i686"}) check_written_dwarf(game_file(machine, "engpdb.dll"), false);
+  check_written_dwarf(game_file("i686", "eng.dll"), true);
+}
+
+BOOST_AUTO_TEST_CASE(real_dwarf_is_found_sound_and_gdb_uses_our_index) {
+  for (const char* file : {"/usr/lib/gcc/x86_64-w64-mingw32/12-posix/libstdc++-6.dll",
+                           "/usr/lib/i386-linux-gnu/wine/i386-windows/ntdll.dll",
+                           "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/ntdll.dll"}) {
+    const Strings warnings = write_companion(file, "companion", false);
+    BOOST_TEST(warnings.empty(), file << ": " << join(warnings, "\n"));
+  }
+  // GDB gives the same answers when it reads the DWARF itself.
+  const std::string questions =
+      " -ex 'info line RtlAllocateHeap' -ex 'ptype TEB' -ex 'p sizeof(struct _PEB)' -ex 'whatis peb_ldr'"
+      " -ex 'p/d MemoryBasicInformation' -ex 'break call_vectored_handlers' -ex 'break heap.c:500' 2>&1";
+  BOOST_TEST(contains(must("gdb -nx -batch companion -ex 'maint print objfiles'"), ".gdb_index"));
+  must("objcopy -R .gdb_index companion plain");
+  BOOST_TEST(must("gdb -nx -batch companion" + questions) == must("gdb -nx -batch plain" + questions));
+}
+
+BOOST_AUTO_TEST_CASE(unnamed_functions_get_symbols_and_thunks_a_section) {
+  write_companion(game_file("x86_64", "stripped.dll"), "companion", false);
+  const uint64_t hidden =
+      symbols_by("nm", game_file("x86_64", "dwarf.dll")).at("_ZNK8by_dwarf4Link4passEi") & 0xffff;
+  BOOST_TEST(contains(must("nm companion"), fmt::format(" t sub_{:x}\n", hidden)));
+  BOOST_TEST(contains(must("objdump -t companion | grep -F calloc.import"), ".plt"));
+}
+
+BOOST_AUTO_TEST_CASE(qualified_names_split_outside_brackets) {
+  const auto parts = [](std::string_view name) {
+    const auto views = split_qualified(name);
+    return join({views.begin(), views.end()}, "|");
+  };
+  BOOST_TEST(parts("a::B<c::D,e::F<g::H> >::run") == "a|B<c::D,e::F<g::H> >|run");
+  BOOST_TEST(parts("`anonymous namespace'::A::operator<") == "`anonymous namespace'|A|operator<");
+  BOOST_TEST(parts("A::operator b::C") == "A|operator b::C");
+  BOOST_TEST(parts("::") == "::");
+}
+
+BOOST_AUTO_TEST_CASE(a_job_that_crashes_ends_alone) {
+  Strings warnings;
+  const IsolatedJob crash = [](const Warn& warn, const Progress&) -> Result<void> {
+    warn("about to");
+    ::kill(::getpid(), SIGKILL);
+    return {};
+  };
+  const IsolatedJob succeed = [](const Warn&, const Progress&) { return Result<void>(); };
+  const IsolatedJob refuse = [](const Warn&, const Progress&) -> Result<void> { return fail("no"); };
+  const auto results = run_isolated(
+      {crash, succeed, refuse}, [&](const std::string& text) { warnings.push_back(text); }, [](double) {});
+  BOOST_TEST(
+      (!results[0] && results[1] && results[2].error().message == "no" && warnings == Strings{"about to"}));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+}  // namespace symres::test

@@ -1,0 +1,328 @@
+#include "tests/support/debugging.hpp"
+
+// The debuggers' own commands, with nothing but the adapter loaded.
+namespace symres::test {
+namespace {
+
+constexpr std::array kTools = {Tool::gdb, Tool::lldb};
+
+std::string name_of(Tool tool) { return tool == Tool::gdb ? "gdb" : "lldb"; }
+
+Strings widths() { return is_new_wow64() ? Strings{"i686"} : Strings{"x86_64", "i686"}; }
+
+std::string chain_under(Tool tool, const std::string& machine, const std::string& mode) {
+  return fmt::format("{} {} {} {}", tool == Tool::gdb ? "--args" : "--", loader_for(machine),
+                     game_file(machine, "chain.exe"), mode);
+}
+
+// Each frame is "function file:line" or a bare name, and several may be joined by " < ".
+void check_shows(const std::string& text, const Strings& frames) {
+  const std::vector<std::string_view> lines = split(text, "\n");
+  auto line = lines.begin();
+  for (const std::string& chain : frames) {
+    for (const std::string_view frame : split(chain.empty() ? std::string_view("sub_") : chain, "<")) {
+      line = std::find_if(line, lines.end(), [&](std::string_view candidate) {
+        return std::ranges::all_of(split(frame, " "),
+                                   [&](std::string_view word) { return contains(candidate, word); });
+      });
+      BOOST_REQUIRE_MESSAGE(line++ != lines.end(), "no " << frame << " in:\n" << text);
+    }
+  }
+}
+
+std::string link_line(const std::string& mark) {
+  return fmt::format("link.cpp:{}", marked_line(mark, "chain/link.cpp"));
+}
+
+// From the fault of the mode `direct`, which goes through the DLLs alone.
+Strings direct_chain() {
+  Strings frames = chain_from_fault();
+  frames.erase(frames.begin() + 1, frames.begin() + 3);
+  frames[1] = fmt::format("open_window chain.cpp:{}", marked_line("direct", "chain/chain.cpp"));
+  return frames;
+}
+
+void set_breakpoint(Debugging& session, Tool tool, const std::string& place) {
+  session.ask(tool == Tool::gdb ? "set breakpoint pending on\nbreak " + place : "b " + place);
+}
+
+std::string batch(Tool tool, const std::string& target, const Strings& commands) {
+  std::string line =
+      fmt::format("SYMRES_LLDB={} timeout 80 symres {} {} -- {}", lldb_program(), name_of(tool), target,
+                  tool == Tool::gdb ? "-nx -batch" : "-x -b --no-use-colors");
+  for (const std::string& command : commands) line += (tool == Tool::gdb ? " -ex " : " -o ") + quote(command);
+  return line + " 2>&1";
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(own_commands_suite, Scratch)
+
+BOOST_AUTO_TEST_CASE(bt_at_a_crash_shows_the_whole_chain) {
+  for (const Tool tool : kTools) {
+    for (const std::string& machine : widths()) {
+      for (const char* variables : {"", "WINELOADERNOEXEC=1"})
+        BOOST_TEST_CONTEXT(name_of(tool) << " " << machine << " " << variables) {
+          Debugging session(tool, chain_under(tool, machine, "direct"), variables);
+          session.resume("run");
+          const std::string stack = session.ask("bt");
+          check_shows(stack, direct_chain());
+          BOOST_TEST(!contains(stack, "??"), stack);
+          BOOST_TEST(!contains(stack, "symres:"), stack);
+          session.ask("kill");
+        }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(bt_after_attaching_in_either_width_goes_from_libc_to_main) {
+  for (const std::string& machine : widths()) {
+    for (const std::string mode : {"sleep", "unix"}) {
+      const BlockedChain chain(machine, mode, mode == "unix" ? "WINELOADERNOEXEC=1" : "");
+      for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool) << " " << machine << " " << mode) {
+          Debugging session(tool);
+          session.attach(chain.pid());
+          const std::string stack = session.ask("bt");
+          session.ask("detach");
+          // LLDB takes no unwinder, so it cannot change width, nor follow a callback to the Unix side.
+          BOOST_TEST(contains(stack, "`symres bt` has the rest") == (tool == Tool::lldb), stack);
+          if (tool == Tool::lldb && is_new_wow64()) continue;
+          Strings frames = {mode == "unix" ? "wait_in_unix" : "Sleep", "block",
+                            marked("on_exception", "chain/chain.cpp")};
+          const Strings rest = chain_from_fault();
+          frames.insert(frames.end(), rest.begin(), tool == Tool::gdb ? rest.end() : rest.begin() + 2);
+          check_shows(stack, frames);
+        }
+    }
+    const BlockedChain chain(machine, "nap");
+    for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool) << " " << machine) {
+        if (tool == Tool::lldb && is_new_wow64()) continue;
+        const std::string stack = must(batch(tool, "-p CHAIN", {"bt", "detach"}));
+        check_shows(stack, {"select", "NtDelayExecution", "Sleep", marked("block", "chain/chain.cpp"),
+                            fmt::format("main chain.cpp:{}", marked_line("nap", "chain/chain.cpp"))});
+        BOOST_TEST(!contains(stack, "symres:"), stack);
+      }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_core_is_taught_too) {
+  const BlockedChain chain("x86_64", "nap");
+  must(fmt::format("gdb -nx -batch -p {} -ex 'gcore core'", chain.pid()));
+  for (const Tool tool : kTools) {
+    check_shows(must(batch(tool, "-c core", {"bt"})), {"Sleep", "block", "main"});
+    Debugging session(tool);
+    session.ask(tool == Tool::gdb ? "core core"
+                                  : "target create --core core " + loader_for("x86_64") + "-preloader");
+    check_shows(session.ask("bt"), {"Sleep", "block", "main"});
+  }
+}
+
+BOOST_AUTO_TEST_CASE(breakpoints_wait_for_a_pdb_and_stepping_works_there) {
+  for (const Tool tool : kTools) {
+    for (const std::string& machine : widths()) BOOST_TEST_CONTEXT(name_of(tool) << " " << machine) {
+        Debugging session(tool, chain_under(tool, machine, "return"));
+        set_breakpoint(session, tool, "by_pdb::Link::pass");
+        session.resume("run");
+        check_shows(session.ask("bt"), {"by_pdb::Link::pass link.cpp", marked("enter", "chain/link.cpp")});
+        BOOST_TEST(contains(session.ask(tool == Tool::gdb ? "list" : "source list -n by_pdb::Link::pass"),
+                            "volatile int room[20];"));
+        std::string steps;
+        for (int i = 0; i < 4 && !contains(steps, "by_pdb::forward"); ++i)
+          steps += session.resume("step") + session.ask("bt 1");
+        BOOST_TEST(contains(steps, "by_pdb::forward"), steps);
+        for (int i = 0; i < 4 && contains(session.ask("bt 2"), "by_pdb::forward"); ++i)
+          session.resume("next");
+        check_shows(session.ask("bt 2"), {"by_pdb::Link::pass", "enter"});
+        session.resume("finish");
+        check_shows(session.ask("bt 1"), {"enter link.cpp"});
+
+        // A second run, with a line that all three DLLs have. The stripped one cannot stop there.
+        session.ask(tool == Tool::gdb ? "delete" : "breakpoint delete");
+        set_breakpoint(session, tool, link_line("first_line"));
+        session.resume("run");
+        check_shows(session.ask("bt 1"), {"by_dwarf::Link::pass " + link_line("first_line")});
+        BOOST_TEST(contains(session.ask(tool == Tool::gdb ? "info args" : "frame variable"), "value = 7"));
+        session.resume("continue");
+        check_shows(session.ask("bt 1"), {"by_pdb::Link::pass " + link_line("first_line")});
+        session.ask("kill");
+      }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_dll_goes_when_it_is_unloaded_and_odd_names_stay_text) {
+  const std::string odd = "a b'c`d$(touch pwned);x.dll";
+  write_file(odd, contents_of(game_file("x86_64", "eng.dll")));
+  const std::string cache = "SYMRES_CACHE=" + quote(real_path(".") + "/my \"cache\" 'x'");
+  for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool)) {
+      Debugging session(tool,
+                        fmt::format("{} {} {} {} wait", tool == Tool::gdb ? "--args" : "--",
+                                    loader_for("x86_64"), game_file("x86_64", "game.exe"), quote("./" + odd)),
+                        cache);
+      set_breakpoint(session, tool, "nap");
+      session.resume("run");
+      const std::string question = tool == Tool::gdb ? "info address eng_draw" : "image lookup -n eng_draw";
+      BOOST_TEST(contains(session.ask(question), tool == Tool::gdb ? "is a function" : "eng.cpp"));
+      session.ask(tool == Tool::gdb ? "delete" : "breakpoint delete");
+      session.ask("kill");
+    }
+  BOOST_TEST(!path_exists("pwned"));
+
+  Conversation game(fmt::format("{} {} eng.dll wait", loader_for("x86_64"), game_file("x86_64", "game.exe")));
+  game.await("at ");
+  for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool)) {
+      Debugging session(tool);
+      session.attach(game.pid());
+      set_breakpoint(session, tool, fmt::format("game.cpp:{}", marked_line("tell", "game/game.cpp")));
+      for (const bool loaded : {false, true}) {
+        game.say("\n");
+        session.resume("continue");
+        BOOST_TEST(
+            contains(session.ask(tool == Tool::gdb ? "info line eng_draw" : "image lookup -n eng_draw"),
+                     "eng.cpp") == loaded);
+      }
+      session.ask("detach");
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_launcher_stops_at_the_unhandled_fault_in_either_width) {
+  for (const Tool tool : kTools) {
+    for (const std::string& machine : widths()) BOOST_TEST_CONTEXT(name_of(tool) << " " << machine) {
+        // Under WoW64 the launcher has attached to a process that is running already.
+        const std::string start = is_new_wow64() ? "continue" : "run";
+        const Strings commands = {start, tool == Tool::gdb ? "frame" : "frame info", "bt", "kill"};
+        const std::string output = must(batch(tool, game_file(machine, "chain.exe") + " handled", commands));
+        check_shows(output, {"Unhandled exception: access violation write to 0x0,",
+                             marked("fault", "chain/chain.cpp"), "UnhandledExceptionFilter"});
+        check_shows(output, direct_chain());
+        BOOST_TEST(!contains(output, "SIGSEGV"), output);
+        const std::string first =
+            must(batch(tool, "--first-chance " + game_file(machine, "chain.exe") + " handled", commands));
+        check_shows(first,
+                    {"First-chance exception: access violation read from 0x10", "IsBadReadPtr", "main"});
+      }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(waiting_for_a_program_attaches_before_it_runs) {
+  for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool)) {
+      Conversation debugger("env " +
+                            batch(tool, "--wait-for chain.exe", {"b into_pdb", "continue", "bt", "kill"}));
+      debugger.await("waiting for");
+      const Conversation program(
+          fmt::format("{} {} return", loader_for("x86_64"), game_file("x86_64", "chain.exe")));
+      check_shows(debugger.await(fmt::format("chain.cpp:{}", marked_line("main", "chain/chain.cpp"))),
+                  {"into_pdb", "by_dwarf::Link::pass", "main"});
+    }
+}
+
+BOOST_AUTO_TEST_CASE(windows_source_paths_lead_to_local_files) {
+  must(fmt::format(
+      R"(cp {0}/{{chain.exe,stripped.dll}} {0}/windows-paths/* . && mkdir -p mine "$WINEPREFIX/drive_c/build/src" &&
+      cp $SRC/chain/link.cpp mine && cp $SRC/chain/link.cpp "$WINEPREFIX/drive_c/build/src")",
+      game_file("x86_64", "")));
+  for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool)) {
+      const std::string rule = (tool == Tool::gdb ? "set substitute-path Q:/agent "
+                                                  : "settings append target.source-map 'Q:\\agent' ") +
+                               real_path("mine");
+      const std::string output = must(
+          batch(tool, "chain.exe return", {rule, "b " + link_line("first_line"), "run", "continue", "kill"}));
+      check_shows(output, {"by_dwarf::Link::pass", "// @first_line", "by_pdb::Link::pass", "// @first_line"});
+    }
+}
+
+BOOST_AUTO_TEST_CASE(damaged_dwarf_costs_one_warning_and_leaves_symbols) {
+  must(fmt::format("cp {}/{{chain.exe,dwarf.dll,pdb.*,stripped.dll}} .", game_file("x86_64", "")));
+  const std::string bytes = contents_of("dwarf.dll");
+  write_file("dwarf.dll", std::string(bytes).replace(bytes.find("GNU C++") + 300, 40, 40, '\xff'));
+  for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool)) {
+      const std::string output = must("SYMRES_CACHE=" + name_of(tool) + " " +
+                                      batch(tool, "chain.exe direct", {"run", "bt", "kill"}));
+      check_shows(output, {"dwarf.dll: its DWARF is damaged", marked("by_pdb::Link::pass", "chain/link.cpp"),
+                           "by_dwarf::Link::pass", "enter", "main"});
+      BOOST_TEST(output.find("warning: ", output.find("dwarf.dll: its")) == std::string::npos, output);
+      BOOST_TEST(!contains(output, "by_dwarf::forward"));
+    }
+}
+
+BOOST_AUTO_TEST_CASE(nothing_happens_in_another_process_or_when_turned_off) {
+  for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool)) {
+      const Strings state = tool == Tool::gdb ? Strings{"info signals SIGUSR1", "info signals SIGSEGV",
+                                                        "show substitute-path", "info unwinder"}
+                                              : Strings{"settings show target.process.stop-on-exec",
+                                                        "settings show target.source-map"};
+      Debugging other(tool, std::string(tool == Tool::gdb ? "--args" : "--") + " /bin/sh -c 'kill -SEGV $$'");
+      const std::string before = other.ask(join(state, "\n"));
+      other.resume("run");
+      other.ask("bt");
+      BOOST_TEST(other.engine() == 0);
+      BOOST_TEST(other.ask(join(state, "\n")) == before);
+      BOOST_TEST(contains(
+          other.ask(tool == Tool::gdb ? "maint info breakpoints"
+                                      : "script lldb.debugger.GetSelectedTarget().GetNumBreakpoints() + 80"),
+          tool == Tool::gdb ? "shlib events" : "80"));
+
+      Debugging manual(tool, chain_under(tool, "x86_64", "direct"));
+      manual.turn_auto_load_off();
+      manual.run_to_crash();
+      BOOST_TEST((!contains(manual.ask("bt"), "chain.cpp") && manual.engine() == 0));
+      manual.ask("symres load");
+      check_shows(manual.ask("bt"), direct_chain());
+      manual.ask("kill");
+    }
+}
+
+BOOST_AUTO_TEST_CASE(gdb_mi_reports_frames_and_breakpoints) {
+  Conversation gdb(
+      fmt::format("symres gdb {} return -- -nx -q --interpreter=mi", game_file("x86_64", "chain.exe")));
+  gdb.say("-break-insert -f by_pdb::Link::pass\n-exec-run\n");
+  gdb.await("*stopped,reason=\"breakpoint-hit\"");
+  BOOST_TEST(contains(gdb.await("\n"), "func=\"by_pdb::Link::pass\""));
+  gdb.say("-stack-list-frames\n");
+  gdb.await("^done,stack=");
+  check_shows(replaced(gdb.await("\n"), "frame=", "\n"),
+              {"by_pdb::Link::pass link.cpp",
+               fmt::format("func=\"enter\" line=\"{}\"", marked_line("enter", "chain/link.cpp")),
+               "by_dwarf::forward", "func=\"main\""});
+  gdb.say("-interpreter-exec console kill\n-gdb-exit\n");
+}
+
+// With the configuration that docs/debuggers.md gives.
+BOOST_AUTO_TEST_CASE(lldb_dap_reports_frames_and_breakpoints) {
+  Conversation server(replaced(lldb_program(), "lldb", "lldb-dap"));
+  auto request = [&, count = 0](const std::string& command, const Json& arguments) mutable {
+    const std::string body =
+        Json{{"seq", ++count}, {"type", "request"}, {"command", command}, {"arguments", arguments}}.dump();
+    server.say(fmt::format("Content-Length: {}\r\n\r\n{}", body.size(), body));
+  };
+  const auto await = [&](const char* key, const char* value) {
+    while (true) {
+      server.await("Content-Length: ");
+      Json message = Json::parse(server.take(std::stoul(server.await("\r\n\r\n"))));
+      if (message.value(key, "") == value) return message["body"];
+    }
+  };
+  request("initialize", {{"adapterID", "lldb-dap"}, {"linesStartAt1", true}, {"pathFormat", "path"}});
+  request("launch", {{"program", loader_for("x86_64")},
+                     {"args", {game_file("x86_64", "chain.exe"), "return"}},
+                     {"env", Strings{"WINEPREFIX=" + environment("WINEPREFIX")}},
+                     {"initCommands", Strings{std::string(trim(must("symres setup --print lldb"))),
+                                              "symres set stop-at unhandled"}},
+                     {"preRunCommands", Strings{"symres load"}}});
+  await("event", "initialized");
+  request("setFunctionBreakpoints", {{"breakpoints", Json::array({{{"name", "by_pdb::Link::pass"}}})}});
+  request("configurationDone", Json::object());
+  const Json stop = await("event", "stopped");
+  BOOST_TEST(contains(stop["reason"].get<std::string>(), "breakpoint"));
+  request("stackTrace", {{"threadId", stop["threadId"]}, {"levels", 20}});
+  const Json trace = await("command", "stackTrace");
+  std::string frames;
+  for (const Json& frame : trace["stackFrames"])
+    frames += fmt::format("{} {}:{}\n", frame.value("name", ""),
+                          frame.value("source", Json::object()).value("name", ""), frame.value("line", 0));
+  check_shows(frames, {"by_pdb::Link::pass link.cpp", marked("enter", "chain/link.cpp"), "by_dwarf::forward",
+                       marked("main", "chain/chain.cpp")});
+  request("disconnect", {{"terminateDebuggee", true}});
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+}  // namespace symres::test
