@@ -25,6 +25,7 @@ struct Command {
   enum class Place : uint8_t { anywhere, shell, debugger, adapter };  // The last is for no user
   Place place = Place::anywhere;
   bool wraps_program = false;  // Everything from the first operand on belongs to that program
+  Downloader::Eagerness downloads = Downloader::Eagerness::on_need;
 
   [[nodiscard]] bool is_offered(bool in_debugger) const {
     return place == Place::anywhere || place == (in_debugger ? Place::debugger : Place::shell);
@@ -41,6 +42,8 @@ Command run_command();
 Command load_command();
 Command gdb_command();
 Command lldb_command();
+Command fetch_command();
+Command cache_command();
 Command setup_command();
 Command sync_command();
 Command unwind_command();

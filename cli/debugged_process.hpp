@@ -17,6 +17,7 @@ class DebuggedProcess final : public Process {
   std::string read(RuntimeAddress address, uint64_t size) override;
   std::vector<std::string> paths_to(const Mapping& mapping) override;
   Result<std::vector<Thread>> threads(bool all) override { return debugger_.threads(all); }
+  std::string root() override { return local_ ? local_->root() : ""; }
   std::string variable(std::string_view name) override { return local_ ? local_->variable(name) : ""; }
 
  private:

@@ -1,9 +1,23 @@
 #include "cli/dispatch.hpp"
 
 #include "cli/option_parser.hpp"
+#include "core/cache/upkeep.hpp"
+#include "wine-support/files/steam.hpp"
 
 namespace symres::cli {
 namespace {
+
+// It stands for the options that the user has not given.
+Result<void> apply_steam_app(Options& options) {
+  if (options.steam_app.empty()) return {};
+  const wine::SteamApp app = wine::find_steam_app(options.steam_app);
+  if (app.game.empty() && app.prefix.empty())
+    return fail("{}: no Steam library of yours has an app of this id", options.steam_app);
+  if (!app.game.empty()) options.symbols.push_back(app.game);
+  if (options.prefix.empty()) options.prefix = app.prefix;
+  if (options.wine.empty()) options.wine = app.proton;
+  return {};
+}
 
 int run_named(const std::string& name, std::span<const std::string> words, Session& session) {
   const auto command = std::ranges::find(all_commands(), name, &Command::name);
@@ -14,14 +28,26 @@ int run_named(const std::string& name, std::span<const std::string> words, Sessi
     return bad_usage(
         session, name,
         in_debugger ? "this command works in the shell only" : "this command works in a debugger only");
-  const auto options = parse_options(*command, words);
+  auto options = parse_options(*command, words);
   if (!options) return bad_usage(session, name, options.error().message);
   if (!*options) {
     session.console().print(help_for(*command));
     return kSuccess;
   }
-  session.configure(**options);
-  return command->run(**options, session);
+  if (const auto applied = apply_steam_app(**options); !applied) {
+    session.console().error(applied.error().message);
+    return kUnusableInput;
+  }
+  if (command->place == Command::Place::adapter) {
+    session.resume();
+  } else {
+    session.configure(**options, command->downloads);
+  }
+  const int status = command->run(**options, session);
+  // A debugger has yet to open the files of a lesson.
+  if (command->place == Command::Place::anywhere || !in_debugger)
+    cache::trim(session.configuration().cache_size);
+  return status;
 }
 
 }  // namespace

@@ -73,8 +73,9 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
       add_debuggee_options(app, options);
       break;
     case OptionGroup::search:
-      app.add_option("-s,--symbols", options.symbols,
-                     "A file or folder to search for images and debug files; repeatable")
+      app.add_option(
+             "-s,--symbols", options.symbols,
+             "A file, folder, symbol store or srv*URL to search for images and debug files; repeatable")
           ->type_name("PLACE")
           ->allow_extra_args(false);
       app.add_option("--sysroot", options.sysroot, "The root for the target's Unix paths")->type_name("DIR");
@@ -89,7 +90,7 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
           ->type_name("WHEN")
           ->check(CLI::IsMember({"auto", "always", "never"}));
       app.add_flag("-v,--verbose", options.verbose,
-                   "Show whole paths, every alias and where answers came from");
+                   "Show whole paths, every alias, where answers came from and every place tried");
       break;
     case OptionGroup::addresses:
       app.add_flag("--file-offset", options.file_offset,
@@ -109,6 +110,8 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
       app.add_option("--wine", options.wine,
                      "The `wine` program, or Proton's folder; default $WINE, then wine")
           ->type_name("PATH");
+      app.add_option("--steam-app", options.steam_app, "Use this Steam game's folder, prefix and Proton")
+          ->type_name("ID");
       break;
     case OptionGroup::setup:
       app.add_flag("--remove", options.remove, "Take the adapter out of the init file again")

@@ -36,6 +36,7 @@ struct Options {
   std::string sysroot;
   std::string prefix;
   std::string wine;
+  std::string steam_app;
   bool offline = false;
 
   bool json = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/configuration.hpp"
 #include "cli/debugger.hpp"
 #include "cli/options.hpp"
 #include "cli/output/console.hpp"
@@ -29,15 +30,29 @@ class Session {
   // Empty in the shell.
   [[nodiscard]] std::string setting(std::string_view name) const;
 
-  void configure(const Options& options);
+  Downloader& downloader() { return services_->downloader; }
+  [[nodiscard]] const Configuration& configuration() const { return configuration_; }
+
+  // Each command starts with one of these. The second is for an adapter's own commands, which go by the
+  // last `symres load`, never download, and come too often to walk the search path anew.
+  void configure(const Options& options, Downloader::Eagerness downloads);
+  void resume();
 
   // Scans again whenever a mapping has come, gone or changed.
   Result<std::vector<wine::MappedImage>> images_of(Process& process);
 
  private:
+  void set_policy(const Options& options, Downloader::Eagerness downloads);
+  [[nodiscard]] std::vector<std::string> places_for(const Options& options) const;
+
   Console& console_;
   Debugger* debugger_;
+  std::set<std::string> warned_;  // In this command
   ModuleCache modules_;
+  Configuration configuration_;
+  std::shared_ptr<SearchPath::Services> services_ = std::make_shared<SearchPath::Services>();
+  std::shared_ptr<SearchPath> lasting_search_;
+  std::vector<std::string> lasting_places_;
   unwind::RulesCache unwind_tables_;
   Teacher teacher_;
   std::map<std::string, std::string, std::less<>> settings_;

@@ -30,3 +30,10 @@ find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_path(TL_EXPECTED_INCLUDE_DIR tl/expected.hpp REQUIRED)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 find_path(LLDB_INCLUDE_DIR lldb/API/SBDebugger.h HINTS ${LLVM_INCLUDE_DIRS})
+
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
+find_path(MSPACK_INCLUDE_DIR mspack.h REQUIRED)
+find_path(DEBUGINFOD_INCLUDE_DIR elfutils/debuginfod.h REQUIRED)
+add_library(symres_network_headers INTERFACE)
+target_include_directories(symres_network_headers SYSTEM INTERFACE
+  ${CURL_INCLUDE_DIR} ${MSPACK_INCLUDE_DIR} ${DEBUGINFOD_INCLUDE_DIR})

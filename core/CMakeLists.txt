@@ -5,14 +5,18 @@ symres_layer(cache core/cache USES base LIBRARIES symres_llvm)
 symres_layer(model core/model USES base)
 symres_layer(input core/input USES base LIBRARIES symres_llvm LibLZMA::LibLZMA ZLIB::ZLIB ${ZSTD_LIBRARY})
 
+# It needs the headers of libcurl, libmspack and libdebuginfod, and loads each only when a download is due.
+symres_layer(net core/net USES base LIBRARIES symres_network_headers ${CMAKE_DL_LIBS})
+
 symres_layer(pe core/pe USES model LIBRARIES symres_llvm)
 symres_layer(elf core/elf USES model cache LIBRARIES symres_llvm LibLZMA::LibLZMA)
 symres_layer(dwarf core/dwarf USES model LIBRARIES symres_llvm)
 symres_layer(pdb core/pdb USES pe LIBRARIES symres_llvm)
+symres_layer(breakpad core/breakpad USES model)
 symres_layer(names core/names USES model LIBRARIES symres_llvm)
 symres_layer(x86 core/x86 USES base LIBRARIES symres_llvm)
 
-symres_layer(locate core/locate USES pe elf dwarf pdb LIBRARIES ZLIB::ZLIB)
+symres_layer(locate core/locate USES pe elf dwarf pdb breakpad net LIBRARIES ZLIB::ZLIB Threads::Threads)
 symres_layer(resolve core/resolve USES locate names x86)
 symres_layer(unwind core/unwind USES resolve LIBRARIES symres_llvm)
 symres_layer(companion core/companion USES unwind cache LIBRARIES symres_llvm)

@@ -190,7 +190,8 @@ Outcome Loader::run(const std::vector<std::string>& words) {
   Subject subject = selection_in(target);
   Followed* followed = words.front() == "load" ? follow(target) : nullptr;
   if (followed == nullptr) {
-    lock.unlock();  // An expression may run into a watch point.
+    for (Followed& each : followed_) each.stop = 0;  // It may download symbols.
+    lock.unlock();                                   // An expression may run into a watch point.
     return engine_.run(words, subject);
   }
   followed->is_wine = true;

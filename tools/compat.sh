@@ -45,16 +45,20 @@ as_root cp -L "$(ldd "$build/bin/symres" | awk '/libfmt/ {print $3}')" "$root/us
 
 prefix=/tmp/prefix
 trap 'in_root "$checkout/tools/wine-prefix.sh" remove "$prefix"' EXIT
-in_root "$checkout/tools/wine-prefix.sh" make "$prefix"
-in_root env WINEPREFIX="$prefix" SYMRES_TEST_LLDB=lldb-22 "${tests[@]}" --run_test=debuggers_suite,crashes_suite,stacks_suite,own_commands_suite
-in_root "$checkout/tools/wine-prefix.sh" remove "$prefix"
+
+# test_in_root SETUP SUITES: the wineserver opens the files, so it has to be in the tests' own namespace.
+test_in_root() {
+  # shellcheck disable=SC2016
+  in_root env WINEPREFIX="$prefix" SYMRES_TEST_LLDB=lldb-22 bash -ec "$1"'
+    "$1" make "$WINEPREFIX"
+    "${@:2}"
+    "$1" remove "$WINEPREFIX"' - "$checkout/tools/wine-prefix.sh" "${tests[@]}" "--run_test=$2"
+}
+test_in_root : debuggers_suite,crashes_suite,stacks_suite,own_commands_suite
 
 echo "== New-style WoW64 in that root"
 # Without its 32-bit loader, and with the 32-bit DLLs beside its own, Wine runs 32-bit code in a 64-bit process.
-# shellcheck disable=SC2016
-in_root env WINEPREFIX="$prefix" SYMRES_TEST_LLDB=lldb-22 SYMRES_TEST_WOW64=1 bash -ec '
+test_in_root 'export SYMRES_TEST_WOW64=1
   mount --bind /usr/lib/i386-linux-gnu/wine/i386-windows /usr/lib/x86_64-linux-gnu/wine/i386-windows
   mount --bind /dev/null /usr/lib/wine/wine
-  mount --bind /dev/null /usr/lib/wine/wine-preloader
-  "$1/tools/wine-prefix.sh" make "$WINEPREFIX"
-  "${@:2}"' - "$checkout" "${tests[@]}" --run_test='stacks_suite,own_commands_suite/*either_width*'
+  mount --bind /dev/null /usr/lib/wine/wine-preloader' 'stacks_suite,own_commands_suite/*either_width*'

@@ -3,7 +3,7 @@
 set -euo pipefail
 tools=$(cd "$(dirname "$0")" && pwd)
 build=$(cd "$1" && pwd)
-export PATH="$build/bin:$PATH" WINEPREFIX="$build/demo/prefix" WINEDEBUG=-all
+export PATH="$build/bin:$PATH" WINEPREFIX="$build/demo/prefix" WINEDEBUG=-all SYMRES_CACHE="$build/demo/cache"
 unset DISPLAY WAYLAND_DISPLAY
 
 heading() { printf '\n== %s\n' "$1"; }
@@ -27,16 +27,13 @@ heading "symres annotate crash.log"
 symres annotate crash.log | frames
 
 # Debuggers cannot start the `wine` script, only the loader behind it.
-loader=/usr/lib/wine/wine64
-# shellcheck disable=SC2016
-question='symres addr $pc'
+heading "GDB alone"
+gdb -nx -batch -ex 'handle SIGUSR1 nostop noprint pass' -ex run -ex 'bt 4' --args /usr/lib/wine/wine64 game.exe eng.dll \
+  2>&1 </dev/null | grep '^#'
 
-heading "GDB"
-gdb -nx -batch -ex "$(symres setup --print gdb)" -ex 'handle SIGUSR1 nostop noprint pass' -ex run \
-  -ex "echo (gdb) $question\n" -ex "$question" --args "$loader" game.exe eng.dll 2>&1 </dev/null |
-  sed -n '/received signal/,$p'
+heading "GDB with symres"
+gdb -nx -batch -ex "$(symres setup --print gdb)" -ex run -ex 'set print frame-arguments none' -ex bt \
+  --args /usr/lib/wine/wine64 game.exe eng.dll 2>&1 </dev/null | grep '^#'
 
-heading "LLDB"
-lldb-19 -x -b -o "$(symres setup --print lldb)" -o 'settings set target.process.stop-on-exec false' \
-  -o 'settings set stop-disassembly-display never' -o 'process launch' -k "$question" -k 'process kill' \
-  -- "$loader" game.exe eng.dll 2>&1 </dev/null | sed -n '/stop reason/,/process kill/p' | sed '$d'
+heading "symres lldb game.exe eng.dll"
+symres lldb game.exe eng.dll -- -x -b -o run -o kill 2>&1 </dev/null | sed -n '/^Unhandled/,/^(lldb) kill/p' | sed '$d'

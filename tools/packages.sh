@@ -3,11 +3,11 @@
 
 BUILD_PACKAGES=(
   g++ cmake ninja-build llvm-19-dev liblldb-19-dev libcli11-dev libfmt-dev libexpected-dev
-  liblzma-dev libzstd-dev zlib1g-dev
+  liblzma-dev libzstd-dev zlib1g-dev libcurl4-openssl-dev libmspack-dev libdebuginfod-dev
 )
 WINE_PACKAGES=(wine wine64 wine64-preloader g++-mingw-w64-x86-64-posix gdb lldb-19)
 TEST_PACKAGES=(
-  libboost-test-dev nlohmann-json3-dev python3 procps xz-utils zstd
+  libboost-test-dev nlohmann-json3-dev python3 procps xz-utils zstd debuginfod gcab openssl
   wine32:i386 wine32-preloader:i386 g++-mingw-w64-i686-posix
   clang-19 lld-19 llvm-19 mold dwz systemtap-sdt-dev libc6-dbg libc6-dev-i386 lib32gcc-12-dev
   gcc-arm-linux-gnueabihf libc6-dev-armhf-cross libasan8-armhf-cross
@@ -41,7 +41,7 @@ install_packages() {
 # Installing rewrites paths inside the PDB, so it is read from the package cache.
 windows_python() {
   local packages=$1/mamba/pkgs
-  if ! compgen -G "$packages/python-3.12*/python312.pdb" >/dev/null; then
+  if [ -z "$(find "$packages" -name python312.pdb -print -quit 2>/dev/null)" ]; then
     if ! command -v micromamba >/dev/null; then
       echo "micromamba is needed to fetch Python for Windows; install micromamba and run this again" >&2
       return 1

@@ -36,6 +36,8 @@ int run_bt(const Options& options, Session& session) {
         fmt::format("there is no thread {}; `symres bt --all` lists them", options.thread));
     return kUnusableInput;
   }
+  if (session.modules().search_path().has_servers())
+    download_debug_files(walker.modules_in(stacks), session.downloader());
   StackPrinter(target->space, options, session.console()).print(stacks);
   return target->failure ? kUnusableInput : kSuccess;
 }

@@ -108,6 +108,7 @@ void pass_on_environment(const Options& options) {
   for (std::string& place : places) place = real_path(place);
   places.push_back(environment("SYMRES_SYMBOLS"));
   if (!options.symbols.empty()) ::setenv("SYMRES_SYMBOLS", join(places, ";").c_str(), 1);
+  if (options.offline) ::setenv("SYMRES_OFFLINE", "on", 1);
   if (!options.prefix.empty()) ::setenv("WINEPREFIX", wine::Prefix(options.prefix).folder().c_str(), 1);
 }
 
@@ -150,7 +151,8 @@ Examples:
   symres gdb --wait-for game.exe)",
       .run = run,
       .place = Command::Place::shell,
-      .wraps_program = true};
+      .wraps_program = true,
+      .downloads = Downloader::Eagerness::on_request};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "cli/output/location_text.hpp"
 #include "cli/target.hpp"
 #include "core/elf/notes.hpp"
+#include "wine-support/files/installation.hpp"
 
 namespace symres::cli {
 namespace {
@@ -71,6 +72,18 @@ void add_rows(Rows& rows, std::string label, const std::vector<std::string>& val
   }
 }
 
+std::string advice_for(const Image& image) {
+  if (wine::is_builtin(image.file()))
+    return "install Wine's debug symbols, or name an unstripped build of it with -s";
+  if (const std::string& pdb = image.debug_links().pdb_path; !pdb.empty())
+    return fmt::format(
+        "name the folder of {} with -s DIR, or a symbol server with -s 'srv*URL' or -s microsoft",
+        base_name(pdb));
+  if (image.format() == Format::elf)
+    return "install its debug package, or name your distribution's server in DEBUGINFOD_URLS";
+  return "name its debug file or an unstripped build of it with -s";
+}
+
 std::string info_text(Module& module, bool verbose) {
   const Image& image = module.image();
   const Identity& identity = image.identity();
@@ -101,12 +114,9 @@ std::string info_text(Module& module, bool verbose) {
   }
   add_rows(rows, "Sources", {lines.empty() ? "none" : join(lines, ", ")});
   lines.clear();
-  for (const SearchStep& step : sources.finder().steps()) {
-    lines.push_back(fmt::format(
-        "{}: {}", step.path,
-        step.why.empty() ? "not found" : fmt::format("{}: {}", word_for(step.outcome), step.why)));
-  }
+  for (const SearchStep& step : sources.finder().steps()) lines.push_back(describe(step));
   add_rows(rows, "Searched", std::exchange(lines, {}));
+  if (sources.debug_file().empty()) add_rows(rows, "Advice", {advice_for(image)});
   for (const Forwarder& forwarder : image.forwarders())
     lines.push_back(forwarder.name + " -> " + forwarder.target);
   constexpr size_t kForwardersShown = 10;

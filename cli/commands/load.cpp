@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/target.hpp"
+#include "core/cache/upkeep.hpp"
 
 namespace symres::cli {
 namespace {
@@ -7,6 +8,7 @@ namespace {
 // Returns how many files the debugger should have, if there is a process.
 Result<std::optional<size_t>> teach(Session& session, bool at_watch_point) {
   Debugger& debugger = *session.debugger();
+  cache::trim(session.configuration().cache_size);
   if (const Debugger::Target selected = debugger.target(); selected.kind == Debugger::Target::Kind::program) {
     debugger.teach(lesson_before_launch(selected.path, session));
     return std::nullopt;
@@ -29,7 +31,6 @@ int run_load(const Options& options, Session& session) {
 }
 
 int run_sync(const Options& options, Session& session) {
-  session.configure(session.teacher().options());
   if (options.operands.size() == 2) {
     session.debugger()->teach(lesson_before_launch(options.operands[1], session));
     return kSuccess;
@@ -52,7 +53,8 @@ Examples:
   (gdb) symres load -s ~/game/pdbs
   (lldb) symres load)",
       .run = run_load,
-      .place = Command::Place::debugger};
+      .place = Command::Place::debugger,
+      .downloads = Downloader::Eagerness::on_request};
 }
 
 // What an adapter runs whenever modules may have changed. Its operands can be `at-watch-point` or

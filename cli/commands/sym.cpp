@@ -66,6 +66,9 @@ int run_sym(const Options& options, Session& session) {
   if (target->failure && target->space.modules().empty()) return kUnusableInput;
   for (const std::string& operand : options.operands) {
     const auto query = parse_query(operand, target->space);
+    // A search of a whole process is no reason to download all its symbols.
+    if (query && query->modules.size() > 1 && target->process)
+      session.downloader().limit_to(Downloader::Eagerness::on_request);
     if (!query) {
       session.console().note(query.error().message);
     } else if (print_matches(*query, options, session.console()) == 0) {

@@ -47,7 +47,6 @@ void print_help_for(const unwind::Stack& stack, bool wide, wine::StackWalker& wa
 
 // The operands are the debugger's width, and the level of the frame whose registers it gives as the thread's.
 int run_unwind(const Options& options, Session& session) {
-  session.configure(session.teacher().options());
   const auto threads = session.debugger()->threads(false);
   const auto target = open_target(session.teacher().options(), session);
   if (!threads || !threads->front().registers || !target || !target->process) return kUnusableInput;
@@ -61,7 +60,6 @@ int run_unwind(const Options& options, Session& session) {
 
 // The operands are the program counters of the debugger's backtrace of the selected thread.
 int run_compare(const Options& options, Session& session) {
-  session.configure(session.teacher().options());
   const auto target = open_target(session.teacher().options(), session, WantedThreads::first);
   if (!target || !target->process) return kUnusableInput;
   wine::StackWalker walker(target->space, *target->process, session.unwind_tables());

@@ -182,7 +182,8 @@ class Teacher::Round {
     }
     const bool is_narrow = module.image().architecture().machine == Machine::x86;
     if (has_no_companion || equal_ignoring_case(module.name(), "wow64cpu.dll") ||
-        (is_narrow && (is_wide_process() || module.debug_sources().has(Source::pdb))))
+        (is_narrow && (is_wide_process() || module.debug_sources().has(Source::pdb) ||
+                       module.debug_sources().has(Source::breakpad))))
       return {placed.description().range};
     if (!equal_ignoring_case(module.name(), "ntdll.dll")) return {};
     const auto landmarks = wine::find_landmarks(module);
@@ -225,6 +226,10 @@ void Teacher::start_over(const Options& options) {
 }
 
 Lesson Teacher::lesson_for(const Target& target, Session& session, bool at_watch_point) {
+  // A download or a new setting may have brought symbols for a module that had none.
+  const std::string sources =
+      fmt::format("{} {}", session.downloader().arrivals(), session.modules().search_path().key());
+  if (std::exchange(sources_, sources) != sources) shares_.clear();
   Lesson lesson;
   Round round(*this, target, session);
   round.add_modules(lesson);

@@ -28,6 +28,7 @@ class Teacher {
   class Round;
 
   Options options_;
+  std::string sources_;
   std::map<std::string, Share> shares_;
   std::array<std::string, 2> stack_switch_files_;  // Narrow and wide
   // Finding the watch points reads export tables, so they are kept until their modules change.

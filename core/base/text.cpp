@@ -66,6 +66,13 @@ std::string to_lower(std::string_view text) {
   return lowered;
 }
 
+std::string to_upper(std::string_view text) {
+  std::string upper(text);
+  for (char& letter : upper)
+    letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  return upper;
+}
+
 bool equal_ignoring_case(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, {}, lower_letter, lower_letter);
 }

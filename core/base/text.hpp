@@ -17,6 +17,7 @@ std::optional<uint64_t> parse_hex(std::string_view text);
 std::optional<uint64_t> parse_decimal(std::string_view text);
 
 std::string to_lower(std::string_view text);
+std::string to_upper(std::string_view text);
 bool equal_ignoring_case(std::string_view left, std::string_view right);
 bool contains(std::string_view text, std::string_view part);
 bool matches_glob(const std::string& pattern, const std::string& text);

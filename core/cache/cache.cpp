@@ -13,6 +13,7 @@ namespace symres::cache {
 namespace {
 
 constexpr uint64_t kSealSize = 32;
+constexpr std::string_view kGrowthMark = "grown";
 
 // Empty unless it is ours alone: others could plant files in it.
 std::string spare_root(bool create) {
@@ -40,6 +41,17 @@ std::string root() {
   return path.starts_with('/') ? path : join_path(real_path("."), path);
 }
 
+std::vector<std::string> roots() {
+  const std::string spare = spare_root(false);
+  return spare.empty() ? std::vector{root()} : std::vector{root(), spare};
+}
+
+bool take_growth_mark() {
+  return std::ranges::count_if(roots(), [](const std::string& top) {
+           return ::rmdir(join_path(top, kGrowthMark).c_str()) == 0;
+         }) != 0;
+}
+
 std::string safe_name(std::string_view name) {
   constexpr size_t kLongestName = 120;
   std::string safe(name.substr(name.size() - std::min(name.size(), kLongestName)));
@@ -56,12 +68,11 @@ std::string digest(std::string_view bytes) {
 }
 
 std::optional<std::string> find(const std::string& name) {
-  std::string path = join_path(root(), name);
-  if (!is_file(path)) {
-    const std::string spare = spare_root(false);
-    path = join_path(spare, name);
-    if (spare.empty() || !is_file(path)) return std::nullopt;
+  std::string path;
+  for (const std::string& top : roots()) {
+    if (path.empty() && is_file(join_path(top, name))) path = join_path(top, name);
   }
+  if (path.empty()) return std::nullopt;
   // Debuggers read a file again when its time of change moves, so only that of access does.
   const std::array<timespec, 2> times = {{{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}}};
   ::utimensat(AT_FDCWD, path.c_str(), times.data(), 0);
@@ -82,7 +93,8 @@ Result<Draft> Draft::start_in(const std::string& folder) {
   return draft;
 }
 
-Result<Draft> Draft::start() {
+Result<Draft> Draft::start(const std::string& store) {
+  if (auto in_store = store.empty() ? fail("") : start_in(store)) return in_store;
   auto draft = start_in(root());
   const std::string spare = draft ? "" : spare_root(true);
   return spare.empty() ? std::move(draft) : start_in(spare);
@@ -118,6 +130,7 @@ Result<std::string> Draft::publish(const std::string& name) {
       temporary_.empty() ? fmt::format("{}.{}.{}", target, ::getpid(), file_.get()) : temporary_;
   const bool is_named = !temporary_.empty() ||
                         ::linkat(AT_FDCWD, path().c_str(), AT_FDCWD, passing.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  if (std::ranges::count(roots(), root_) != 0) ::mkdir(join_path(root_, kGrowthMark).c_str(), 0755);
   if (is_named && ::rename(passing.c_str(), target.c_str()) == 0) return target;
   auto failure = fail("{}: {}", target, system_error_text());
   if (is_named) ::unlink(passing.c_str());

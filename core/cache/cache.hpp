@@ -9,6 +9,10 @@ namespace symres::cache {
 
 // $SYMRES_CACHE, else symres under $XDG_CACHE_HOME or ~/.cache.
 std::string root();
+// That, and the private folder that stands in for it, if there is one.
+std::vector<std::string> roots();
+// Whether any process has added an entry since this was last asked.
+bool take_growth_mark();
 
 // Untrusted text as one harmless component of a path.
 std::string safe_name(std::string_view name);
@@ -22,7 +26,8 @@ std::optional<std::string> find(const std::string& name);
 // If the cache is full or read-only, it goes to a private folder under $TMPDIR instead.
 class Draft {
  public:
-  static Result<Draft> start();
+  // `store` is a folder to use rather than the cache, if it can be written.
+  static Result<Draft> start(const std::string& store = "");
 
   Draft(Draft&&) = default;
   Draft& operator=(Draft&&) = default;
@@ -31,6 +36,7 @@ class Draft {
   Result<void> write(std::string_view bytes);
   // A way to read what has been written.
   [[nodiscard]] std::string path() const;
+  [[nodiscard]] bool is_in(const std::string& store) const { return root_ == store; }
   // Returns the entry's path.
   Result<std::string> publish(const std::string& name);
 

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "core/companion/address_tables.hpp"
+#include "core/model/names.hpp"
 #include "core/names/demangle.hpp"
 
 namespace symres::companion {
@@ -16,6 +17,15 @@ void extend(std::vector<OffsetRange>& ranges, OffsetRange next) {
   } else {
     ranges.push_back(next);
   }
+}
+
+// GDB 16 drops the namespaces of a function whose linkage name is not mangled. This is Itanium's form
+// for a name without a signature, in which a part can be any text.
+std::string linkage_name_for(const std::vector<std::string>& parts) {
+  if (parts.size() == 1) return parts.front();
+  std::string name = "_ZN";
+  for (const std::string& part : parts) name.append(std::to_string(part.size())).append(part);
+  return name + "E";
 }
 
 }  // namespace
@@ -127,12 +137,15 @@ class DwarfWriter::Unit {
 
   // LLDB finds a function by its last name and shows its linkage name, which therefore is never left out.
   void add_name(const FunctionName& name, std::string_view suffix = "") {
-    const std::string_view qualified = name.qualified.empty() ? name.linkage : name.qualified;
+    const std::string_view qualified =
+        name.qualified.empty() ? name.linkage : without_parameters(name.qualified);
     const std::vector<std::string_view> path = split_qualified(qualified.empty() ? "(unnamed)" : qualified);
     enter_namespaces(std::span(path).first(path.size() - 1));
-    out_.text(dw::DW_AT_name, std::string(path.back()).append(suffix));
-    out_.text(dw::DW_AT_linkage_name,
-              std::string(name.linkage.starts_with("_Z") ? name.linkage : qualified).append(suffix));
+    std::vector<std::string> parts(path.begin(), path.end());
+    out_.text(dw::DW_AT_name, parts.back().append(suffix));
+    out_.text(dw::DW_AT_linkage_name, name.linkage.starts_with("_Z")
+                                          ? std::string(name.linkage).append(suffix)
+                                          : linkage_name_for(parts));
   }
 
   void write_inlined_functions() {

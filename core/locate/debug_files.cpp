@@ -1,8 +1,9 @@
 #include "core/locate/debug_files.hpp"
 
 #include "core/dwarf/dwarf_info.hpp"
+#include "core/locate/local_stores.hpp"
 #include "core/locate/open_image.hpp"
-#include "core/pdb/pdb_image.hpp"
+#include "core/model/debug_info.hpp"
 
 namespace symres {
 namespace {
@@ -10,26 +11,24 @@ namespace {
 constexpr std::string_view kSystemDebugFolder = "/usr/lib/debug";
 using Outcome = SearchStep::Outcome;
 
-bool is_pdb(const Image& image) { return dynamic_cast<const pdb::PdbImage*>(&image) != nullptr; }
-
 std::string stamp_for(const std::string& path) {
   return file_stamp(path_exists(path) ? path : std::string(folder_of(path)));
 }
 
 }  // namespace
 
-std::string_view word_for(SearchStep::Outcome outcome) {
-  constexpr std::array kWords = {"not-found", "refused", "used"};
-  return kWords[static_cast<size_t>(outcome)];
-}
-
 DebugFileFinder::DebugFileFinder(const Image& image, std::string name, const std::string& image_path,
-                                 std::shared_ptr<const SearchPath> search, Warn warn)
-    : image_(image), name_(std::move(name)), search_(std::move(search)), warn_(std::move(warn)) {
+                                 std::string root, std::shared_ptr<const SearchPath> search, Warn warn)
+    : image_(image),
+      name_(std::move(name)),
+      root_(std::move(root)),
+      search_(std::move(search)),
+      warn_(std::move(warn)) {
   if (image_path.empty()) return;
   folders_.push_back(real_path(join_path(folder_of(image_path), ".")));
   const std::string followed(folder_of(real_path(image_path)));
   if (!followed.empty() && followed != folders_.front()) folders_.push_back(followed);
+  if (!root_.empty()) folders_.push_back(root_ + std::string(folder_of(image_path)));
 }
 
 std::optional<DebugFile> DebugFileFinder::find_pdb() {
@@ -37,19 +36,23 @@ std::optional<DebugFile> DebugFileFinder::find_pdb() {
   if (recorded.empty()) return std::nullopt;
   const std::vector<std::string> names = {std::string(base_name(recorded)),
                                           fmt::format("{}.pdb", without_ending(name_))};
-  std::vector<std::string> paths;
+  std::vector<Candidate> paths;
   for (const std::string& folder : folders_) {
-    for (const std::string& name : names) paths.push_back(join_path(folder, name));
+    for (const std::string& name : names) paths.push_back({join_path(folder, name)});
   }
   add_recorded_path(recorded, folders_.empty() ? "" : folders_.front(), paths);
-  return search(paths, names, [&](const Image& candidate, const Candidate&) {
-    return is_pdb(candidate) ? verify_debug_file(image_, candidate, false)
-                             : Verdict{Agreement::mismatch, "it is not a PDB"};
-  });
+  return search(
+      paths, names,
+      [&](const Image& candidate, const Candidate& where) {
+        return is_debug_only(candidate, Source::pdb)
+                   ? verify_debug_file(image_, candidate, false)
+                   : Verdict{Agreement::mismatch, where.related ? "it is not a PDB" : ""};
+      },
+      wanted_of_kind(Wanted::Kind::pdb));
 }
 
 std::optional<DebugFile> DebugFileFinder::find_separate_file() {
-  std::vector<std::string> paths;
+  std::vector<Candidate> paths;
   add_build_id_paths(image_.identity().build_id, paths);
   const auto& link = image_.debug_links().debuglink;
   const std::string linked(link ? base_name(link->name) : "");
@@ -58,27 +61,82 @@ std::optional<DebugFile> DebugFileFinder::find_separate_file() {
   if (link) names.insert(names.begin(), linked);
   for (const std::string& folder : folders_) {
     if (link) {
-      paths.push_back(join_path(folder, linked));
-      paths.push_back(join_path(folder, ".debug/" + linked));
+      paths.push_back({join_path(folder, linked)});
+      paths.push_back({join_path(folder, ".debug/" + linked)});
       const std::string& root = search_->sysroot();
       const std::string in_target = folder.starts_with(root) ? folder.substr(root.size()) : folder;
-      paths.push_back(search_->under_sysroot(join_path(join_path(kSystemDebugFolder, in_target), linked)));
+      paths.push_back({search_->under_sysroot(join_path(join_path(kSystemDebugFolder, in_target), linked))});
     } else if (!image_.identity().debug_id.empty()) {
-      paths.push_back(join_path(folder, name_ + ".debug"));
+      paths.push_back({join_path(folder, name_ + ".debug")});
     }
   }
 
-  return search(paths, names, [&](const Image& candidate, const Candidate& where) -> Verdict {
-    if (!dwarf::has_debug_info(candidate) && (!candidate.has_symbol_table() || image_.has_symbol_table()))
-      return {Agreement::mismatch, ""};
-    Verdict verdict =
-        verify_debug_file(image_, candidate, link && equal_ignoring_case(base_name(where.path), linked));
-    // A name and a layout are weak evidence; a layout alone is none.
-    if (verdict.agreement == Agreement::cannot_tell && !where.related) {
-      return {Agreement::mismatch, "it has another name, and no id or code to match it by"};
+  return search(
+      paths, names,
+      [&](const Image& candidate, const Candidate& where) -> Verdict {
+        if (!dwarf::has_debug_info(candidate) && (!candidate.has_symbol_table() || image_.has_symbol_table()))
+          return {Agreement::mismatch, ""};
+        Verdict verdict =
+            verify_debug_file(image_, candidate, link && equal_ignoring_case(base_name(where.path), linked));
+        // A name and a layout are weak evidence; a layout alone is none.
+        if (verdict.agreement == Agreement::cannot_tell && !where.related) {
+          return {Agreement::mismatch, "it has another name, and no id or code to match it by"};
+        }
+        return verdict;
+      },
+      wanted_of_kind(Wanted::Kind::debuginfo));
+}
+
+std::optional<DebugFile> DebugFileFinder::find_breakpad_file() {
+  const auto wanted = wanted_of_kind(Wanted::Kind::breakpad);
+  if (!wanted) return std::nullopt;
+  const std::vector<std::string> names = {wanted->file, name_ + ".sym",
+                                          fmt::format("{}.sym", without_ending(name_))};
+  std::vector<Candidate> paths;
+  for (const std::string& folder : folders_) {
+    // Few projects have one, so the places that lack it are not worth listing.
+    for (const std::string& name : names) {
+      if (path_exists(join_path(folder, name))) paths.push_back({join_path(folder, name)});
     }
-    return verdict;
-  });
+  }
+  return search(
+      paths, names,
+      [&](const Image& candidate, const Candidate&) {
+        return is_debug_only(candidate, Source::breakpad) ? verify_debug_file(image_, candidate, false)
+                                                          : Verdict{Agreement::mismatch, ""};
+      },
+      wanted);
+}
+
+std::optional<DebugFile> DebugFileFinder::download() {
+  tried_.clear();
+  const Found found = search_->download(debug_files_wanted_by(image_, name_));
+  if (found.path.empty() && !found.steps.empty())
+    retry_from_ = search_->eagerness() < Downloader::Eagerness::on_need ? Downloader::Eagerness::on_need
+                                                                        : Downloader::Eagerness::insistent;
+  return take(found,
+              [](const Image&, const Candidate&) { return Verdict{Agreement::match, "its id matches"}; });
+}
+
+std::optional<Wanted> DebugFileFinder::wanted_of_kind(Wanted::Kind kind) const {
+  const std::vector<Wanted> all = debug_files_wanted_by(image_, name_);
+  const auto found = std::ranges::find(all, kind, &Wanted::kind);
+  return found == all.end() ? std::nullopt : std::optional(*found);
+}
+
+std::optional<DebugFile> DebugFileFinder::take(const Found& found, const Judge& judge) {
+  for (const SearchStep& step : found.steps) record(step);
+  return found.path.empty() ? std::nullopt : try_candidate({found.path}, judge);
+}
+
+void DebugFileFinder::record(SearchStep step) {
+  const auto same = [&](const SearchStep& earlier) {
+    return earlier.path == step.path && earlier.outcome == step.outcome;
+  };
+  if (std::ranges::any_of(steps_, same)) return;
+  if (step.path.starts_with('/')) stamps_[step.path] = stamp_for(step.path);
+  search_->trace(name_, step);
+  steps_.push_back(std::move(step));
 }
 
 std::optional<DebugFile> DebugFileFinder::find_alternate(const DebugFile& owner) {
@@ -86,16 +144,19 @@ std::optional<DebugFile> DebugFileFinder::find_alternate(const DebugFile& owner)
   if (!link) return std::nullopt;
   const std::string folder(folder_of(real_path(owner.path)));
   const std::string name(base_name(link->path));
-  std::vector<std::string> paths;
+  std::vector<Candidate> paths;
   add_recorded_path(link->path, folder, paths);
-  paths.push_back(join_path(folder, name));
+  paths.push_back({join_path(folder, name)});
   add_build_id_paths(link->build_id, paths);
-  auto found = search(paths, {name}, [&](const Image& candidate, const Candidate&) -> Verdict {
+  const Judge judge = [&](const Image& candidate, const Candidate&) -> Verdict {
     const std::string& id = candidate.identity().build_id;
     if (compare_ids(id, link->build_id) == Agreement::match) return {Agreement::match, "its id matches"};
     return {Agreement::mismatch,
             fmt::format("it is for another build: its id is {}, and the DWARF wants {}", id, link->build_id)};
-  });
+  };
+  const auto wanted = Wanted::of(Wanted::Kind::debuginfo, name, link->build_id);
+  auto found = search(paths, {name}, judge, wanted);
+  if (!found && wanted) found = take(search_->download({*wanted}), judge);
   if (!found)
     warn_(fmt::format("{}: its shared DWARF, {}, was not found, so names may be missing", owner.path,
                       link->path));
@@ -106,9 +167,9 @@ void DebugFileFinder::find_split_file(
     const std::string& recorded_path,
     const std::function<bool(const std::shared_ptr<const Image>&)>& accept) {
   const std::vector<std::string> names = {name_ + ".dwp", std::string(base_name(recorded_path))};
-  std::vector<std::string> paths;
+  std::vector<Candidate> paths;
   for (const std::string& folder : folders_) {
-    for (const std::string& name : names) paths.push_back(join_path(folder, name));
+    for (const std::string& name : names) paths.push_back({join_path(folder, name)});
   }
   add_recorded_path(recorded_path, folders_.empty() ? "" : folders_.front(), paths);
   const auto found = search(paths, names, [&](const Image&, const Candidate& where) -> Verdict {
@@ -121,13 +182,15 @@ void DebugFileFinder::find_split_file(
 }
 
 bool DebugFileFinder::is_outdated() const {
-  return std::ranges::any_of(steps_,
-                             [](const SearchStep& step) { return step.stamp != stamp_for(step.path); });
+  return (retry_from_ && search_->eagerness() >= *retry_from_) ||
+         std::ranges::any_of(stamps_,
+                             [](const auto& tried) { return tried.second != stamp_for(tried.first); });
 }
 
 // The cheap places first: the user's folders are walked only if those fail.
-std::optional<DebugFile> DebugFileFinder::search(const std::vector<std::string>& direct,
-                                                 const std::vector<std::string>& names, const Judge& judge) {
+std::optional<DebugFile> DebugFileFinder::search(const std::vector<Candidate>& direct,
+                                                 const std::vector<std::string>& names, const Judge& judge,
+                                                 const std::optional<Wanted>& by_id) {
   const size_t first_step = steps_.size();
   tried_.clear();
   std::optional<DebugFile> best;
@@ -140,8 +203,12 @@ std::optional<DebugFile> DebugFileFinder::search(const std::vector<std::string>&
     const auto same = [&](const std::string& name) { return equal_ignoring_case(name, base_name(file)); };
     settled_by({file, std::ranges::any_of(names, same)});
   }
-  for (const std::string& path : direct) settled_by({path});
-  for (const std::string& folder : search_->folders()) settled_by({join_path(folder, names.front())});
+  for (const Candidate& candidate : direct) settled_by(candidate);
+  if (by_id && !(best && best->verified)) {
+    if (auto kept = take(find_in_local_stores(*by_id, *search_), judge)) best = std::move(kept);
+  }
+  for (const std::string& folder : search_->folders())
+    settled_by({join_path(folder, names.front()), true, false});
   for (const std::string& name : names) {
     if (best && best->verified) break;
     for (const std::string& path : search_->files_named(name)) settled_by({path});
@@ -156,17 +223,17 @@ std::optional<DebugFile> DebugFileFinder::search(const std::vector<std::string>&
 }
 
 std::optional<DebugFile> DebugFileFinder::try_candidate(const Candidate& candidate, const Judge& judge) {
-  const std::string path = path_exists(candidate.path)
+  const std::string path = !candidate.any_case || path_exists(candidate.path)
                                ? candidate.path
                                : find_ignoring_case(candidate.path).value_or(candidate.path);
-  if (!tried_.insert(real_path(path)).second) return std::nullopt;
-  const auto record = [&](Outcome outcome, std::string why) {
-    const auto same = [&](const SearchStep& step) { return step.path == path && step.outcome == outcome; };
-    if (std::ranges::none_of(steps_, same))
-      steps_.push_back({path, outcome, std::move(why), stamp_for(path), candidate.related});
+  // A container's file is not the one that has its path here.
+  if (!tried_.insert(!root_.empty() && path.starts_with(root_) ? path : real_path(path)).second)
+    return std::nullopt;
+  const auto note = [&](Outcome outcome, std::string why) {
+    record({path, outcome, std::move(why), candidate.related});
     return std::nullopt;
   };
-  if (!path_exists(path)) return record(Outcome::not_found, "");
+  if (!path_exists(path)) return note(Outcome::not_found, "");
 
   // Warnings are held back until the file proves to be the right one.
   const auto held = std::make_shared<std::pair<std::vector<std::string>, Warn>>();
@@ -175,7 +242,7 @@ std::optional<DebugFile> DebugFileFinder::try_candidate(const Candidate& candida
     auto opened = open_image(path, [held](const std::string& cause) {
       held->second ? held->second(cause) : held->first.push_back(cause);
     });
-    if (!opened) return record(Outcome::refused, opened.error().message);
+    if (!opened) return note(Outcome::refused, opened.error().message);
     in_use_[path] = std::move(*opened);
   }
   const std::shared_ptr<const Image> image = in_use_[path];
@@ -184,35 +251,38 @@ std::optional<DebugFile> DebugFileFinder::try_candidate(const Candidate& candida
     if (!was_in_use) in_use_.erase(path);
     if (!held->first.empty()) verdict.why = held->first.front();
     // A file with nothing to offer, such as the image itself, is no refusal.
-    return verdict.why.empty() ? std::nullopt : record(Outcome::refused, std::move(verdict.why));
+    return verdict.why.empty() ? std::nullopt : note(Outcome::refused, std::move(verdict.why));
   }
   held->second = warn_about(path, warn_);
   for (const std::string& cause : held->first) held->second(cause);
-  record(Outcome::used, std::move(verdict.why));
+  note(Outcome::used, std::move(verdict.why));
   return DebugFile{path, image, verdict.agreement == Agreement::match};
 }
 
-void DebugFileFinder::add_build_id_paths(const std::string& build_id, std::vector<std::string>& paths) const {
+void DebugFileFinder::add_build_id_paths(const std::string& build_id, std::vector<Candidate>& paths) const {
   if (build_id.size() < 4) return;
   const std::string relative =
       fmt::format(".build-id/{}/{}.debug", build_id.substr(0, 2), build_id.substr(2));
   for (const std::string& folder : search_->folders()) {
-    paths.push_back(join_path(base_name(folder) == ".build-id" ? folder_of(folder) : folder, relative));
+    paths.push_back(
+        {join_path(base_name(folder) == ".build-id" ? folder_of(folder) : folder, relative), true, false});
   }
-  paths.push_back(search_->under_sysroot(join_path(kSystemDebugFolder, relative)));
+  paths.push_back({search_->under_sysroot(join_path(kSystemDebugFolder, relative)), true, false});
+  if (!root_.empty()) paths.push_back({root_ + join_path(kSystemDebugFolder, relative), true, false});
 }
 
 // The path is that of a build machine. Whatever it leads to here is verified like any other file.
 void DebugFileFinder::add_recorded_path(std::string_view recorded, const std::string& folder,
-                                        std::vector<std::string>& paths) const {
+                                        std::vector<Candidate>& paths) const {
   std::string path(recorded.size() > 1 && recorded[1] == ':' ? recorded.substr(2) : recorded);
   std::ranges::replace(path, '\\', '/');
   if (!is_absolute(path)) {
-    paths.push_back(join_path(folder, path));
+    paths.push_back({join_path(folder, path)});
     return;
   }
-  paths.push_back(search_->under_sysroot(path));
-  paths.push_back(path);
+  paths.push_back({search_->under_sysroot(path)});
+  if (!root_.empty()) paths.push_back({root_ + path});
+  paths.push_back({path});
 }
 
 }  // namespace symres

@@ -8,19 +8,6 @@
 
 namespace symres {
 
-// One place that was tried, and what came of it.
-struct SearchStep {
-  enum class Outcome : uint8_t { not_found, refused, used };
-
-  std::string path;
-  Outcome outcome = Outcome::not_found;
-  std::string why;
-  std::string stamp;    // Of the file, or of the folder that lacked it
-  bool related = true;  // False for a file of the user's that may be meant for another module
-};
-
-std::string_view word_for(SearchStep::Outcome outcome);
-
 struct DebugFile {
   std::string path;
   std::shared_ptr<const Image> image;
@@ -30,13 +17,16 @@ struct DebugFile {
 // Finds the files that hold what was split off one image, and records where it looked.
 class DebugFileFinder {
  public:
-  // `image_path` is empty for an image that has no file.
-  DebugFileFinder(const Image& image, std::string name, const std::string& image_path,
+  // `image_path` is empty for an image that has no file. It is a path under `root`, if that is given.
+  DebugFileFinder(const Image& image, std::string name, const std::string& image_path, std::string root,
                   std::shared_ptr<const SearchPath> search, Warn warn);
 
   std::optional<DebugFile> find_pdb();
   // By build-id, by debuglink, or an unstripped copy among the user's places.
   std::optional<DebugFile> find_separate_file();
+  std::optional<DebugFile> find_breakpad_file();
+  // Of whichever kind a server has.
+  std::optional<DebugFile> download();
   // The dwz file of `owner`, which holds the DWARF.
   std::optional<DebugFile> find_alternate(const DebugFile& owner);
   // The .dwp or .dwo that `accept` takes.
@@ -51,22 +41,30 @@ class DebugFileFinder {
   struct Candidate {
     std::string path;
     bool related = true;
+    bool any_case = true;
   };
   using Judge = std::function<Verdict(const Image&, const Candidate&)>;
 
-  std::optional<DebugFile> search(const std::vector<std::string>& direct,
-                                  const std::vector<std::string>& names, const Judge& judge);
+  std::optional<DebugFile> search(const std::vector<Candidate>& direct, const std::vector<std::string>& names,
+                                  const Judge& judge, const std::optional<Wanted>& by_id = {});
+  std::optional<DebugFile> take(const Found& found, const Judge& judge);
+  [[nodiscard]] std::optional<Wanted> wanted_of_kind(Wanted::Kind kind) const;
+  void record(SearchStep step);
   std::optional<DebugFile> try_candidate(const Candidate& candidate, const Judge& judge);
-  void add_build_id_paths(const std::string& build_id, std::vector<std::string>& paths) const;
+  void add_build_id_paths(const std::string& build_id, std::vector<Candidate>& paths) const;
   void add_recorded_path(std::string_view recorded, const std::string& folder,
-                         std::vector<std::string>& paths) const;
+                         std::vector<Candidate>& paths) const;
 
   const Image& image_;
   std::string name_;
+  std::string root_;
   std::vector<std::string> folders_;  // The image's own, before and after following links
   std::shared_ptr<const SearchPath> search_;
   Warn warn_;
   std::vector<SearchStep> steps_;
+  std::map<std::string, std::string> stamps_;  // Of each file tried, or of the folder that lacked it
+  // How eager a command has to be for the servers to be worth asking again
+  std::optional<Downloader::Eagerness> retry_from_;
   std::set<std::string> tried_;
   std::map<std::string, std::shared_ptr<const Image>> in_use_;
 };

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/breakpad/sym_image.hpp"
 #include "core/elf/elf_image.hpp"
 #include "core/pdb/pdb_image.hpp"
 #include "core/pe/pe_image.hpp"
@@ -14,6 +15,7 @@ Result<std::unique_ptr<Image>> read_image(const Blob& file, const Warn& warn) {
   if (elf::has_magic(bytes)) return elf::ElfImage::from_file(file, warn);
   if (pe::has_magic(bytes)) return pe::PeImage::from_file(file, warn);
   if (pdb::PdbImage::has_magic(bytes)) return pdb::PdbImage::from_file(file);
+  if (breakpad::SymImage::has_magic(bytes)) return breakpad::SymImage::from_file(file);
   if (bytes.starts_with("BSJB")) return fail("it is a portable PDB, which describes .NET code only");
   if (bytes.starts_with("#!")) return fail("it is a script, not a PE, ELF or PDB file");
   return fail("it is not a PE, ELF or PDB file");

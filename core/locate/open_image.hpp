@@ -6,7 +6,8 @@
 
 namespace symres {
 
-// A PE, COFF, ELF or PDB file, told apart by its contents. Errors and warnings give the cause alone.
+// A PE, COFF, ELF, PDB or Breakpad file, told apart by its contents. Errors and warnings give the cause
+// alone.
 Result<std::unique_ptr<Image>> read_image(const Blob& file, const Warn& warn);
 Result<std::unique_ptr<Image>> open_image(const std::string& path, const Warn& warn);
 

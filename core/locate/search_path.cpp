@@ -30,9 +30,15 @@ std::optional<std::string> find_ignoring_case(std::string_view path, const std::
   return found;
 }
 
-SearchPath::SearchPath(const std::vector<std::string>& places, std::string sysroot, Warn warn)
-    : sysroot_(std::move(sysroot)), warn_(std::move(warn)) {
-  for (const std::string& place : places) {
+SearchPath::SearchPath(const std::vector<std::string>& entries, std::string sysroot, Warn warn,
+                       std::shared_ptr<Services> services)
+    : sysroot_(std::move(sysroot)),
+      warn_(std::move(warn)),
+      services_(services ? std::move(services) : std::make_shared<Services>()) {
+  SymbolPath path = parse_symbol_path(entries, warn_);
+  stores_ = std::move(path.stores);
+  servers_ = std::move(path.servers);
+  for (const std::string& place : path.places) {
     const auto found = path_exists(place) ? place : find_ignoring_case(place);
     if (!found || found->empty()) {
       warn_(fmt::format("{}: there is no such file or folder to search for symbols", place));
@@ -46,7 +52,27 @@ SearchPath::SearchPath(const std::vector<std::string>& places, std::string sysro
 }
 
 std::string SearchPath::key() const {
-  return join({join(files_, "\n"), join(folders_, "\n"), sysroot_}, "\n\n");
+  std::string key = join({join(files_, "\n"), join(folders_, "\n"), join(stores_, "\n"), sysroot_}, "\n\n");
+  for (const SymbolServer& server : servers_) key += "\n" + server.url;
+  return key;
+}
+
+std::optional<std::string> SearchPath::entry_in(const std::string& folder, std::string_view name) const {
+  if (path_exists(join_path(folder, name))) return join_path(folder, name);
+  const auto [listing, added] = listings_.try_emplace(folder);
+  for (const std::string& entry : added ? list_folder(folder) : std::vector<std::string>())
+    listing->second.emplace(to_lower(entry), entry);
+  const auto found = listing->second.find(to_lower(name));
+  return found == listing->second.end() ? std::nullopt : std::optional(join_path(folder, found->second));
+}
+
+Found SearchPath::download(std::vector<Wanted> files) const {
+  return services_->downloader.download({std::move(files), servers_});
+}
+
+void SearchPath::trace(std::string_view module, const SearchStep& step) const {
+  if (services_->trace && !services_->downloader.is_rehearsing())
+    services_->trace(fmt::format("{}: {}", module, describe(step)));
 }
 
 std::string SearchPath::under_sysroot(std::string_view path) const {

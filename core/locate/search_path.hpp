@@ -1,11 +1,10 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "core/base/result.hpp"
+#include "core/locate/downloader.hpp"
 
 namespace symres {
 
@@ -13,13 +12,23 @@ namespace symres {
 // to be under `root` if that is given.
 std::optional<std::string> find_ignoring_case(std::string_view path, const std::string& root = "");
 
-// The files and folders that the user named, and the root of the target's own paths.
+// The files, folders, stores and servers that the user named, and the root of the target's own paths.
 class SearchPath {
  public:
-  SearchPath(const std::vector<std::string>& places, std::string sysroot, Warn warn);
+  // What lasts for a session, where a search path may last for one command.
+  struct Services {
+    Downloader downloader;
+    std::function<void(const std::string&)> trace;  // If set, it hears of every place that is tried
+  };
+
+  // `entries` are as parse_symbol_path() takes them. Without `services`, no server is asked.
+  SearchPath(const std::vector<std::string>& entries, std::string sysroot, Warn warn,
+             std::shared_ptr<Services> services = {});
 
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
   [[nodiscard]] const std::vector<std::string>& folders() const { return folders_; }
+  [[nodiscard]] const std::vector<std::string>& stores() const { return stores_; }
+  [[nodiscard]] bool has_servers() const { return !servers_.empty() || Downloader::has_debuginfod(); }
   [[nodiscard]] const std::string& sysroot() const { return sysroot_; }
   // Equal for two paths that search the same places.
   [[nodiscard]] std::string key() const;
@@ -31,16 +40,27 @@ class SearchPath {
   // walked once, on first use.
   [[nodiscard]] std::vector<std::string> files_starting_with(const std::string& lower_case_prefix) const;
   [[nodiscard]] std::vector<std::string> files_named(std::string_view name) const;
+  // The path of a folder's entry, in any letter case. Each folder is listed once at most.
+  [[nodiscard]] std::optional<std::string> entry_in(const std::string& folder, std::string_view name) const;
+
+  // The first of these that a server has, if the command may download.
+  [[nodiscard]] Found download(std::vector<Wanted> files) const;
+  [[nodiscard]] Downloader::Eagerness eagerness() const { return services_->downloader.eagerness(); }
+  void trace(std::string_view module, const SearchStep& step) const;
 
  private:
   void walk(const std::string& folder) const;
 
   std::vector<std::string> files_;
   std::vector<std::string> folders_;
+  std::vector<std::string> stores_;
+  std::vector<SymbolServer> servers_;
   std::string sysroot_;
   Warn warn_;
+  std::shared_ptr<Services> services_;
   mutable bool walked_ = false;
   mutable std::multimap<std::string, std::string> by_name_;
+  mutable std::map<std::string, std::map<std::string, std::string>> listings_;
 };
 
 }  // namespace symres

@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include "core/pdb/pdb_image.hpp"
+#include "core/breakpad/sym_image.hpp"
 
 namespace symres {
 namespace {
@@ -38,7 +38,8 @@ Verdict compare_code(const Image& image, const Image& candidate) {
 }  // namespace
 
 Verdict verify_debug_file(const Image& image, const Image& candidate, bool named_by_link) {
-  const std::string& wanted = image.identity().debug_id;
+  const std::string wanted =
+      is_debug_only(candidate, Source::breakpad) ? breakpad::id_of(image) : image.identity().debug_id;
   const std::string& offered = candidate.identity().debug_id;
   const Agreement ids = compare_ids(wanted, offered);
   if (ids == Agreement::match) return {ids, "its id matches"};
@@ -46,8 +47,8 @@ Verdict verify_debug_file(const Image& image, const Image& candidate, bool named
     return {ids,
             fmt::format("it is for another build: its id is {}, and the image wants {}", offered, wanted)};
   }
-  if (dynamic_cast<const pdb::PdbImage*>(&candidate) != nullptr) {
-    return {Agreement::mismatch, "the image and this PDB share no id to match them by"};
+  if (dynamic_cast<const DebugOnlyImage*>(&candidate) != nullptr) {
+    return {Agreement::mismatch, "the image and this file share no id to match them by"};
   }
   if (candidate.format() != image.format() || candidate.architecture() != image.architecture()) {
     return {Agreement::mismatch, "it is for another kind of machine"};

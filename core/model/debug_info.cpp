@@ -4,6 +4,11 @@
 
 namespace symres {
 
+bool is_debug_only(const Image& image, Source format) {
+  const auto* debug_only = dynamic_cast<const DebugOnlyImage*>(&image);
+  return debug_only != nullptr && debug_only->source() == format;
+}
+
 DebugAnswer DebugInfo::look_up(ModuleOffset offset) {
   const auto* unit = unit_map().find(offset);
   return unit == nullptr ? DebugAnswer() : table_of(unit->value).look_up(offset);

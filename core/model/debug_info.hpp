@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "core/model/frame_data.hpp"
+#include "core/model/image.hpp"
 #include "core/model/unit_table.hpp"
 
 namespace symres {
@@ -48,5 +50,25 @@ class DebugInfo {
   std::optional<RangeMap<UnitId>> unit_at_;
   std::map<UnitId, UnitTable> tables_;
 };
+
+// A file of a format of its own that describes a module and holds none of it.
+class DebugOnlyImage : public Image {
+ public:
+  [[nodiscard]] virtual Source source() const = 0;
+  // `layout` is that of the module, and must outlive the result.
+  [[nodiscard]] virtual std::unique_ptr<DebugInfo> open_debug_info(const Layout& layout, Warn warn) const = 0;
+
+  [[nodiscard]] bool has_section(std::string_view /*name*/) const final { return false; }
+  [[nodiscard]] Bytes section(std::string_view /*name*/) const final { return {}; }
+  [[nodiscard]] bool has_symbol_table() const final { return false; }
+  void claim_symbol_table(SymbolClaims& /*claims*/) const final {}
+  void claim_loader_tables(SymbolClaims& /*claims*/) const final {}
+
+ protected:
+  using Image::Image;
+};
+
+// Whether it is one of those, and of that format.
+bool is_debug_only(const Image& image, Source format);
 
 }  // namespace symres

@@ -14,4 +14,7 @@ struct FrameData {
   std::string program;  // Assignments in postfix form that recover the caller's registers
 };
 
+// The program that an FPO record of a function without a frame pointer stands for.
+std::string frameless_program(uint32_t locals_size, bool uses_ebp);
+
 }  // namespace symres

@@ -56,6 +56,8 @@ class Process {
   // The crashed or selected thread first. Unless `all`, the others may be left out.
   virtual Result<std::vector<Thread>> threads(bool all) = 0;
 
+  // What leads to its own file system, if that is not ours, as in a container; else empty.
+  virtual std::string root() { return {}; }
   // Of its environment; empty if unset or unknown.
   virtual std::string variable(std::string_view /*name*/) { return {}; }
 

@@ -10,7 +10,7 @@
 namespace symres {
 
 // From the most trusted to the least.
-enum class Source : uint8_t { dwarf, pdb, symtab, export_table, stub, bounds };
+enum class Source : uint8_t { dwarf, pdb, breakpad, symtab, export_table, stub, bounds };
 enum class SymbolKind : uint8_t { function, data, stub };
 enum class Binding : uint8_t { global, weak, local };
 

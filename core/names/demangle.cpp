@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "core/model/names.hpp"
 #include "core/names/rust_legacy.hpp"
 
 namespace symres {
@@ -64,7 +65,8 @@ std::string demangle(const RawName& raw, bool with_signature) {
           name.starts_with("_Z") ? demangle_itanium(name, with_signature) : take(llvm::rustDemangle(name));
     }
   }
-  return (result ? std::move(*result) : std::string(name)).append(raw.suffix);
+  return (result ? std::move(*result) : std::string(with_signature ? name : without_parameters(name)))
+      .append(raw.suffix);
 }
 
 }  // namespace

@@ -26,12 +26,9 @@ FrameData from_old_record(const OldRecord& record) {
   constexpr unsigned kStandardFrame = 3;
   const unsigned attributes = record.Attributes;
   FrameData frame{.locals_size = record.NumLocals * 4, .saved_registers_size = ((attributes >> 8) & 7) * 4};
-  frame.program =
-      attributes >> 14 == kStandardFrame ? "$T0 $ebp 4 + = $ebp $T0 4 - ^ = " : "$T0 .raSearch = ";
-  frame.program += "$eip $T0 ^ = $esp $T0 4 + =";
-  // Where ebp is an ordinary register, MSVC pushes it second, below the locals.
-  if (attributes >> 14 != kStandardFrame && (attributes & 0x1000) != 0)
-    frame.program += fmt::format(" $ebp $T0 {} - ^ =", uint64_t{frame.locals_size} + 8);
+  frame.program = attributes >> 14 == kStandardFrame
+                      ? "$eip $ebp 4 + ^ = $esp $ebp 8 + = $ebp $ebp ^ ="
+                      : frameless_program(frame.locals_size, (attributes & 0x1000) != 0);
   return frame;
 }
 

@@ -69,7 +69,7 @@ Result<std::unique_ptr<Image>> PdbImage::from_file(const Blob& file) {
 }
 
 PdbImage::PdbImage(Blob blob, std::shared_ptr<const PdbFile> pdb)
-    : Image(Format::pe, std::move(blob)), pdb_(std::move(pdb)) {
+    : DebugOnlyImage(Format::pe, std::move(blob)), pdb_(std::move(pdb)) {
   const bool narrow = pdb_->machine == Machine::x86 || pdb_->machine == Machine::arm;
   architecture_ = {.machine = pdb_->machine, .address_size = narrow ? 4U : 8U};
   identity_ = pdb_->identity;

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "core/base/text.hpp"
 #include "core/process/freezer.hpp"
 #include "core/process/maps.hpp"
@@ -18,6 +20,11 @@ std::string folder_with_memory(uint64_t pid) {
     if (path_exists(fmt::format("/proc/{}/root", thread))) return "/proc/" + thread;
   }
   return folder;
+}
+
+bool is_same_file(const std::string& one, const std::string& other) {
+  std::error_code ignored;
+  return std::filesystem::equivalent(one, other, ignored);
 }
 
 // A signal handler may run on a stack of its own. The kernel's record of the interrupted registers shows
@@ -127,6 +134,13 @@ std::vector<std::string> LiveProcess::paths_to(const Mapping& mapping) {
       fmt::format("{}/map_files/{:x}-{:x}", folder_, mapping.range.begin.value, mapping.range.end.value)};
   if (!mapping.deleted) paths.push_back(folder_ + "/root" + mapping.path);
   return paths;
+}
+
+std::string LiveProcess::root() {
+  const auto differs = [&](const char* link) {
+    return !is_same_file(folder_ + link, std::string("/proc/self") + link);
+  };
+  return differs("/ns/mnt") || differs("/root") ? folder_ + "/root" : "";
 }
 
 std::string LiveProcess::variable(std::string_view name) {

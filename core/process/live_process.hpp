@@ -34,6 +34,7 @@ class LiveProcess final : public Process {
   // Stops the process while it copies registers and stacks. From then on, mappings() and reads of
   // stacks answer as of that moment.
   Result<std::vector<Thread>> threads(bool all) override;
+  std::string root() override;
   std::string variable(std::string_view name) override;
 
   [[nodiscard]] std::chrono::microseconds time_stopped() const { return time_stopped_; }

@@ -32,6 +32,14 @@ Location PlacedModule::locate(FrameAddress address, NameStyle style) const {
   return location;
 }
 
+void download_debug_files(const std::vector<const PlacedModule*>& modules, Downloader& downloader) {
+  downloader.download_together([&] {
+    for (const PlacedModule* placed : modules) {
+      if (placed->open()) placed->open()->module->rehearse_search();
+    }
+  });
+}
+
 Location AddressSpace::locate(FrameAddress address, NameStyle style) const {
   std::vector<const PlacedModule*> holders;
   for (const PlacedModule& module : modules_) {

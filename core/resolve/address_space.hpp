@@ -47,6 +47,9 @@ class PlacedModule {
   mutable std::optional<Opening> opened_;
 };
 
+// Fetches what these modules would each fetch on first use, several files at a time.
+void download_debug_files(const std::vector<const PlacedModule*>& modules, Downloader& downloader);
+
 // Modules at their bases, from a process, a log or the command line.
 class AddressSpace {
  public:

@@ -2,25 +2,32 @@
 
 #include "core/dwarf/dwarf_info.hpp"
 #include "core/locate/open_image.hpp"
-#include "core/pdb/pdb_image.hpp"
 
 namespace symres {
 
-DebugSources::DebugSources(DebugFile image, const std::string& name,
+DebugSources::DebugSources(DebugFile image, const std::string& name, const std::string& root,
                            const std::shared_ptr<const SearchPath>& search, Warn warn)
     : image_(std::move(image)),
       warn_(std::move(warn)),
-      finder_(*image_.image, name, image_.path, search, warn_) {
-  const bool is_pdb = dynamic_cast<const pdb::PdbImage*>(image_.image.get()) != nullptr;
+      finder_(*image_.image, name, image_.path, root, search, warn_) {
+  const auto is_only_debug = [](const DebugFile& file) {
+    return dynamic_cast<const DebugOnlyImage*>(file.image.get()) != nullptr;
+  };
   const bool has_own_dwarf = dwarf::has_debug_info(*image_.image);
-  const auto pdb = is_pdb ? image_ : finder_.find_pdb();
+  auto debug_only = is_only_debug(image_) ? image_ : finder_.find_pdb();
   // A PDB does not rule out DWARF, but only a link makes it worth a search.
-  if (!has_own_dwarf && (!pdb || image_.image->debug_links().debuglink))
+  if (!has_own_dwarf && (!debug_only || image_.image->debug_links().debuglink))
     separate_ = finder_.find_separate_file();
+  const auto lacks_lines = [&] {
+    return !has_own_dwarf && !debug_only && !(separate_ && dwarf::has_debug_info(*separate_->image));
+  };
+  if (lacks_lines()) debug_only = finder_.find_breakpad_file();
+  if (const auto fetched = lacks_lines() ? finder_.download() : std::nullopt)
+    (is_only_debug(*fetched) ? debug_only : separate_) = fetched;
 
   if (has_own_dwarf) open_dwarf(image_);
   if (separate_ && dwarf::has_debug_info(*separate_->image)) open_dwarf(*separate_);
-  if (pdb) open_pdb(*pdb);
+  if (debug_only) open_debug_only(*debug_only);
   if (separate_ && debug_file_.empty()) debug_file_ = separate_->path;
   if (symbol_table_image() == nullptr) open_mini_debug_info();
   missing_ = describe_missing();
@@ -40,10 +47,10 @@ void DebugSources::open_dwarf(const DebugFile& file) {
   }));
 }
 
-void DebugSources::open_pdb(const DebugFile& file) {
+void DebugSources::open_debug_only(const DebugFile& file) {
   if (debug_file_.empty()) debug_file_ = file.path;
-  const auto& pdb = dynamic_cast<const pdb::PdbImage&>(*file.image);
-  debug_info_.push_back(pdb.open_debug_info(image_.image->layout(), warn_about(file.path, warn_)));
+  const auto& described = dynamic_cast<const DebugOnlyImage&>(*file.image);
+  debug_info_.push_back(described.open_debug_info(image_.image->layout(), warn_about(file.path, warn_)));
 }
 
 // A small ELF inside the image, with the symbols that .dynsym lacks and no contents.
@@ -97,6 +104,11 @@ std::string DebugSources::describe_missing() const {
   });
   const DebugLinks& links = image_.image->debug_links();
   if (!debug_file_.empty()) return "no symbol covers this address";
+  if (const auto skipped = std::ranges::find(steps, SearchStep::Outcome::skipped, &SearchStep::outcome);
+      skipped != steps.end())
+    return fmt::format("its debug file is not here, and no server was asked: {}", skipped->why);
+  if (refused != steps.end() && contains(refused->path, "://"))
+    return "a server's answer was of no use: " + refused->why;
   if (refused != steps.end()) return fmt::format("{} was refused", base_name(refused->path));
   if (!links.pdb_path.empty()) return fmt::format("{} was not found", base_name(links.pdb_path));
   if (links.debuglink && image_.image->identity().build_id.empty())

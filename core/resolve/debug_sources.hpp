@@ -5,11 +5,12 @@
 
 namespace symres {
 
-// What a module has beyond its loader's tables: symbol tables, DWARF and a PDB, wherever they were found.
+// What a module has beyond its loader's tables: symbol tables, DWARF, and a PDB or Breakpad file, wherever
+// they were found.
 class DebugSources {
  public:
-  DebugSources(DebugFile image, const std::string& name, const std::shared_ptr<const SearchPath>& search,
-               Warn warn);
+  DebugSources(DebugFile image, const std::string& name, const std::string& root,
+               const std::shared_ptr<const SearchPath>& search, Warn warn);
   DebugSources(const DebugSources&) = delete;
   DebugSources& operator=(const DebugSources&) = delete;
   ~DebugSources() = default;
@@ -37,7 +38,7 @@ class DebugSources {
 
  private:
   void open_dwarf(const DebugFile& file);
-  void open_pdb(const DebugFile& file);
+  void open_debug_only(const DebugFile& file);
   void open_mini_debug_info();
   [[nodiscard]] std::string describe_missing() const;
   [[nodiscard]] const Image* symbol_table_image() const;

@@ -62,17 +62,23 @@ std::vector<Frame> frames_for(const std::vector<SourceFrame>& chain, const std::
 
 }  // namespace
 
-Module::Module(std::string name, std::string path, std::shared_ptr<const Image> image,
+Module::Module(std::string name, std::string path, std::string root, std::shared_ptr<const Image> image,
                std::shared_ptr<const SearchPath> search, Warn warn)
     : name_(std::move(name)),
       path_(std::move(path)),
+      root_(std::move(root)),
       image_(std::move(image)),
       search_(std::move(search)),
       warn_(std::move(warn)) {}
 
 DebugSources& Module::debug_sources() {
-  if (!sources_) sources_.emplace(DebugFile{path_, image_}, name_, search_, warn_);
+  if (!sources_) sources_.emplace(DebugFile{path_, image_}, name_, root_, search_, warn_);
   return *sources_;
+}
+
+void Module::rehearse_search() const {
+  if (!sources_)
+    const DebugSources rehearsal({path_, image_}, name_, root_, search_, [](const std::string&) {});
 }
 
 SymbolClaims Module::gather_claims() {

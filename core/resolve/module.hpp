@@ -12,8 +12,8 @@ namespace symres {
 // it, and it reads nothing until asked.
 class Module {
  public:
-  // `path` is empty for an image that was read from memory.
-  Module(std::string name, std::string path, std::shared_ptr<const Image> image,
+  // `path` is empty for an image that was read from memory. It is a path under `root`, if that is given.
+  Module(std::string name, std::string path, std::string root, std::shared_ptr<const Image> image,
          std::shared_ptr<const SearchPath> search, Warn warn);
 
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -21,6 +21,8 @@ class Module {
   [[nodiscard]] const Image& image() const { return *image_; }
 
   DebugSources& debug_sources();
+  // Searches as debug_sources() would, but quietly, and keeps nothing.
+  void rehearse_search() const;
   const SymbolTable& table();
   // The table with the debug information's variables too, which cost more to read.
   const SymbolTable& table_with_variables();
@@ -37,6 +39,7 @@ class Module {
 
   std::string name_;
   std::string path_;
+  std::string root_;
   std::shared_ptr<const Image> image_;
   std::shared_ptr<const SearchPath> search_;
   Warn warn_;

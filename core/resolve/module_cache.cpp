@@ -14,8 +14,11 @@ ModuleCache::ModuleCache(Warn warn)
       warn_([listener = listener_](const std::string& text) { (*listener)(text); }),
       search_(std::make_shared<SearchPath>(std::vector<std::string>(), "", warn_)) {}
 
-Result<std::shared_ptr<Module>> ModuleCache::open(const std::string& path, const std::string& shown_path) {
-  const std::string key = join({shown_path, file_stamp(path), search_->key()}, "\n");
+Result<std::shared_ptr<Module>> ModuleCache::open(const std::string& path, Naming naming) {
+  const std::string& shown_path = naming.path;
+  if (naming.name.empty()) naming.name = base_name(shown_path);
+  const std::string key =
+      join({naming.name, shown_path, naming.root, file_stamp(path), search_->key()}, "\n");
   auto kept = kept_.find(key);
   if (kept == kept_.end() || kept->second.module->is_outdated()) {
     auto image = open_image(path, warn_about(shown_path, warn_));
@@ -27,10 +30,9 @@ Result<std::shared_ptr<Module>> ModuleCache::open(const std::string& path, const
       kept_.erase(
           std::ranges::min_element(kept_, {}, [](const auto& entry) { return entry.second.last_use; }));
     }
-    kept = kept_
-               .insert_or_assign(
-                   key, Kept{adopt(std::string(base_name(shown_path)), shown_path, std::move(*image))})
-               .first;
+    const auto module =
+        std::make_shared<Module>(naming.name, shown_path, naming.root, std::move(*image), search_, warn_);
+    kept = kept_.insert_or_assign(key, Kept{module}).first;
   }
   kept->second.last_use = ++uses_;
   return kept->second.module;
@@ -38,7 +40,8 @@ Result<std::shared_ptr<Module>> ModuleCache::open(const std::string& path, const
 
 std::shared_ptr<Module> ModuleCache::adopt(std::string name, std::string former_path,
                                            std::unique_ptr<Image> image) const {
-  return std::make_shared<Module>(std::move(name), std::move(former_path), std::move(image), search_, warn_);
+  return std::make_shared<Module>(std::move(name), std::move(former_path), "", std::move(image), search_,
+                                  warn_);
 }
 
 }  // namespace symres

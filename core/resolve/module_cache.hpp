@@ -18,9 +18,15 @@ class ModuleCache {
   // Also for the modules that are open already.
   void divert_warnings(Warn warn) { *listener_ = std::move(warn); }
 
-  // `shown_path` is the file's own name where `path` is another way to it. The error is the cause alone.
-  Result<std::shared_ptr<Module>> open(const std::string& path, const std::string& shown_path);
-  Result<std::shared_ptr<Module>> open(const std::string& path) { return open(path, path); }
+  // How a module is known, where that is not by the path that opens its file.
+  struct Naming {
+    std::string name;  // Default: that of the path
+    std::string path;
+    std::string root;  // What `path` is under
+  };
+  // The error is the cause alone.
+  Result<std::shared_ptr<Module>> open(const std::string& path, Naming naming);
+  Result<std::shared_ptr<Module>> open(const std::string& path) { return open(path, {.path = path}); }
   // For an image that has no file.
   [[nodiscard]] std::shared_ptr<Module> adopt(std::string name, std::string former_path,
                                               std::unique_ptr<Image> image) const;

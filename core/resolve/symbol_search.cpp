@@ -42,7 +42,7 @@ class Search {
       return;
     }
     consider_spelling(spell(name, NameStyle::linkage), start, exact);
-    if (!is_mangled(name) && name.decoration == Decoration::none) return;
+    if (!is_mangled(name) && name.decoration == Decoration::none && !contains(name.text, "(")) return;
     const std::string full = demangled(name);
     consider_spelling(full, start, exact);
     consider_spelling(without_signature(name), start, exact);

@@ -204,7 +204,7 @@ std::optional<StackFrame> Stepper::by_scan() const {
 Step Stepper::to_caller() const {
   if (by_tables_) return by_tables_->and_then([&](const StackFrame& caller) { return checked(caller); });
   if (const auto rules = rules_from_code()) {
-    if (const auto caller = apply(*rules); fit_of(caller) != Fit::none) return *caller;
+    if (const auto caller = apply(*rules); fit_of(caller) > Fit::unchecked) return *caller;
   }
   if (const auto caller = rules_ == nullptr ? by_frame_pointer() : std::nullopt) return *caller;
   if (!code_.process().read_integer(registers_.sp(), registers_.word_size()))

@@ -65,7 +65,9 @@ class Loader:
         """Runs any of the user's commands; `load` brings a lesson."""
         process = self._current() if words[0] == "load" else None
         if process is None:
-            return ENGINE.run(words, write, complain, terminal)
+            succeeded = ENGINE.run(words, write, complain, terminal)
+            self._sync()  # It may have downloaded symbols.
+            return succeeded
         process.is_wine, process.has_given_up = True, False
         return self._take_lesson(process, words, write, complain)
 

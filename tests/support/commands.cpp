@@ -84,6 +84,8 @@ std::string Conversation::take(size_t size) {
 Scratch::Scratch() : folder_(std::filesystem::temp_directory_path() / "symres-test-XXXXXX") {
   BOOST_REQUIRE(::mkdtemp(folder_.data()) != nullptr);
   std::filesystem::current_path(folder_);
+  ::setenv("XDG_CONFIG_HOME", (folder_ + "/.config").c_str(), 1);
+  ::setenv("DEBUGINFOD_CACHE_PATH", (folder_ + "/.debuginfod").c_str(), 1);
   // Tests under Wine share a cache, which goes with their prefix.
   const std::string prefix = environment("WINEPREFIX");
   ::setenv("SYMRES_CACHE", ((is_folder(prefix) ? prefix : folder_) + "/.cache").c_str(), 1);

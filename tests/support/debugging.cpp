@@ -71,6 +71,11 @@ std::string Debugging::resume(const std::string& command) {
   return ask(command == "run" ? "process launch --no-stdio" : command);
 }
 
+void Debugging::catch_up() {
+  debugger_.say(tool_ == Tool::gdb ? "output 8000000+1\n" : "script 8000000+1\n");
+  debugger_.await("8000001");
+}
+
 void Debugging::turn_auto_load_off() {
   ask(tool_ == Tool::gdb ? "set symres auto-load off" : "symres set auto-load off");
 }

@@ -7,9 +7,29 @@
 // Nothing of the user's may reach a test: no server, no symbol path, no prefix, no display.
 // NOLINTNEXTLINE(misc-use-internal-linkage): Boost.Test calls it.
 boost::unit_test::test_suite* init_unit_test_suite(int /*count*/, char** /*arguments*/) {
-  for (const char* name :
-       {"DEBUGINFOD_URLS", "_NT_SYMBOL_PATH", "SYMRES_SYMBOLS", "SYMRES_TIMEOUT", "NO_COLOR", "WINE",
-        "WINELOADER", "WINEDLLPATH", "DISPLAY", "WAYLAND_DISPLAY", "XDG_CONFIG_HOME"}) {
+  for (const char* name : {"DEBUGINFOD_URLS",
+                           "_NT_SYMBOL_PATH",
+                           "SYMRES_SYMBOLS",
+                           "SYMRES_TIMEOUT",
+                           "SYMRES_OFFLINE",
+                           "SYMRES_CACHE_SIZE",
+                           "SYMRES_NETWORK_TIMEOUT",
+                           "SSL_CERT_FILE",
+                           "XDG_DATA_HOME",
+                           "http_proxy",
+                           "https_proxy",
+                           "HTTPS_PROXY",
+                           "all_proxy",
+                           "ALL_PROXY",
+                           "no_proxy",
+                           "NO_PROXY",
+                           "NO_COLOR",
+                           "WINE",
+                           "WINELOADER",
+                           "WINEDLLPATH",
+                           "DISPLAY",
+                           "WAYLAND_DISPLAY",
+                           "XDG_CONFIG_HOME"}) {
     ::unsetenv(name);
   }
   if (!symres::path_exists(symres::environment("WINEPREFIX") + ".log"))

@@ -42,6 +42,14 @@ Strings direct_chain() {
   return frames;
 }
 
+// A search by name covers the whole machine, so the name is one that no other run has.
+std::string own_copy_of_chain(const std::string& machine) {
+  const std::string name = fmt::format("{}-{}.exe", base_name(real_path(".")), machine);
+  must(fmt::format("cp {0}/{{dwarf.dll,pdb.*,stripped.dll}} . && cp {0}/chain.exe {1}",
+                   game_file(machine, ""), name));
+  return name;
+}
+
 void set_breakpoint(Debugging& session, Tool tool, const std::string& place) {
   session.ask(tool == Tool::gdb ? "set breakpoint pending on\nbreak " + place : "b " + place);
 }
@@ -97,7 +105,7 @@ BOOST_AUTO_TEST_CASE(bt_after_attaching_in_either_width_goes_from_libc_to_main) 
     const BlockedChain chain(machine, "nap");
     for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool) << " " << machine) {
         if (tool == Tool::lldb && is_new_wow64()) continue;
-        const std::string stack = must(batch(tool, "-p CHAIN", {"bt", "detach"}));
+        const std::string stack = must(batch(tool, fmt::format("-p {}", chain.pid()), {"bt", "detach"}));
         check_shows(stack, {"select", "NtDelayExecution", "Sleep", marked("block", "chain/chain.cpp"),
                             fmt::format("main chain.cpp:{}", marked_line("nap", "chain/chain.cpp"))});
         BOOST_TEST(!contains(stack, "symres:"), stack);
@@ -190,13 +198,13 @@ BOOST_AUTO_TEST_CASE(a_launcher_stops_at_the_unhandled_fault_in_either_width) {
         // Under WoW64 the launcher has attached to a process that is running already.
         const std::string start = is_new_wow64() ? "continue" : "run";
         const Strings commands = {start, tool == Tool::gdb ? "frame" : "frame info", "bt", "kill"};
-        const std::string output = must(batch(tool, game_file(machine, "chain.exe") + " handled", commands));
+        const std::string output = must(batch(tool, own_copy_of_chain(machine) + " handled", commands));
         check_shows(output, {"Unhandled exception: access violation write to 0x0,",
                              marked("fault", "chain/chain.cpp"), "UnhandledExceptionFilter"});
         check_shows(output, direct_chain());
         BOOST_TEST(!contains(output, "SIGSEGV"), output);
         const std::string first =
-            must(batch(tool, "--first-chance " + game_file(machine, "chain.exe") + " handled", commands));
+            must(batch(tool, "--first-chance " + own_copy_of_chain(machine) + " handled", commands));
         check_shows(first,
                     {"First-chance exception: access violation read from 0x10", "IsBadReadPtr", "main"});
       }
@@ -204,12 +212,12 @@ BOOST_AUTO_TEST_CASE(a_launcher_stops_at_the_unhandled_fault_in_either_width) {
 }
 
 BOOST_AUTO_TEST_CASE(waiting_for_a_program_attaches_before_it_runs) {
+  const std::string name = own_copy_of_chain("x86_64");
   for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool)) {
       Conversation debugger("env " +
-                            batch(tool, "--wait-for chain.exe", {"b into_pdb", "continue", "bt", "kill"}));
+                            batch(tool, "--wait-for " + name, {"b into_pdb", "continue", "bt", "kill"}));
       debugger.await("waiting for");
-      const Conversation program(
-          fmt::format("{} {} return", loader_for("x86_64"), game_file("x86_64", "chain.exe")));
+      const Conversation program(fmt::format("{} {} return", loader_for("x86_64"), name));
       check_shows(debugger.await(fmt::format("chain.cpp:{}", marked_line("main", "chain/chain.cpp"))),
                   {"into_pdb", "by_dwarf::Link::pass", "main"});
     }

@@ -1,5 +1,6 @@
 #include "wine-support/discovery/dumped_modules.hpp"
 
+#include "core/locate/local_stores.hpp"
 #include "core/pe/headers.hpp"
 #include "wine-support/discovery/process_modules.hpp"
 
@@ -25,18 +26,24 @@ class DumpedModuleOpener {
 
   PlacedModule::Opening operator()() const {
     const std::string name(base_name(module_->path));
-    Miss miss{Reason::file_not_found, "the file was not found; name its folder with -s"};
+    Miss miss{Reason::file_not_found, "the file was not found; name its folder or a server with -s"};
     if (name.empty()) return tl::unexpected(Miss{Reason::file_not_found, "the dump has lost its name"});
     if (const auto file = find({{name}, false, module_->path, dump_->modules().front().path}, miss))
       return *file;
+    if (const auto file = find_by(image_wanted(name, module_->identity), name, miss)) return *file;
     // Only a dump of all memory has more of a module than a few scraps.
     if (dump_->read(module_->range.begin, 2 * kPageSize).size() == 2 * kPageSize) {
       if (auto image = read_image_in_memory(*dump_, module_->range))
         return OpenModule{cache_->adopt(name, "", std::move(*image))};
     }
     for (const std::string& path : cache_->search_path().files_named(base_name(module_->pdb_path))) {
-      if (const auto pdb = cache_->open(path); pdb && is_same_build(*module_, (*pdb)->image()))
+      if (const auto pdb = cache_->open(path, {name, path}); pdb && is_same_build(*module_, (*pdb)->image()))
         return OpenModule{*pdb};
+    }
+    for (const Wanted::Kind kind : {Wanted::Kind::pdb, Wanted::Kind::breakpad}) {
+      if (const auto file =
+              find_by(Wanted::of(kind, module_->pdb_path, module_->identity.debug_id), name, miss))
+        return *file;
     }
     return tl::unexpected(miss);
   }
@@ -49,6 +56,18 @@ class DumpedModuleOpener {
         miss = {Reason::wrong_file, candidate.module->path() + " is another build"};
     }
     return std::nullopt;
+  }
+
+  // The cache spells names in its own way, so the module keeps the dump's.
+  std::optional<OpenModule> find_by(const std::optional<Wanted>& wanted, const std::string& name,
+                                    Miss& miss) const {
+    const Found found = wanted ? find_by_id(*wanted, cache_->search_path()) : Found();
+    if (!found.steps.empty() && found.steps.back().outcome == SearchStep::Outcome::skipped &&
+        miss.reason == Reason::file_not_found)
+      miss.detail = "the file is not here, and no server was asked: " + found.steps.back().why;
+    const auto module = found.path.empty() ? fail("") : cache_->open(found.path, {name, found.path});
+    return module && is_same_build(*module_, (*module)->image()) ? std::optional(OpenModule{*module})
+                                                                 : std::nullopt;
   }
 
   const DumpedModule* module_;

@@ -1,5 +1,6 @@
 #include "wine-support/discovery/process_modules.hpp"
 
+#include "core/locate/local_stores.hpp"
 #include "core/locate/open_image.hpp"
 #include "core/pe/headers.hpp"
 
@@ -55,9 +56,17 @@ class ImageOpener {
       std::ranges::copy_if(search.files(), std::back_inserter(copies), [&](const std::string& file) {
         return equal_ignoring_case(base_name(file), name_);
       });
+      // The path may be one of a container or a chroot, such as /run/host/usr/...
+      const std::string& mapped = image_.file.path;
+      for (size_t at = mapped.find('/', 1); at != std::string::npos; at = mapped.find('/', at + 1))
+        copies.push_back(mapped.substr(at));
       for (const std::string& path : copies) {
         if (auto opened = try_file(path, path, false, miss)) return *opened;
       }
+    }
+    const auto wanted = image_.file.is_file() ? image_wanted(name_, image_.identity) : std::nullopt;
+    if (const std::string path = wanted ? find_by_id(*wanted, search).path : ""; !path.empty()) {
+      if (auto opened = try_file(path, path, false, miss)) return *opened;
     }
     return from_memory(miss);
   }
@@ -66,7 +75,7 @@ class ImageOpener {
   std::optional<OpenModule> try_file(const std::string& path, const std::string& shown, bool is_mapped,
                                      Miss& miss) const {
     if (!path_exists(path)) return std::nullopt;
-    const auto module = cache_->open(path, shown);
+    const auto module = cache_->open(path, {name_, shown, is_mapped ? process_->root() : ""});
     if (!module) {
       miss = {Reason::bad_file, module.error().message};
       return std::nullopt;

@@ -58,6 +58,21 @@ std::optional<std::string> find_loader(const std::string& wine_program, bool wid
   return std::nullopt;
 }
 
+std::string wine_of_proton(const std::string& folder) {
+  return folder + (is_folder(folder + "/dist") && !is_folder(folder + "/files") ? "/dist" : "/files") +
+         "/bin/wine";
+}
+
+std::string build_tree_of(const std::string& wine_program) {
+  // The program is TOP/wine, which may be a link to TOP/loader/wine or TOP/tools/wine/wine.
+  const std::string path = real_path(wine_program);
+  std::string_view folder = folder_of(path);
+  for (int level = 0; level < 3; ++level, folder = folder_of(folder)) {
+    if (is_folder(join_path(folder, "dlls/ntdll"))) return std::string(folder);
+  }
+  return {};
+}
+
 std::vector<std::string> builtin_folders(const std::optional<std::string>& wine_program) {
   const std::string extra = environment("WINEDLLPATH");
   std::vector<std::string> trees;
@@ -68,7 +83,9 @@ std::vector<std::string> builtin_folders(const std::optional<std::string>& wine_
     const std::string root(base_name(parent) == "lib" ? folder_of(parent) : parent);
     for (const char* library :
          {"lib64", "lib", "lib32", "lib/x86_64-linux-gnu", "lib/i386-linux-gnu", "lib/aarch64-linux-gnu"}) {
-      trees.push_back(fmt::format("{}/{}/wine", root, library));
+      // Proton keeps the native DLLs that it copies into a prefix beside them.
+      for (const char* tree : {"wine", "wine/dxvk", "wine/vkd3d-proton", "wine/nvapi", "vkd3d"})
+        trees.push_back(fmt::format("{}/{}/{}", root, library, tree));
     }
   }
   std::vector<std::string> folders;

@@ -19,6 +19,11 @@ std::optional<std::string> find_loader(const std::string& wine_program, bool wid
 bool is_loader_name(std::string_view file_name);
 bool is_preloader(std::string_view file_name);
 
+// Where that program is in a Proton's folder.
+std::string wine_of_proton(const std::string& folder);
+// The top of the tree in which that Wine was built, if it runs from there; else empty.
+std::string build_tree_of(const std::string& wine_program);
+
 // The folders that hold that Wine's own DLLs and Unix libraries, and those of $WINEDLLPATH.
 std::vector<std::string> builtin_folders(const std::optional<std::string>& wine_program);
 

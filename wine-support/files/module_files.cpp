@@ -2,6 +2,7 @@
 
 #include "wine-support/files/installation.hpp"
 #include "wine-support/files/module_names.hpp"
+#include "wine-support/files/steam.hpp"
 
 namespace symres::wine {
 
@@ -26,6 +27,27 @@ class ModuleFiles::Search {
     }
   }
 
+  // At any depth, since the log's paths may be another machine's.
+  void in_game(const SearchPath& game) {
+    for (const std::string& name : request_.names) {
+      for (const std::string& path : game.files_starting_with(certain_prefix(name)))
+        consider(path, Origin::program_folder);
+    }
+  }
+
+  // Each module has a folder of its own there, with one inside for each machine.
+  void in_build_tree(const std::string& tree) {
+    for (const std::string& parent : {tree + "/dlls", tree + "/programs"}) {
+      for (const std::string& folder : files_.listing_of(parent)) {
+        if (std::ranges::none_of(std::array{"", ".dll", ".exe", ".so"},
+                                 [&](const char* ending) { return is_wanted(folder + ending); }))
+          continue;
+        for (const char* inside : {"/x86_64-windows", "/i386-windows", "/aarch64-windows", ""})
+          in_folder(join_path(parent, folder) + inside, Origin::system);
+      }
+    }
+  }
+
   void add(const std::string& path, Origin origin) {
     if (!is_file(path) || files_.unusable_.contains(path)) return;
     const auto module = files_.cache_.open(path);
@@ -40,7 +62,8 @@ class ModuleFiles::Search {
       return earlier.module->image().file().text() == contents.text();
     };
     if (is_placeholder(contents)) return;
-    const bool of_wine = is_builtin(contents) || contains(path, "/wine/");
+    const bool of_wine =
+        is_builtin(contents) || (contains(path, "/wine/") && (*module)->image().format() == Format::elf);
     const std::string build = of_wine ? files_.build_of_folder(std::string(folder_of(path))) : "";
     // A prefix holds copies of the builtins, which are of the Wine that holds the originals.
     if (const auto copy = std::ranges::find_if(found_, is_copy); copy == found_.end()) {
@@ -83,9 +106,30 @@ ModuleFiles::ModuleFiles(ModuleCache& cache, std::vector<std::string> user_files
     : cache_(cache),
       user_files_(std::move(user_files)),
       prefix_(prefix),
-      builtin_folders_(builtin_folders(find_wine_program(wine))) {
+      user_named_prefix_(!prefix.empty()),
+      user_named_wine_(!wine.empty()) {
+  const auto program = find_wine_program(wine);
+  use_wine(program || !is_folder(wine) ? program : wine_of_proton(wine));
   const std::vector<std::string>& named = cache.search_path().files();
   user_files_.insert(user_files_.end(), named.begin(), named.end());
+}
+
+void ModuleFiles::use_wine(const std::optional<std::string>& program) {
+  builtin_folders_ = builtin_folders(program);
+  build_tree_ = program ? build_tree_of(*program) : "";
+}
+
+void ModuleFiles::use_proton(std::string_view build) {
+  const std::string folder = user_named_wine_ ? "" : find_proton(build);
+  knows_proton_ = !folder.empty();
+  if (knows_proton_) use_wine(wine_of_proton(folder));
+}
+
+void ModuleFiles::use_steam_app(std::string_view id) {
+  const SteamApp app = find_steam_app(id);
+  if (!app.game.empty()) game_.emplace(std::vector{app.game}, "", warn());
+  if (!app.prefix.empty() && !user_named_prefix_) prefix_ = Prefix(app.prefix);
+  if (!app.proton.empty() && !user_named_wine_ && !knows_proton_) use_wine(wine_of_proton(app.proton));
 }
 
 std::vector<CandidateFile> ModuleFiles::candidates(const FileRequest& request) {
@@ -105,6 +149,8 @@ std::vector<CandidateFile> ModuleFiles::candidates(const FileRequest& request) {
   } else if (const auto folder = prefix_.find(folder_of(request.program))) {
     search.in_folder(*folder, Origin::program_folder);
   }
+  if (game_) search.in_game(*game_);
+  if (!build_tree_.empty()) search.in_build_tree(build_tree_);
   for (const std::string& folder : builtin_folders_) search.in_folder(folder, Origin::system);
   for (const std::string& folder : prefix_.system_folders()) search.in_folder(folder, Origin::system);
   if (std::ranges::any_of(request.names, [](const std::string& name) { return contains(name, ".so"); })) {

@@ -35,6 +35,10 @@ class ModuleFiles {
   // For a module whose name the log never gives.
   std::vector<CandidateFile> candidates_for_unnamed();
 
+  // These give way to what the user has named.
+  void use_steam_app(std::string_view id);
+  void use_proton(std::string_view build);
+
   void trust_logged_paths() { trusts_logged_paths_ = true; }
   [[nodiscard]] const Warn& warn() const { return cache_.warn(); }
 
@@ -42,12 +46,18 @@ class ModuleFiles {
   class Search;
 
   const std::vector<std::string>& listing_of(const std::string& folder);
+  void use_wine(const std::optional<std::string>& program);
   const std::string& build_of_folder(const std::string& folder);
 
   ModuleCache& cache_;
   std::vector<std::string> user_files_;
   Prefix prefix_;
+  bool user_named_prefix_;
+  bool user_named_wine_;
+  bool knows_proton_ = false;
+  std::optional<SearchPath> game_;
   std::vector<std::string> builtin_folders_;
+  std::string build_tree_;
   std::map<std::string, std::vector<std::string>> listings_;
   std::map<std::string, std::string> builds_;
   std::set<std::string> unusable_;

@@ -19,4 +19,14 @@ ThreadStack StackWalker::walk(const Thread& thread, const unwind::WalkLimits& li
   return walked;
 }
 
+std::vector<const PlacedModule*> StackWalker::modules_in(const std::vector<ThreadStack>& threads) {
+  std::set<const PlacedModule*> modules;
+  for (const ThreadStack& walked : threads) {
+    for (const unwind::StackFrame& frame : walked.stack.frames)
+      modules.insert(code_.site_at(frame.instruction()).placed);
+  }
+  modules.erase(nullptr);
+  return {modules.begin(), modules.end()};
+}
+
 }  // namespace symres::wine

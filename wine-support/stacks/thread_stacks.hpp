@@ -17,6 +17,7 @@ class StackWalker {
       : code_(space, process, tables), blocks_(process, code_.mappings()) {}
 
   ThreadStack walk(const Thread& thread, const unwind::WalkLimits& limits);
+  std::vector<const PlacedModule*> modules_in(const std::vector<ThreadStack>& threads);
   std::optional<RuntimeAddress> function_entry(const unwind::StackFrame& frame) {
     return code_.function_entry(code_.site_at(frame.instruction()));
   }

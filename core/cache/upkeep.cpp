@@ -1,0 +1,71 @@
+#include "core/cache/upkeep.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "core/base/text.hpp"
+#include "core/cache/cache.hpp"
+
+namespace symres::cache {
+namespace {
+
+constexpr std::array<std::string_view, 5> kOwnFolders = {"companions", "drafts", "misses", "sections",
+                                                         "symbols"};
+
+bool remove_entry(const Entry& entry) {
+  if (::unlink(entry.path.c_str()) != 0 && errno != ENOENT) return false;
+  const std::string top = entry.path.substr(0, entry.path.size() - entry.name.size());
+  std::string_view folder = folder_of(entry.name);
+  while (!folder.empty() && ::rmdir((top + std::string(folder)).c_str()) == 0) folder = folder_of(folder);
+  return true;
+}
+
+void list_entries(const std::string& top, std::vector<Entry>& found) {
+  namespace fs = std::filesystem;
+  for (const std::string_view folder : kOwnFolders) {
+    std::error_code error;
+    if (fs::is_symlink(join_path(top, folder), error)) continue;
+    for (fs::recursive_directory_iterator at(join_path(top, folder), error), end; !error && at != end;
+         at.increment(error)) {
+      struct stat status = {};
+      if (::lstat(at->path().c_str(), &status) != 0 || S_ISDIR(status.st_mode)) continue;
+      const auto used =
+          std::chrono::seconds(status.st_atim.tv_sec) + std::chrono::nanoseconds(status.st_atim.tv_nsec);
+      found.push_back(
+          {at->path().lexically_relative(top), at->path(), static_cast<uint64_t>(status.st_size), used});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Entry> entries() {
+  std::vector<Entry> found;
+  for (const std::string& top : roots()) list_entries(top, found);
+  std::ranges::sort(found, {}, &Entry::last_use);
+  return found;
+}
+
+Result<void> clear() {
+  Result<void> result;
+  for (const Entry& entry : entries()) {
+    if (!remove_entry(entry)) result = fail("{}: {}", entry.path, system_error_text());
+  }
+  return result;
+}
+
+void trim(uint64_t limit) {
+  if (!take_growth_mark()) return;
+  const std::vector<Entry> all = entries();
+  uint64_t total = 0;
+  // An empty entry takes room too.
+  const auto room_for = [](const Entry& entry) { return align_up(entry.size + 1, 0x1000); };
+  for (const Entry& entry : all) total += room_for(entry);
+  for (size_t i = 0; i + 1 < all.size() && total > limit; ++i) {
+    if (remove_entry(all[i])) total -= room_for(all[i]);
+  }
+}
+
+}  // namespace symres::cache

@@ -1,0 +1,86 @@
+#include "core/locate/local_stores.hpp"
+
+#include "core/locate/store_files.hpp"
+#include "core/net/debuginfod.hpp"
+
+namespace symres {
+namespace {
+
+class LocalSearch {
+ public:
+  LocalSearch(const Wanted& wanted, const SearchPath& search) : wanted_(wanted), search_(search) {}
+
+  Found run() {
+    if (wanted_.is_debuginfods()) {
+      using net::debuginfod::Artifact;
+      try_file(net::debuginfod::cached_path(
+          wanted_.key, wanted_.kind == Wanted::Kind::debuginfo ? Artifact::debuginfo : Artifact::executable));
+      return std::move(found_);
+    }
+    // The cache has what was unpacked from the stores, too.
+    if (const auto kept = cache::find(wanted_.cache_entry())) try_file(*kept);
+    for (const std::string& store : search_.stores()) {
+      if (found_.path.empty() && !try_store(store))
+        found_.steps.push_back(
+            {fmt::format("{}/{}/{}/{}", store, wanted_.folder, wanted_.key, wanted_.file)});
+    }
+    for (const std::string& folder : search_.folders()) {
+      if (found_.path.empty()) try_store(folder);
+    }
+    return std::move(found_);
+  }
+
+ private:
+  void note(const std::string& place, const Result<std::string>& path) {
+    if (path) found_.path = *path;
+    if (!path) found_.steps.push_back({place, SearchStep::Outcome::refused, path.error().message});
+  }
+
+  // An empty file is how debuginfod's cache remembers a miss.
+  void try_file(const std::string& path) {
+    if (!Blob::map(path).value_or(Blob()).bytes().empty())
+      note(path, wanted_.check(path).map([&] { return path; }));
+  }
+
+  // Returns whether it has a folder for the key.
+  bool try_store(const std::string& store) {
+    std::optional<std::string> folder = store;
+    if (search_.entry_in(store, kTwoTierMark)) folder = search_.entry_in(store, wanted_.folder.substr(0, 2));
+    for (const std::string& name : {wanted_.folder, wanted_.key})
+      folder = folder ? search_.entry_in(*folder, name) : std::nullopt;
+    if (!folder) return false;
+    if (const auto file = search_.entry_in(*folder, wanted_.file)) try_file(*file);
+    if (const auto packed = search_.entry_in(*folder, wanted_.packed_file()); packed && found_.path.empty())
+      note(*packed, unpack_into_cache(wanted_, *packed));
+    const auto pointer = found_.path.empty() && wanted_.kind != Wanted::Kind::breakpad
+                             ? search_.entry_in(*folder, kPointerFile)
+                             : std::nullopt;
+    if (pointer)
+      note(*pointer, Blob::map(*pointer).and_then(
+                         [&](const Blob& file) { return follow_pointer(wanted_, file.bytes().text()); }));
+    return true;
+  }
+
+  const Wanted& wanted_;
+  const SearchPath& search_;
+  Found found_;
+};
+
+}  // namespace
+
+Found find_in_local_stores(const Wanted& wanted, const SearchPath& search) {
+  return LocalSearch(wanted, search).run();
+}
+
+Found find_by_id(const Wanted& wanted, const SearchPath& search) {
+  Found found = find_in_local_stores(wanted, search);
+  if (found.path.empty()) {
+    const Found remote = search.download({wanted});
+    found.path = remote.path;
+    found.steps.insert(found.steps.end(), remote.steps.begin(), remote.steps.end());
+  }
+  for (const SearchStep& step : found.steps) search.trace(wanted.file, step);
+  return found;
+}
+
+}  // namespace symres

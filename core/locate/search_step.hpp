@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace symres {
+
+// One place that was tried, and what came of it.
+struct SearchStep {
+  enum class Outcome : uint8_t { not_found, refused, used, skipped };
+
+  std::string path;  // Or a URL, without its credentials
+  Outcome outcome = Outcome::not_found;
+  std::string why;
+  bool related = true;  // False for a file of the user's that may be meant for another module
+};
+
+std::string_view word_for(SearchStep::Outcome outcome);
+// "PATH: refused: it is for another build"
+std::string describe(const SearchStep& step);
+
+}  // namespace symres

@@ -1,0 +1,49 @@
+#include "core/locate/store_files.hpp"
+
+#include "core/net/cabinet.hpp"
+
+namespace symres {
+namespace {
+
+bool is_cabinet(const std::string& path) {
+  return Blob::map(path).value_or(Blob()).bytes().starts_with("MSCF");
+}
+
+Result<cache::Draft> unpacked(const std::string& cabinet, const std::string& store) {
+  auto draft = cache::Draft::start(store);
+  const auto done = draft ? net::unpack_cabinet(cabinet, draft->path()) : failure_of(draft);
+  return done ? std::move(draft) : failure_of(done);
+}
+
+}  // namespace
+
+Result<std::string> keep_if_right(const Wanted& wanted, cache::Draft draft, const std::string& store) {
+  auto whole = is_cabinet(draft.path()) ? unpacked(draft.path(), store) : std::move(draft);
+  const auto checked = whole ? wanted.check(whole->path()) : failure_of(whole);
+  if (!checked) return failure_of(checked);
+  const bool is_in_store = !store.empty() && whole->is_in(store);
+  return whole->publish(is_in_store ? fmt::format("{}/{}/{}", wanted.folder, wanted.key, wanted.file)
+                                    : wanted.cache_entry());
+}
+
+Result<std::string> unpack_into_cache(const Wanted& wanted, const std::string& cabinet) {
+  return unpacked(cabinet, "").and_then([&](cache::Draft draft) {
+    return keep_if_right(wanted, std::move(draft), "");
+  });
+}
+
+Result<std::string> follow_pointer(const Wanted& wanted, std::string_view text) {
+  constexpr size_t kLongestLine = 1000;
+  text = trim(text.substr(0, std::min(text.find('\n'), kLongestLine)));
+  if (text.starts_with("MSG:")) return fail("the store says: {}", trim(text.substr(4)));
+  std::string path(text.substr(text.starts_with("PATH:") ? 5 : 0));
+  if (contains(path, "://")) return fail("it points at another server");
+  std::ranges::replace(path, '\\', '/');
+  if (equal_ignoring_case(path.substr(0, 2), "z:")) path.erase(0, 2);
+  if (!path.starts_with('/') || !is_file(path))
+    return fail("it points at {}, which is no file on this machine", path);
+  if (is_cabinet(path)) return unpack_into_cache(wanted, path);
+  return wanted.check(path).map([&] { return path; });
+}
+
+}  // namespace symres

@@ -1,0 +1,59 @@
+#include "core/locate/wanted.hpp"
+
+#include "core/breakpad/sym_image.hpp"
+#include "core/cache/cache.hpp"
+#include "core/locate/open_image.hpp"
+
+namespace symres {
+
+std::optional<Wanted> Wanted::of(Kind kind, std::string_view name, std::string_view key) {
+  constexpr size_t kLongestPart = 200;
+  const std::string folder(base_name(name));
+  const bool is_usable = folder.find_first_not_of('.') != std::string::npos &&
+                         folder.size() <= kLongestPart && !contains(folder, {"\0", 1});
+  if (!is_usable || key.empty() || key.size() > kLongestPart) return std::nullopt;
+  const std::string_view stem = to_lower(folder).ends_with(".pdb") ? without_ending(folder) : folder;
+  return Wanted{kind, folder, std::string(key),
+                kind == Kind::breakpad ? fmt::format("{}.sym", stem) : folder};
+}
+
+std::string Wanted::cache_entry() const {
+  return fmt::format("symbols/{}/{}/{}", cache::safe_name(to_lower(folder)), cache::safe_name(key),
+                     cache::safe_name(to_lower(file)));
+}
+
+Result<void> Wanted::check(const std::string& path) const {
+  std::string complaint;
+  const auto image = open_image(path, [&](const std::string& cause) { complaint = cause; });
+  if (!image) return failure_of(image);
+  if (!complaint.empty()) return fail("{}", complaint);
+  if (is_debug_only(**image, Source::pdb) != (kind == Kind::pdb) ||
+      is_debug_only(**image, Source::breakpad) != (kind == Kind::breakpad))
+    return fail("it is another kind of file");
+  const Identity& identity = (*image)->identity();
+  const std::string& id =
+      is_debuginfods() ? identity.build_id : (kind == Kind::image ? identity.code_id : identity.debug_id);
+  if (id != key)
+    return fail("it is for another build: its id is {}, not {}", id.empty() ? "missing" : id, key);
+  return {};
+}
+
+std::vector<Wanted> debug_files_wanted_by(const Image& image, const std::string& name) {
+  using Kind = Wanted::Kind;
+  const std::string& pdb_path = image.debug_links().pdb_path;
+  std::vector<Wanted> all;
+  for (const auto& wanted :
+       {pdb_path.empty() ? Wanted::of(Kind::debuginfo, name, image.identity().build_id)
+                         : Wanted::of(Kind::pdb, pdb_path, image.identity().debug_id),
+        Wanted::of(Kind::breakpad, pdb_path.empty() ? name : pdb_path, breakpad::id_of(image))}) {
+    if (wanted) all.push_back(*wanted);
+  }
+  return all;
+}
+
+std::optional<Wanted> image_wanted(std::string_view name, const Identity& identity) {
+  return Wanted::of(identity.code_id == identity.build_id ? Wanted::Kind::executable : Wanted::Kind::image,
+                    name, identity.code_id);
+}
+
+}  // namespace symres

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+namespace symres {
+
+// For a name that comes already demangled: `ns::f(int) const` gives `ns::f`.
+constexpr std::string_view without_parameters(std::string_view name) {
+  const size_t close = name.rfind(')');
+  if (close == std::string_view::npos || name.find_first_of(":>'}", close) != std::string_view::npos)
+    return name;
+  int depth = 0;
+  for (size_t at = close; at > 0; --at) {
+    if (name[at] == ')') ++depth;
+    if (name[at] == '(' && --depth == 0)
+      return name.substr(0, at).ends_with("operator") ? name : name.substr(0, at);
+  }
+  return name;
+}
+
+}  // namespace symres

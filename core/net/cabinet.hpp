@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "core/base/result.hpp"
+
+namespace symres::net {
+
+// Writes the one file of a CAB archive to `target`. It loads libmspack. The error is the cause alone.
+Result<void> unpack_cabinet(const std::string& cabinet, const std::string& target);
+
+}  // namespace symres::net

@@ -1,0 +1,25 @@
+#include "core/net/transfer.hpp"
+
+#include <utility>
+
+namespace symres::net {
+
+void Transfer::start(std::chrono::seconds patience) {
+  patience_ = patience;
+  started_ = last_news_ = std::chrono::steady_clock::now();
+  received_ = 0;
+  too_slow_ = false;
+  fraction_ = 0;
+}
+
+bool Transfer::keeps_pace(uint64_t received, uint64_t total) {
+  constexpr uint64_t kSlowestBytesPerSecond = uint64_t{16} << 10;
+  const auto now = std::chrono::steady_clock::now();
+  if (std::exchange(received_, received) != received) last_news_ = now;
+  if (total != 0) fraction_ = static_cast<double>(received) / static_cast<double>(total);
+  too_slow_ = now - last_news_ > patience_ ||
+              now - started_ > (2 * patience_) + std::chrono::seconds(received / kSlowestBytesPerSecond);
+  return !too_slow_;
+}
+
+}  // namespace symres::net

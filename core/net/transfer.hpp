@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <string>
+
+namespace symres::net {
+
+// How a request ended.
+struct Reply {
+  enum class Status : uint8_t {
+    received,
+    not_found,
+    refused,  // This answer is no good, though others of the server may be
+    failed,   // The server is of no use for now
+  };
+  Status status = Status::failed;
+  std::string why;
+};
+
+// Follows one download at a time. Another thread may watch fraction().
+class Transfer {
+ public:
+  void start(std::chrono::seconds patience);
+  // False once the server has been silent for its patience, or has only dripped for twice that.
+  bool keeps_pace(uint64_t received, uint64_t total);
+
+  [[nodiscard]] bool was_too_slow() const { return too_slow_; }
+  [[nodiscard]] double fraction() const { return fraction_; }
+
+ private:
+  std::chrono::seconds patience_{};
+  std::chrono::steady_clock::time_point started_;
+  std::chrono::steady_clock::time_point last_news_;
+  uint64_t received_ = 0;
+  bool too_slow_ = false;
+  std::atomic<double> fraction_ = 0;
+};
+
+// Whether compressed data of this size could honestly expand to that. Real debug files shrink to no less
+// than a fiftieth.
+constexpr bool is_plausible_expansion(uint64_t packed, uint64_t expanded) {
+  return expanded <= (uint64_t{16} << 20) + (packed * 100);
+}
+
+}  // namespace symres::net

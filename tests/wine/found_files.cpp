@@ -1,0 +1,132 @@
+#include <csignal>
+
+#include "tests/support/debugging.hpp"
+#include "tests/support/stores.hpp"
+
+namespace symres::test {
+namespace {
+
+constexpr std::string_view kBuiltins = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/";
+
+Strings chains_in(const std::vector<Json>& locations) {
+  Strings chains;
+  chains.reserve(locations.size());
+  for (const Json& location : locations) chains.push_back(chain_of(location));
+  return chains;
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(found_files_suite, Scratch)
+
+BOOST_AUTO_TEST_CASE(a_minidump_needs_nothing_on_disk_but_itself) {
+  must(
+      fmt::format("mkdir game && cp {}/{{chain.exe,dwarf.dll,pdb.obj,stripped.dll}} game && cd game && "
+                  "lld-link-19 /dll /debug /nodefaultlib /noentry pdb.obj /out:pdb.dll && {} chain.exe dump "
+                  "&& mv chain.dmp ..",
+                  game_file("x86_64", ""), loader_for("x86_64")));
+  const Json whole = objects_in(must("symres bt --json -c chain.dmp")).at(0);
+  for (const char* name : {"chain.exe", "dwarf.dll", "pdb.dll", "stripped.dll"})
+    add_to_store(join_path("game", name), image_key(join_path("game", name)));
+  for (const char* name : {"ntdll.dll", "kernel32.dll", "kernelbase.dll", "user32.dll"})
+    add_to_store(join_path(kBuiltins, name), image_key(join_path(kBuiltins, name)));
+  add_to_store("game/pdb.pdb", pdb_key("game/pdb.pdb"));
+  must("rm -r game && mkdir no-wine");
+
+  const StoreServer server;
+  const std::string bare =
+      "SYMRES_CACHE=cache symres {} -c chain.dmp --prefix no-wine --wine no-wine -s " + server.url();
+  BOOST_TEST(objects_in(must(replaced(bare, "{}", "bt --json --offline"))).at(0)["stop_reason"] ==
+             "missing-module");
+  const Json served = objects_in(must(replaced(bare, "{}", "bt --json"))).at(0);
+  BOOST_TEST(served["stack"] == whole["stack"]);
+  BOOST_TEST(std::ranges::count(chains_in(served["stack"]), chain_from_fault().at(7)) == 1);
+  must("rm -r cache && " + replaced(bare, "{}", "fetch"));
+  BOOST_TEST(objects_in(must(replaced(bare, "{}", "bt --json --offline"))).at(0)["stack"] == whole["stack"]);
+}
+
+BOOST_AUTO_TEST_CASE(a_proton_log_finds_its_game_and_its_proton_in_steam) {
+  // The log is from another folder, which is gone by the time that it is read.
+  must(fmt::format("mkdir elsewhere && cp {}/{{game.exe,eng.dll}} elsewhere", game_file("x86_64", "")));
+  std::string log;
+  for (int tries = 0; tries < 5 && !contains(log, "=>0"); ++tries)
+    log = run("WINEDEBUG=+timestamp,+pid,+loaddll,+seh wine elsewhere/game.exe eng.dll 2>&1").out;
+  write_file("steam-480.log",
+             "======================\nProton: 1718000000 proton-9.0-2\nSteamGameId: 480\nCommand: "
+             "['/other/game.exe']\n======================\n" +
+                 log);
+  for (const std::string steam :
+       {".local/share/Steam", ".var/app/com.valvesoftware.Steam/.local/share/Steam"})
+    BOOST_TEST_CONTEXT(steam) {
+      must(fmt::format(
+          R"(rm -rf home disk; game="disk/my library/steamapps/common/The Game/bin/x64" proton="home/{0}/steamapps/common/Proton 9.0"
+        mkdir -p "$game" "$proton"/files/lib64/wine/x86_64-windows "disk/my library/steamapps/compatdata/480/pfx/drive_c"
+        cp {1}/{{game.exe,eng.dll}} "$game" && cp {2}{{ntdll,kernel32}}.dll "$proton"/files/lib64/wine/x86_64-windows
+        touch "$proton/proton" && echo '1718000000 proton-9.0-2' >"$proton/version"
+        printf '"libraryfolders"\n{{\n\t"1"\n\t{{\n\t\t"path"\t\t"%s"\n\t}}\n}}\n' "$PWD/disk/my library" >home/{0}/steamapps/libraryfolders.vdf
+        printf '"AppState"\r\n{{\r\n\t"appid"\t"480"\r\n\t"installdir"\t"the game"\r\n}}' >"disk/my library/steamapps/appmanifest_480.acf"
+        rm -rf elsewhere)",
+          steam, game_file("x86_64", ""), kBuiltins));
+      const std::string without_wine = "HOME=$PWD/home WINEPREFIX= WINE=none symres ";
+      const Json summary = objects_in(must(without_wine + "annotate --summary --json steam-480.log")).at(0);
+      BOOST_TEST(chain_of(summary["stack"][0]) == crash_chain());
+      BOOST_TEST(summary["stack"].back()["symbol"] == "RtlUserThreadStart");
+      BOOST_TEST(chain_of(objects_in(must(without_wine + "annotate --summary --json --steam-app 480", log))
+                              .at(0)["stack"][0]) == crash_chain());
+      BOOST_TEST(run(without_wine + "annotate --steam-app 481", log).status == 1);
+    }
+
+  must(
+      fmt::format("mkdir -p tree/dlls/ntdll/x86_64-windows && touch tree/wine && cp {}ntdll.dll "
+                  "tree/dlls/ntdll/x86_64-windows",
+                  kBuiltins));
+  BOOST_TEST(contains(must("WINEPREFIX=none symres annotate --wine tree -s disk", log),
+                      "ntdll.dll!RtlUserThreadStart"));
+}
+
+BOOST_AUTO_TEST_CASE(a_process_in_its_own_mount_namespace_resolves) {
+  must(
+      fmt::format("mkdir inside && gcc -g -O1 $SRC/native_stack.c -o program && objcopy --only-keep-debug "
+                  "program program.debug && "
+                  "strip program && objcopy --add-gnu-debuglink=program.debug program"));
+  Conversation program(
+      "unshare -rm sh -c 'mount -t tmpfs none inside && mv program program.debug inside && exec "
+      "inside/program wait'");
+  program.await("ready");
+  must("cp /bin/true inside/program");
+  const Json thread = objects_in(must(fmt::format("symres bt --json -p {}", program.pid()))).at(0);
+  BOOST_TEST(contains(join(chains_in(thread["stack"]), "\n"), "outer native_stack.c:"), thread);
+}
+
+BOOST_AUTO_TEST_CASE(a_debugger_downloads_on_request_and_can_be_interrupted) {
+  must(
+      fmt::format("cp {}/{{chain.exe,dwarf.dll,stripped.dll}} . && lld-link-19 /dll /debug /nodefaultlib "
+                  "/noentry {} /out:pdb.dll",
+                  game_file("x86_64", ""), game_file("x86_64", "pdb.obj")));
+  add_to_store("pdb.pdb", pdb_key("pdb.pdb"));
+  must("rm pdb.pdb");
+  const StoreServer server;
+  for (const Tool tool : {Tool::gdb, Tool::lldb}) {
+    must("rm -rf \"$SYMRES_CACHE/symbols\"");
+    Debugging session(tool, fmt::format("{} {} chain.exe direct", tool == Tool::gdb ? "--args" : "--",
+                                        loader_for("x86_64")));
+    session.ask((tool == Tool::gdb ? "set symres symbols " : "symres set symbols ") + server.url());
+    session.resume("run");
+    BOOST_TEST((!contains(session.ask("bt"), "by_pdb") && StoreServer::take_requests().empty()));
+
+    session.begin("symres fetch pdb.dll -s " + server.url("silent"));
+    must("until [ -s requests.log ]; do sleep 0.05; done");
+    ::kill(session.pid(), SIGINT);
+    must("sleep 0.5");
+    BOOST_TEST(StoreServer::take_requests().size() == 1);
+    session.catch_up();
+
+    session.ask("symres fetch pdb.dll");
+    BOOST_TEST(contains(session.ask("bt"), "by_pdb::forward"));
+    StoreServer::take_requests();
+    session.ask("kill");
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+}  // namespace symres::test
