@@ -26,10 +26,12 @@ bool was_missing_lately(const std::string& entry) {
 }
 
 // Microsoft's tools keep the name's case and write the key mostly in capitals; other stores are all in lower
-// case.
+// case. A dump may have a module's name as an import table spelled it, such as USER32.dll.
 std::vector<std::string> spellings_of(const Wanted& wanted, const std::string& file, bool two_tiers) {
-  const auto path_for = [&](const std::string& key) {
-    return fmt::format("{}/{}/{}/{}", two_tiers ? wanted.folder.substr(0, 2) : "", wanted.folder, key, file);
+  const auto path_for = [&](const std::string& key, bool lower_name = false) {
+    const std::string folder = lower_name ? to_lower(wanted.folder) : wanted.folder;
+    return fmt::format("{}/{}/{}/{}", two_tiers ? folder.substr(0, 2) : "", folder, key,
+                       lower_name ? to_lower(file) : file);
   };
   constexpr size_t kGuidDigits = 32;
   const std::string& key = wanted.key;
@@ -38,7 +40,8 @@ std::vector<std::string> spellings_of(const Wanted& wanted, const std::string& f
           ? to_upper(key)
           : key.substr(0, kGuidDigits) + to_lower(key.substr(std::min(kGuidDigits, key.size())));
   std::vector<std::string> paths;
-  for (const std::string& path : {path_for(key), to_lower(path_for(key)), path_for(other_key)}) {
+  for (const std::string& path :
+       {path_for(key), path_for(key, true), to_lower(path_for(key)), path_for(other_key)}) {
     if (std::ranges::count(paths, path) == 0) paths.push_back(path);
   }
   return paths;

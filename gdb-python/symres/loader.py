@@ -94,7 +94,8 @@ class Loader:
         # Unless it gets through, Ctrl-C or a failure stands until `symres load`.
         process.is_taught = process.has_given_up = True
         try:
-            succeeded = ENGINE.run(words, write, complain, answers={b"modules-at": has_modules_at}, learn=lessons.append)
+            answers = {b"modules-at": has_modules_at}
+            succeeded = ENGINE.run(words, write, complain, answers=answers, learn=lessons.append)
             if self._unwinder is None:
                 self._unwinder = WineUnwinder(self._current_lesson)
                 gdb.unwinder.register_unwinder(None, self._unwinder, replace=True)

@@ -28,8 +28,9 @@ class WineUnwinder(gdb.unwinder.Unwinder):
         self._current_lesson = current_lesson
         # By a frame's pc and sp; None where GDB needs no help.
         self._steps: Dict[Tuple[int, int], Optional[_Step]] = {}
-        for event in (gdb.events.cont, gdb.events.memory_changed, gdb.events.register_changed, gdb.events.new_objfile):
+        for event in (gdb.events.cont, gdb.events.memory_changed, gdb.events.register_changed):
             event.connect(lambda _: self._steps.clear())
+        gdb.events.new_objfile.connect(lambda _: self._steps.clear())
 
     def __call__(self, frame: gdb.PendingFrame) -> Optional[gdb.UnwindInfo]:
         lesson = self._current_lesson()

@@ -236,7 +236,7 @@ BOOST_AUTO_TEST_CASE(a_real_debuginfod_serves_elf_and_shares_its_cache_with_gdb)
       fmt::format("symres addr --json -e program {:x}", symbols_by("nm", "served/program").at("outer"));
   {
     Conversation server("debuginfod -vvv -F -d :memory: -p " + port + " served");
-    server.await("debuginfo=1");
+    server.await("atype=ED");
     must("sleep 0.5");
     const Json answer = objects_in(must("DEBUGINFOD_URLS=" + url + " " + question)).at(0);
     BOOST_TEST((answer["symbol"] == "outer" && answer["source"] == "dwarf"), answer);

@@ -136,7 +136,8 @@ def bench_teaching() -> None:
             cold = measure_once([*plain, option, load[name], *attach], os.devnull)
             ours, peer = compare([*plain, option, load[name], *attach], [*plain, *attach], os.devnull)
             print(f"  {name.upper():>4}: {ours.seconds:.2f} s, {ours.seconds - peer.seconds:.2f} s more than its "
-                  f"{peer.seconds:.2f} s ({ours.seconds / peer.seconds:.1f} times); {cold.seconds:.1f} s the first time")
+                  f"{peer.seconds:.2f} s ({ours.seconds / peer.seconds:.1f} times); "
+                  f"{cold.seconds:.1f} s the first time")
 
     print("\nA stop at which no module has changed, against the debugger alone")
     Path("stops.py").write_text(
