@@ -49,6 +49,7 @@ void add_target_options(CLI::App& app, Options& options) {
 
 void add_debuggee_options(CLI::App& app, Options& options) {
   add_process_options(app, options);
+  app.get_option("--core")->description("An ELF core dump");
   app.add_option("--wait-for", options.wait_for, "Attach to this program as soon as it starts")
       ->type_name("NAME");
   app.add_flag("--first-chance", options.first_chance,

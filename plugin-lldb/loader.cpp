@@ -74,11 +74,11 @@ Loader::Followed* Loader::follow(lldb::SBTarget target) {
   if (found == followed_.end())
     found = followed_.insert(found, {target, Pupil(engine_, target, on_watch_point, this)});
   const uint32_t process = has_process(target) ? target.GetProcess().GetUniqueID() : 0;
-  if (std::exchange(found->process, process) != process) {
+  if (const uint32_t previous = std::exchange(found->process, process); previous != process) {
     found->stop = 0;
     found->has_given_up = false;
     // Its addresses mean nothing in the next process.
-    if (process == 0) found->pupil.learn({});
+    if (previous != 0) found->pupil.learn({});
   }
   return &*found;
 }
@@ -120,6 +120,7 @@ Loader::Followed* Loader::sync_selected() {
 void Loader::prepare_launch(Followed& followed) {
   lldb::SBTarget& target = followed.target;
   followed.pupil.learn({});
+  followed.process = 0;  // One that still runs is about to be killed.
   if (is_preloader(program_name(target)) && !followed.program.empty()) {
     for (uint32_t count = target.GetNumModules(); count > 0; --count)
       target.RemoveModule(target.GetModuleAtIndex(count - 1));

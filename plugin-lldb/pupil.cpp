@@ -5,6 +5,7 @@
 #include <lldb/API/SBExecutionContext.h>
 #include <lldb/API/SBModuleSpec.h>
 #include <lldb/API/SBProcess.h>
+#include <lldb/API/SBStream.h>
 #include <lldb/API/SBStringList.h>
 #include <lldb/API/SBUnixSignals.h>
 
@@ -52,8 +53,25 @@ void Pupil::learn(const protocol::Message& lesson) {
   items["watch"].merge(items["early-watch"]);
   set_watch_points(items["watch"]);
   set_signals(items["pass"]);
+  hold_main(!items["starting"].empty());
   exception_.reset();
   for (const Item& item : items["exception"]) exception_ = {item[0], std::stoull(item[1])};
+}
+
+void Pupil::hold_main(bool holds) {
+  if (!holds) {
+    for (lldb::SBBreakpoint& point : std::exchange(held_, {})) point.SetEnabled(true);
+    return;
+  }
+  for (uint32_t i = 0; i < target_.GetNumBreakpoints(); ++i) {
+    lldb::SBBreakpoint point = target_.GetBreakpointAtIndex(i);
+    lldb::SBStream description;
+    point.GetDescription(description, false);
+    if (!point.IsEnabled() || text_of(description.GetData()).find("name = 'main'") == std::string::npos)
+      continue;
+    point.SetEnabled(false);
+    held_.push_back(point);
+  }
 }
 
 void Pupil::command(const std::string& line) {

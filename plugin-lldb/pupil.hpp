@@ -21,6 +21,7 @@ class Pupil {
   void stop_watching() {
     set_watch_points({});
     set_signals({});
+    hold_main(false);
   }
 
   struct Exception {
@@ -38,6 +39,7 @@ class Pupil {
     bool suppresses = false;
   };
 
+  void hold_main(bool holds);
   void set_files(const std::set<Item>& wanted, const std::set<Item>& replaced);
   void set_watch_points(const std::set<Item>& wanted);
   lldb::SBBreakpoint create_watch_point(const Item& place);
@@ -55,6 +57,7 @@ class Pupil {
   std::map<std::string, lldb::SBModule> awaited_modules_;
   std::map<Item, Handling> passed_signals_;  // With how each was handled before
   std::set<Item> source_paths_;
+  std::vector<lldb::SBBreakpoint> held_;
   std::optional<Exception> exception_;
 };
 

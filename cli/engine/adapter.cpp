@@ -114,6 +114,7 @@ void AdapterDebugger::teach(const Lesson& lesson) {
     items.insert(items.end(), {kind, std::move(first), std::move(second), std::move(third)});
   };
   const auto number = [](auto position) { return std::to_string(position.value); };
+  if (lesson.is_starting) add("starting", "");
   for (const RuntimeAddress address : lesson.replaced) add("replace", number(address));
   for (const auto& [path, slide, probe] : lesson.files)
     add("file", path, std::to_string(slide), number(probe));

@@ -47,7 +47,7 @@ class Teacher::Round {
         session_(session),
         debugger_(*session.debugger()) {}
 
-  void add_modules(Lesson& lesson) {
+  void add_modules(Lesson& lesson, std::optional<RuntimeAddress> leaving) {
     // A core may have been opened without its program.
     const bool elf_is_hidden =
         wine::has_preloader(space_) || debugger_.target().kind == Debugger::Target::Kind::core;
@@ -67,6 +67,7 @@ class Teacher::Round {
     withdraw_what_is_known();
     prepare(fresh, elf_is_hidden);
     for (const PlacedModule& placed : space_.modules()) {
+      if (leaving && placed.description().range.contains(*leaving)) continue;
       if (const auto share = teacher_.shares_.find(key_for(placed)); share != teacher_.shares_.end())
         add(share->second, lesson);
     }
@@ -230,9 +231,13 @@ Lesson Teacher::lesson_for(const Target& target, Session& session, bool at_watch
   const std::string sources =
       fmt::format("{} {}", session.downloader().arrivals(), session.modules().search_path().key());
   if (std::exchange(sources_, sources) != sources) shares_.clear();
+  const bool asks_why = at_watch_point && (unmap_watch_ || !exception_watches_.empty());
+  const auto threads = asks_why ? session.debugger()->threads(false) : fail("");
+  const Result<Registers> hit = threads ? threads->front().registers : failure_of(threads);
   Lesson lesson;
   Round round(*this, target, session);
-  round.add_modules(lesson);
+  round.add_modules(lesson, hit && unmap_watch_ ? wine::read_unmapping(*unmap_watch_, *hit, *target.process)
+                                                : std::nullopt);
   if (!session.debugger()->is_lldb()) round.add_stack_switch(lesson);
   if (session.debugger()->target().kind == Debugger::Target::Kind::core ||
       session.setting("auto-load") == "off")
@@ -246,21 +251,24 @@ Lesson Teacher::lesson_for(const Target& target, Session& session, bool at_watch
   if (std::exchange(watched_modules_, watched) != watched) {
     load_watches_ = wine::load_watch_points(target.space);
     exception_watches_ = wine::exception_watch_points(target.space, stops);
+    // LLDB's server remembers a breakpoint whose memory has gone, and never sets one at that address again.
+    unmap_watch_ = session.debugger()->is_lldb() ? wine::unmap_watch_point(target.space) : std::nullopt;
   }
   lesson.watches = load_watches_;
   lesson.passed_signals = wine::routine_signals(stops != wine::ExceptionStops::none);
-  const auto threads =
-      at_watch_point && !exception_watches_.empty() ? session.debugger()->threads(false) : fail("");
+  if (unmap_watch_) lesson.watches.push_back(unmap_watch_->address);
+  lesson.is_starting = target.space.named("ntdll.dll").empty();
   for (const wine::ExceptionWatch& watch : exception_watches_) {
     lesson.watches.push_back(watch.address);
-    if (threads && threads->front().registers && threads->front().registers->pc() == watch.address)
-      lesson.exception = wine::read_exception(watch, *threads->front().registers, *target.process);
+    if (hit && hit->pc() == watch.address)
+      lesson.exception = wine::read_exception(watch, *hit, *target.process);
   }
   return lesson;
 }
 
 Lesson lesson_before_launch(const std::string& loader, Session& session) {
   Lesson lesson{
+      .is_starting = true,
       .early_watches = {{std::string(wine::kUnixLibrary), std::string(wine::kMapFunction)}},
       .passed_signals = wine::routine_signals(exception_stops(session) != wine::ExceptionStops::none)};
   const std::string folder(folder_of(real_path(loader)));

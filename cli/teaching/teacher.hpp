@@ -34,6 +34,7 @@ class Teacher {
   // Finding the watch points reads export tables, so they are kept until their modules change.
   std::string watched_modules_;
   std::vector<RuntimeAddress> load_watches_;
+  std::optional<wine::UnmapWatch> unmap_watch_;
   std::vector<wine::ExceptionWatch> exception_watches_;
 };
 

@@ -177,7 +177,7 @@ def _prepare_next_run(process: _Process) -> None:
     inferior = gdb.selected_inferior()
     folder, name = os.path.split(inferior.progspace.filename or "")
     loader = os.path.join(folder, name.partition("-preloader")[0])
-    if "-preloader" in name and process.pupil.lesson.assisted and not process.has_loader_as_program:
+    if "-preloader" in name and not process.pupil.lesson.is_starting and not process.has_loader_as_program:
         process.has_loader_as_program = True
         if not inferior.was_attached and os.path.isfile(loader) and loader.isprintable():
             output_of(f"exec-file {quoted(loader)}")

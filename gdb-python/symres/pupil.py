@@ -21,6 +21,7 @@ class Lesson:
 
     def __init__(self, fields: Message) -> None:
         self._items = [list(map(os.fsdecode, fields[at:at + 4])) for at in range(0, len(fields), 4)]
+        self.is_starting = bool(self._all("starting"))
         self.files = [File(path, int(slide), int(probe)) for path, slide, probe in self._all("file")]
         self.watches = {int(address) for address, _, _ in self._all("watch")}
         self.assisted = [(int(begin), int(end)) for begin, end, _ in self._all("assist")]
@@ -46,9 +47,14 @@ def warn(text: str) -> None:
 
 class _WatchPoint(gdb.Breakpoint):
     def __init__(self, address: int, on_hit: Callable[[], bool]) -> None:
-        super().__init__(f"*{address:#x}", internal=True)
-        self.silent = True
         self._on_hit = on_hit
+        try:
+            super().__init__(f"*{address:#x}", internal=True)
+        except gdb.error:
+            # During an exec, GDB also tries to insert the user's breakpoints where the old program was.
+            if not self.is_valid():
+                raise
+        self.silent = True
 
     def stop(self) -> bool:
         return self._on_hit()
@@ -66,6 +72,7 @@ class Pupil:
         self._files: Dict[File, bool] = {}  # Whether GDB took it
         self._probes: Set[int] = set()
         self._watch_points: Dict[int, _WatchPoint] = {}
+        self._held: List[gdb.Breakpoint] = []
 
     def has_file_at(self, address: int) -> bool:
         return address in self._probes
@@ -73,6 +80,8 @@ class Pupil:
     def learn(self, lesson: Lesson, may_delete: bool) -> None:
         """GDB may not delete a breakpoint while it asks one whether to stop."""
         self.lesson = lesson
+        if lesson.is_starting:
+            self._hold_main()
         self._set_watch_points(lesson.watches, may_delete)
         pass_signals(lesson.passed_signals)
         # A rule for a folder inside another has to come first.
@@ -87,6 +96,20 @@ class Pupil:
         for file in lesson.files:
             if file not in self._files:
                 self._files[file] = _attempt(lambda: f"add-symbol-file {quoted(file.path)} -o {file.slide:#x}", file)
+        if not lesson.is_starting:
+            self._release_main()
+
+    def _hold_main(self) -> None:
+        for point in gdb.breakpoints():
+            if point.enabled and re.fullmatch(r"(-\w+ )*main", point.location or ""):
+                point.enabled = False
+                self._held.append(point)
+
+    def _release_main(self) -> None:
+        while self._held:
+            point = self._held.pop()
+            if point.is_valid():
+                point.enabled = True
 
     def _name_for_removal(self, file: File) -> str:
         """By address, GDB 13 finds a library's separate debug file instead, and crashes. A companion has none."""
@@ -98,6 +121,7 @@ class Pupil:
 
     def remove_watch_points(self) -> None:
         self._set_watch_points(set(), may_delete=True)
+        self._release_main()
 
     def _set_watch_points(self, addresses: Set[int], may_delete: bool) -> None:
         for address, point in list(self._watch_points.items()):

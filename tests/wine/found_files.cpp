@@ -39,10 +39,11 @@ BOOST_AUTO_TEST_CASE(a_minidump_needs_nothing_on_disk_but_itself) {
   BOOST_TEST(objects_in(must(replaced(bare, "{}", "bt --json --offline"))).at(0)["stop_reason"] ==
              "missing-module");
   const Json served = objects_in(must(replaced(bare, "{}", "bt --json"))).at(0);
-  BOOST_TEST(served["stack"] == whole["stack"]);
+  // Without the file, a module is spelled as in the dump: USER32.dll.
+  BOOST_TEST(to_lower(served["stack"].dump()) == to_lower(whole["stack"].dump()));
   BOOST_TEST(std::ranges::count(chains_in(served["stack"]), chain_from_fault().at(7)) == 1);
   must("rm -r cache && " + replaced(bare, "{}", "fetch"));
-  BOOST_TEST(objects_in(must(replaced(bare, "{}", "bt --json --offline"))).at(0)["stack"] == whole["stack"]);
+  BOOST_TEST(objects_in(must(replaced(bare, "{}", "bt --json --offline"))).at(0)["stack"] == served["stack"]);
 }
 
 BOOST_AUTO_TEST_CASE(a_proton_log_finds_its_game_and_its_proton_in_steam) {

@@ -192,6 +192,40 @@ BOOST_AUTO_TEST_CASE(a_dll_goes_when_it_is_unloaded_and_odd_names_stay_text) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_breakpoint_outlives_reloading_and_attaching_again) {
+  for (const std::string& machine : widths()) {
+    for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool) << " " << machine) {
+        Conversation game(
+            fmt::format("{} {} eng.dll wait", loader_for(machine), game_file(machine, "game.exe")));
+        game.await("at ");
+        Debugging session(tool);
+        for (const bool first : {true, false}) {
+          session.attach(game.pid());
+          if (first) set_breakpoint(session, tool, "__DllMainCRTStartup");
+          // It runs as the DLL is unloaded, and again as it is loaded.
+          for (int calls = 0; calls < 4; ++calls) {
+            game.say("\n");
+            session.resume("continue");
+            BOOST_TEST(contains(session.ask("bt 1"), "__DllMainCRTStartup"));
+          }
+          session.ask("detach");
+        }
+      }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_breakpoint_on_main_is_for_the_program_and_not_for_wines_loader) {
+  for (const std::string& machine : widths()) {
+    const std::string name = own_copy_of_chain(machine);
+    for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool) << " " << machine) {
+        const std::string output = must(batch(
+            tool, name + " return", {"b main", "run", "kill", "run", "bt", "kill", "run", "bt", "kill"}));
+        check_shows(output, {"#0 main chain.cpp:", "kill", "#0 main chain.cpp:"});
+        BOOST_TEST(!contains(output, "Exception"), output);
+      }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_launcher_stops_at_the_unhandled_fault_in_either_width) {
   for (const Tool tool : kTools) {
     for (const std::string& machine : widths()) BOOST_TEST_CONTEXT(name_of(tool) << " " << machine) {

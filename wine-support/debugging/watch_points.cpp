@@ -8,6 +8,8 @@
 namespace symres::wine {
 namespace {
 
+constexpr std::string_view kUnmapFunction = "NtUnmapViewOfSection";
+
 bool is_wide_image(const Image& image) { return image.architecture().machine == Machine::x86_64; }
 
 const Image* image_of(const PlacedModule& placed) {
@@ -36,6 +38,16 @@ std::vector<ModuleOffset> returns_in(const Image& image, ModuleOffset start, uin
   return returns;
 }
 
+// Under WoW64, its system call stubs serve both widths.
+const PlacedModule* widest_ntdll(const AddressSpace& space) {
+  const PlacedModule* widest = nullptr;
+  for (const PlacedModule* placed : space.named("ntdll.dll")) {
+    if (image_of(*placed) != nullptr && (widest == nullptr || is_wide_image(*image_of(*placed))))
+      widest = placed;
+  }
+  return widest;
+}
+
 class WatchList {
  public:
   explicit WatchList(const AddressSpace& space) : space_(space) {}
@@ -47,16 +59,11 @@ class WatchList {
     return offset.has_value();
   }
 
-  // Under WoW64, the 64-bit stubs serve both widths.
   bool add_returns_of_system_calls() {
-    const PlacedModule* widest = nullptr;
-    for (const PlacedModule* placed : space_.named("ntdll.dll")) {
-      if (image_of(*placed) != nullptr && (widest == nullptr || is_wide_image(*image_of(*placed))))
-        widest = placed;
-    }
+    const PlacedModule* widest = widest_ntdll(space_);
     if (widest == nullptr) return false;
     const Image& image = *image_of(*widest);
-    for (const std::string_view call : {kMapFunction, std::string_view("NtUnmapViewOfSection")}) {
+    for (const std::string_view call : {kMapFunction, kUnmapFunction}) {
       const auto stub = export_of(image, call);
       if (!stub) continue;
       for (const ModuleOffset end : returns_in(image, *stub, is_wide_image(image) ? 32 : 16))
@@ -111,6 +118,21 @@ std::vector<RuntimeAddress> load_watch_points(const AddressSpace& space) {
     for (const PlacedModule* placed : space.named(kUnixLibrary)) list.add_entry(*placed, kMapFunction);
   }
   return list.take();
+}
+
+std::optional<UnmapWatch> unmap_watch_point(const AddressSpace& space) {
+  const PlacedModule* ntdll = widest_ntdll(space);
+  const auto stub = ntdll != nullptr ? export_of(*image_of(*ntdll), kUnmapFunction) : std::nullopt;
+  if (!stub) return std::nullopt;
+  return UnmapWatch{ntdll->address_of(*stub), is_wide_image(*image_of(*ntdll))};
+}
+
+std::optional<RuntimeAddress> read_unmapping(const UnmapWatch& watch, const Registers& registers,
+                                             Process& process) {
+  if (registers.pc() != watch.address) return std::nullopt;
+  // The second argument
+  const auto base = watch.wide ? registers.get(Register::dx) : process.read_integer(registers.sp() + 8, 4);
+  return base ? std::optional(RuntimeAddress{*base}) : std::nullopt;
 }
 
 std::vector<ExceptionWatch> exception_watch_points(const AddressSpace& space, ExceptionStops stops) {

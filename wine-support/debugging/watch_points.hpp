@@ -22,6 +22,16 @@ bool holds_watch_points(std::string_view module);
 // Places at which the set of modules may just have changed. As Wine starts, each leads to the next.
 std::vector<RuntimeAddress> load_watch_points(const AddressSpace& space);
 
+// The last moment at which a module is still mapped.
+struct UnmapWatch {
+  RuntimeAddress address;
+  bool wide = true;
+};
+std::optional<UnmapWatch> unmap_watch_point(const AddressSpace& space);
+// What a thread is about to unmap, if it is at `watch`.
+std::optional<RuntimeAddress> read_unmapping(const UnmapWatch& watch, const Registers& registers,
+                                             Process& process);
+
 enum class ExceptionStops : uint8_t { none, unhandled, first_chance };
 
 struct ExceptionWatch {

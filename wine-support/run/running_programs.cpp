@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <ctime>
 #include <map>
 #include <thread>
 
@@ -40,6 +41,16 @@ std::vector<std::string> process_ids() {
   return ids;
 }
 
+bool has_just_started(const std::string& pid) {
+  constexpr size_t kStartField = 19;  // After the name
+  const std::string status = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
+  const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), " ");
+  const auto ticks = fields.size() > kStartField ? parse_decimal(fields[kStartField]) : std::nullopt;
+  timespec now{};
+  ::clock_gettime(CLOCK_BOOTTIME, &now);
+  return ticks && now.tv_sec - (static_cast<long>(*ticks) / ::sysconf(_SC_CLK_TCK)) < 5;
+}
+
 }  // namespace
 
 Result<uint64_t> find_process(std::string_view program) {
@@ -59,8 +70,9 @@ Result<uint64_t> wait_for_process(std::string_view program, const std::function<
   for (unsigned round = kRoundsWhileYoung; keep_waiting(); ++round) {
     std::map<std::string, unsigned> seen;
     for (const std::string& pid : process_ids()) {
-      const unsigned since = seen[pid] =
-          first_seen.contains(pid) ? first_seen[pid] : (first_seen.empty() ? 0 : round);
+      const unsigned since = seen[pid] = first_seen.contains(pid)
+                                             ? first_seen[pid]
+                                             : (!first_seen.empty() || has_just_started(pid) ? round : 0);
       if ((round - since < kRoundsWhileYoung || round % kRoundsBetweenLooks == 0) &&
           runs_program(pid, program))
         return *parse_decimal(pid);
