@@ -123,7 +123,7 @@ Result<void> Draft::write(std::string_view bytes) {
 }
 
 Result<std::string> Draft::publish(const std::string& name) {
-  const std::string target = join_path(root_, name);
+  std::string target = join_path(root_, name);
   make_folders(folder_of(target));
   // A link cannot replace a file, so a nameless one gets a passing name first.
   const std::string passing =

@@ -189,7 +189,7 @@ std::optional<StackFrame> Stepper::by_scan() const {
   if (knows_layout) return *caller;
   Registers known(wide_);
   known.set(Register::pc, caller->registers.pc().value);
-  known.set(Register::sp, *cfa);
+  known.set(Register::sp, cfa);
   // The function has either left the frame pointer alone, or saved it first.
   const auto kept = registers_.get(Register::bp);
   const auto saved = code_.process().read_integer({*cfa - (2 * known.word_size())}, known.word_size());

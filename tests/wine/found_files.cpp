@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view kBuiltins = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/";
 
-Strings chains_in(const std::vector<Json>& locations) {
+Strings chains_along(const std::vector<Json>& locations) {
   Strings chains;
   chains.reserve(locations.size());
   for (const Json& location : locations) chains.push_back(chain_of(location));
@@ -41,7 +41,7 @@ BOOST_AUTO_TEST_CASE(a_minidump_needs_nothing_on_disk_but_itself) {
   const Json served = objects_in(must(replaced(bare, "{}", "bt --json"))).at(0);
   // Without the file, a module is spelled as in the dump: USER32.dll.
   BOOST_TEST(to_lower(served["stack"].dump()) == to_lower(whole["stack"].dump()));
-  BOOST_TEST(std::ranges::count(chains_in(served["stack"]), chain_from_fault().at(7)) == 1);
+  BOOST_TEST(std::ranges::count(chains_along(served["stack"]), chain_from_fault().at(7)) == 1);
   must("rm -r cache && " + replaced(bare, "{}", "fetch"));
   BOOST_TEST(objects_in(must(replaced(bare, "{}", "bt --json --offline"))).at(0)["stack"] == served["stack"]);
 }
@@ -96,7 +96,7 @@ BOOST_AUTO_TEST_CASE(a_process_in_its_own_mount_namespace_resolves) {
   program.await("ready");
   must("cp /bin/true inside/program");
   const Json thread = objects_in(must(fmt::format("symres bt --json -p {}", program.pid()))).at(0);
-  BOOST_TEST(contains(join(chains_in(thread["stack"]), "\n"), "outer native_stack.c:"), thread);
+  BOOST_TEST(contains(join(chains_along(thread["stack"]), "\n"), "outer native_stack.c:"), thread);
 }
 
 BOOST_AUTO_TEST_CASE(a_debugger_downloads_on_request_and_can_be_interrupted) {

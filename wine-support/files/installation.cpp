@@ -48,8 +48,9 @@ std::optional<std::string> find_loader(const std::string& wine_program, bool wid
   const std::string unix_side = wide ? "x86_64-unix/" : "i386-unix/";
   // Newer Wine keeps it with the Unix libraries; Debian's `wine` is a script for one in lib/wine; a build
   // tree has loader/.
-  for (const std::string& start : {root + "/lib/wine/" + unix_side, root + "/lib64/wine/" + unix_side,
-                                   folder + "/", root + "/lib/wine/", folder + "/loader/"}) {
+  for (const std::string& start :
+       {join_path(root, "lib/wine/" + unix_side), join_path(root, "lib64/wine/" + unix_side), folder + "/",
+        root + "/lib/wine/", folder + "/loader/"}) {
     for (const char* name : {"wine64", "wine"}) {
       const Blob file = Blob::map(start + name).value_or(Blob());
       if (file.bytes().starts_with(wide ? "\177ELF\2" : "\177ELF\1")) return start + name;
