@@ -172,14 +172,23 @@ bool Loader::on_watch_point(void* loader, lldb::SBProcess& process, lldb::SBThre
   if (followed == nullptr || !self.sync(*followed, {"sync", "at-watch-point"}, thread) ||
       !followed->pupil.exception())
     return false;
-  self.show_exception(*followed->pupil.exception(), thread);
+  self.engine_.tell(followed->pupil.exception()->description + "\n");
+  followed->fault = followed->pupil.exception()->frame;
+  followed->faulting_thread = thread;
+  // LLDB 22 forgets a frame that is selected here, and keeps one that a stop hook selects.
+  if (!std::exchange(followed->has_stop_hook, true))
+    followed->pupil.command("target stop-hook add -o 'symres select-fault'");
   return true;
 }
 
-void Loader::show_exception(const Pupil::Exception& exception, lldb::SBThread& thread) {
-  engine_.tell(exception.description + "\n");
+void Loader::select_fault() {
+  const std::scoped_lock lock(mutex_);
+  Followed* followed = follow(engine_.debugger().GetSelectedTarget());
+  const auto fault = followed != nullptr ? std::exchange(followed->fault, std::nullopt) : std::nullopt;
+  if (!fault) return;
+  lldb::SBThread thread = followed->faulting_thread;
   for (uint32_t i = 0; i < kFramesLookedAt && thread.GetFrameAtIndex(i).IsValid(); ++i) {
-    if (thread.GetFrameAtIndex(i).GetPC() != exception.frame) continue;
+    if (thread.GetFrameAtIndex(i).GetPC() != *fault) continue;
     thread.SetSelectedFrame(i);
     break;
   }

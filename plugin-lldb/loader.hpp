@@ -19,12 +19,17 @@ class Loader {
   // Runs any of the user's commands; `load` brings a lesson.
   Outcome run(const std::vector<std::string>& words);
   void apply_settings();
+  // After a stop at an exception.
+  void select_fault();
 
  private:
   struct Followed {
     lldb::SBTarget target;
     Pupil pupil;
     std::string program;  // As it was launched
+    lldb::SBThread faulting_thread;
+    std::optional<uint64_t> fault;  // The program counter of a frame that is yet to be selected
+    bool has_stop_hook = false;
     uint32_t process = 0;
     uint32_t stop = 0;
     bool is_wine = false;
@@ -43,7 +48,6 @@ class Loader {
   bool sync(Followed& followed, const std::vector<std::string>& words, const lldb::SBThread& thread);
   Followed* sync_selected();
   void prepare_launch(Followed& followed);
-  void show_exception(const Pupil::Exception& exception, lldb::SBThread& thread);
 
   Engine& engine_;
   std::recursive_mutex mutex_;  // Breakpoints call from LLDB's event thread.

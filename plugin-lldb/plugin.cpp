@@ -88,6 +88,21 @@ class SetCommand final : public lldb::SBCommandPluginInterface {
   std::shared_ptr<Adapter> adapter_;
 };
 
+class SelectFaultCommand final : public lldb::SBCommandPluginInterface {
+ public:
+  explicit SelectFaultCommand(std::shared_ptr<Adapter> adapter) : adapter_(std::move(adapter)) {}
+
+  bool DoExecute(lldb::SBDebugger /*debugger*/, char** /*operands*/,
+                 lldb::SBCommandReturnObject& result) override {
+    adapter_->loader.select_fault();
+    result.SetStatus(lldb::eReturnStatusSuccessFinishNoResult);
+    return true;
+  }
+
+ private:
+  std::shared_ptr<Adapter> adapter_;
+};
+
 bool register_commands(lldb::SBDebugger& debugger) {
   lldb::SBCommandInterpreter interpreter = debugger.GetCommandInterpreter();
   // Both an init file and `symres lldb` may load it.
@@ -130,6 +145,8 @@ bool register_commands(lldb::SBDebugger& debugger) {
       .AddCommand("set", new SetCommand(adapter), "Change a setting, or list them", "symres set [NAME VALUE]",
                   "")
       .SetHelpLong(settings_help.c_str());
+  parent.AddCommand("select-fault", new SelectFaultCommand(adapter),
+                    "The stop hook that shows an exception's frame", "symres select-fault", "");
   adapter->loader.watch_commands();
   return true;
 }

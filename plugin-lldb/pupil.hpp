@@ -18,6 +18,8 @@ class Pupil {
   [[nodiscard]] std::vector<lldb::SBModule> modules() const;
   // A message of the word "lesson" and items of four fields; one without items takes everything back.
   void learn(const protocol::Message& lesson);
+  // Runs an LLDB command on the target, silently.
+  void command(const std::string& line);
   void stop_watching() {
     set_watch_points({});
     set_signals({});
@@ -46,7 +48,6 @@ class Pupil {
   static Handling handle(lldb::SBUnixSignals& signals, const std::string& name, Handling handling);
   void set_signals(const std::set<Item>& wanted);
   void add_source_paths(const std::set<Item>& wanted);
-  void command(const std::string& line);
 
   Engine& engine_;
   lldb::SBTarget target_;

@@ -17,6 +17,7 @@ struct Debuggee {
   std::string loader;
   std::vector<std::string> arguments;
   std::optional<uint64_t> pid;
+  bool is_held = false;  // By a SIGSTOP of ours
   std::string core;
 };
 
@@ -33,7 +34,7 @@ std::optional<std::string> find_debugger(bool gdb) {
 Result<Debuggee> held_when_started(const std::string& program, const std::function<bool()>& keep_waiting) {
   return wine::wait_for_process(program, keep_waiting).map([](uint64_t pid) {
     wine::hold_for_debugger(pid, ::getpid());
-    return Debuggee{.pid = pid};
+    return Debuggee{.pid = pid, .is_held = true};
   });
 }
 
@@ -92,6 +93,10 @@ std::vector<std::string> arguments_for(bool gdb, const std::string& load, const 
   if (gdb) add({"-iex", load, "-iex", "set symres stop-at " + stop_at, "-iex", "set breakpoint pending on"});
   if (!gdb) add({"-O", load, "-O", "symres set stop-at " + stop_at});
   if (debuggee.pid) add({"-p", std::to_string(*debuggee.pid)});
+  // Attaching leaves a second SIGSTOP pending, which this discards before the user goes on.
+  if (debuggee.is_held)
+    add({gdb ? "-ex" : "-o",
+         fmt::format("{} kill -CONT {}", gdb ? "shell" : "platform shell -h --", *debuggee.pid)});
   if (!debuggee.core.empty()) add({"-c", debuggee.core});
   if (debuggee.arguments.empty() && !debuggee.loader.empty()) add({gdb ? "-se" : "-f", debuggee.loader});
   if (debuggee.arguments.empty() && (!gdb || !debuggee.core.empty()))

@@ -108,8 +108,15 @@ std::string write_stub(bool wide, uint64_t entry, std::string_view symbol, std::
 
 std::string write_with_rules(const Image& image, const std::vector<unwind::FunctionRules>& rules) {
   CfiWriter frames(is_wide(image), image.layout().base.address, false);
-  for (const unwind::FunctionRules& function : rules) frames.add(function);
-  return with_section(image.file(), is_wide(image), ".debug_frame", frames.take());
+  std::map<uint64_t, uint64_t> sizes;
+  for (const unwind::FunctionRules& function : rules) {
+    frames.add(function);
+    sizes[image.layout().link_address_of(function.range.begin).value] = function.range.size();
+  }
+  std::string file = with_section(image.file(), is_wide(image), ".debug_frame", frames.take());
+  // LLDB 22 uses the rules at a symbol's start for all that the symbol covers.
+  limit_symbols(file, is_wide(image), sizes);
+  return file;
 }
 
 }  // namespace symres::companion

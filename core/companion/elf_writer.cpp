@@ -2,7 +2,7 @@
 
 #include <llvm/Object/ELFTypes.h>
 
-#include <map>
+#include <algorithm>
 
 #include "core/base/byte_writer.hpp"
 
@@ -55,6 +55,25 @@ typename Elf::Ehdr file_header(size_t segments, size_t sections, uint64_t sectio
   put(header.e_shnum, sections);
   put(header.e_shstrndx, sections - 1);
   return header;
+}
+
+template <typename Elf>
+void shorten_symbols(std::string& contents, const std::map<uint64_t, uint64_t>& sizes) {
+  const Bytes file(contents);
+  const auto header = file.record<typename Elf::Ehdr>(0);
+  for (uint64_t i = 0; header && i < header->e_shnum; ++i) {
+    const auto table = file.record<typename Elf::Shdr>(header->e_shoff + (i * sizeof(typename Elf::Shdr)));
+    if (!table || (table->sh_type != abi::SHT_SYMTAB && table->sh_type != abi::SHT_DYNSYM)) continue;
+    for (uint64_t at = table->sh_offset; at - table->sh_offset < table->sh_size;
+         at += sizeof(typename Elf::Sym)) {
+      auto symbol = file.record<typename Elf::Sym>(at);
+      if (!symbol) break;
+      const auto size = sizes.find(symbol->st_value);
+      if (size == sizes.end() || symbol->st_size <= size->second) continue;
+      put(symbol->st_size, size->second);
+      std::ranges::copy(bytes_of(*symbol), &contents[at]);
+    }
+  }
 }
 
 template <typename Elf>
@@ -183,6 +202,10 @@ std::string ElfWriter::finish() const { return wide_ ? write<Wide>() : write<Nar
 
 std::string with_section(Bytes file, bool wide, std::string_view name, std::string_view contents) {
   return wide ? append_section<Wide>(file, name, contents) : append_section<Narrow>(file, name, contents);
+}
+
+void limit_symbols(std::string& file, bool wide, const std::map<uint64_t, uint64_t>& sizes) {
+  (wide ? shorten_symbols<Wide> : shorten_symbols<Narrow>)(file, sizes);
 }
 
 }  // namespace symres::companion

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -51,5 +52,8 @@ class ElfWriter {
 
 // A copy of an ELF file of that width with one more section. Empty if it has no section table.
 std::string with_section(Bytes file, bool wide, std::string_view name, std::string_view contents);
+
+// Cuts the symbols at these addresses down to these sizes.
+void limit_symbols(std::string& file, bool wide, const std::map<uint64_t, uint64_t>& sizes);
 
 }  // namespace symres::companion

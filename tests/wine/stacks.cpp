@@ -112,7 +112,16 @@ BOOST_AUTO_TEST_CASE(a_minidump_of_either_width_gives_the_windows_frames) {
 BOOST_AUTO_TEST_CASE(a_truncated_dump_gives_a_start_of_the_true_stack) {
   must(fmt::format("{} {} dump", loader_for("x86_64"), game_file("x86_64", "chain.exe")));
   const std::string dump = contents_of("chain.dmp");
-  const Json whole = stack_by("-c chain.dmp")["stack"];
+  const Json from_fault = stack_by("-c chain.dmp")["stack"];
+  // Without the exception's record, the walk starts where the thread was when it was dumped.
+  constexpr uint32_t kExceptionStream = 6;
+  std::string calm = dump;
+  for (uint64_t i = 0; i < Bytes(dump).integer(8, 4); ++i) {
+    const uint64_t entry = Bytes(dump).integer(12, 4) + (12 * i);
+    if (Bytes(dump).integer(entry, 4) == kExceptionStream) calm[entry] = 0;
+  }
+  write_file("calm.dmp", calm);
+  const Json from_thread = stack_by("-c calm.dmp")["stack"];
   for (size_t size = 8; size < dump.size(); size += size / 3) {
     write_file("cut.dmp", dump.substr(0, size));
     const Outcome outcome = run("symres bt --json -c cut.dmp");
@@ -120,6 +129,7 @@ BOOST_AUTO_TEST_CASE(a_truncated_dump_gives_a_start_of_the_true_stack) {
         (outcome.status <= 1 && contains(outcome.err, "cut.dmp: ") && contains(outcome.err, "truncated")),
         size << outcome.err);
     for (const Json& thread : objects_in(outcome.out)) {
+      const Json& whole = thread.value("exception", Json()).is_null() ? from_thread : from_fault;
       for (size_t i = 0; i < thread["stack"].size(); ++i)
         BOOST_TEST(thread["stack"][i]["address"] == whole.at(i)["address"]);
       BOOST_TEST((thread["stop_reason"] == "outermost") == (thread["stack"].size() == whole.size()));
