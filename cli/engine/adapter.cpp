@@ -115,6 +115,7 @@ void AdapterDebugger::teach(const Lesson& lesson) {
   };
   const auto number = [](auto position) { return std::to_string(position.value); };
   if (lesson.is_starting) add("starting", "");
+  if (lesson.has_both_widths) add("both-widths", "");
   for (const RuntimeAddress address : lesson.replaced) add("replace", number(address));
   for (const auto& [path, slide, probe] : lesson.files)
     add("file", path, std::to_string(slide), number(probe));

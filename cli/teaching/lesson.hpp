@@ -23,6 +23,7 @@ struct Lesson {
 
   // Wine's loader has a `main` of its own, so breakpoints on that name wait until Windows code is mapped.
   bool is_starting = false;
+  bool has_both_widths = false;
   std::vector<File> files;
   std::vector<RuntimeAddress> replaced;  // The debugger's own modules here give way to ours
   std::vector<RuntimeAddress> watches;   // Where to break, and ask for the next lesson

@@ -258,6 +258,7 @@ Lesson Teacher::lesson_for(const Target& target, Session& session, bool at_watch
   lesson.passed_signals = wine::routine_signals(stops != wine::ExceptionStops::none);
   if (unmap_watch_) lesson.watches.push_back(unmap_watch_->address);
   lesson.is_starting = target.space.named("ntdll.dll").empty();
+  lesson.has_both_widths = target.space.named("ntdll.dll").size() > 1;
   for (const wine::ExceptionWatch& watch : exception_watches_) {
     lesson.watches.push_back(watch.address);
     if (hit && hit->pc() == watch.address)

@@ -22,6 +22,7 @@ class Lesson:
     def __init__(self, fields: Message) -> None:
         self._items = [list(map(os.fsdecode, fields[at:at + 4])) for at in range(0, len(fields), 4)]
         self.is_starting = bool(self._all("starting"))
+        self.has_both_widths = bool(self._all("both-widths"))
         self.files = [File(path, int(slide), int(probe)) for path, slide, probe in self._all("file")]
         self.watches = {int(address) for address, _, _ in self._all("watch")}
         self.assisted = [(int(begin), int(end)) for begin, end, _ in self._all("assist")]
@@ -73,6 +74,7 @@ class Pupil:
         self._probes: Set[int] = set()
         self._watch_points: Dict[int, _WatchPoint] = {}
         self._held: List[gdb.Breakpoint] = []
+        self._steps_in_place = False
 
     def has_file_at(self, address: int) -> bool:
         return address in self._probes
@@ -84,6 +86,7 @@ class Pupil:
             self._hold_main()
         self._set_watch_points(lesson.watches, may_delete)
         pass_signals(lesson.passed_signals)
+        self._step_in_place(lesson.has_both_widths)
         # A rule for a folder inside another has to come first.
         for rule in sorted(set(lesson.source_paths) - _source_paths, reverse=True):
             _source_paths.add(rule)
@@ -98,6 +101,12 @@ class Pupil:
                 self._files[file] = _attempt(lambda: f"add-symbol-file {quoted(file.path)} -o {file.slide:#x}", file)
         if not lesson.is_starting:
             self._release_main()
+
+    def _step_in_place(self, wanted: bool) -> None:
+        """To pass a breakpoint, GDB would run a copy of the instruction where 32-bit code cannot reach."""
+        if wanted != self._steps_in_place and (not wanted or gdb.parameter("displaced-stepping") is None):
+            output_of(f"set displaced-stepping {'off' if wanted else 'auto'}")
+            self._steps_in_place = wanted
 
     def _hold_main(self) -> None:
         for point in gdb.breakpoints():

@@ -231,10 +231,18 @@ BOOST_AUTO_TEST_CASE(a_launcher_stops_at_the_unhandled_fault_in_either_width) {
     for (const std::string& machine : widths()) BOOST_TEST_CONTEXT(name_of(tool) << " " << machine) {
         // Under WoW64 the launcher has attached to a process that is running already.
         const std::string start = is_new_wow64() ? "continue" : "run";
-        const Strings commands = {start, tool == Tool::gdb ? "frame" : "frame info", "bt", "kill"};
-        const std::string output = must(batch(tool, own_copy_of_chain(machine) + " handled", commands));
+        // There LLDB cannot unwind the 32-bit frames, and has to say so.
+        const bool is_lost = is_new_wow64() && tool == Tool::lldb;
+        const Strings commands = {start, tool == Tool::gdb ? "frame" : "frame info", "bt",
+                                  is_lost ? "symres bt" : "bt 1", "kill"};
+        Strings past_a_breakpoint = commands;
+        past_a_breakpoint.insert(past_a_breakpoint.begin() + 1, "continue");
+        past_a_breakpoint.insert(past_a_breakpoint.begin(), "b into_pdb");
+        const std::string output =
+            must(batch(tool, own_copy_of_chain(machine) + " handled", past_a_breakpoint));
         check_shows(output, {"Unhandled exception: access violation write to 0x0,",
-                             marked("fault", "chain/chain.cpp"), "UnhandledExceptionFilter"});
+                             is_lost ? "`symres bt` has the rest" : marked("fault", "chain/chain.cpp"),
+                             "UnhandledExceptionFilter"});
         check_shows(output, direct_chain());
         BOOST_TEST(!contains(output, "SIGSEGV"), output);
         const std::string first =

@@ -40,11 +40,15 @@ void check_ends_at_thread_start(const Json& thread, const std::string& machine) 
   BOOST_TEST(thread["stop_reason"] == "outermost");
 }
 
-void check_whole_chain(const Json& thread, const std::string& machine, const std::string& mode) {
+void check_own_frames(const Json& thread) {
   const Strings own = own_frames(thread);
   BOOST_REQUIRE_MESSAGE(own.size() > 2 && own[0].starts_with("block "), thread);
   BOOST_TEST(own[1] == marked("on_exception", "chain/chain.cpp"));
   BOOST_TEST(Strings(own.begin() + 2, own.end()) == chain_from_fault(), boost::test_tools::per_element());
+}
+
+void check_whole_chain(const Json& thread, const std::string& machine, const std::string& mode) {
+  check_own_frames(thread);
   BOOST_TEST(passes_through(
       thread, {"KiUserExceptionDispatcher", "fault", "KiUserApcDispatcher", "SleepEx", "on_message",
                "KiUserCallbackDispatcher", "win32u.so", "ntdll.so", "win32u.dll", "CreateWindowExA"}));
@@ -76,7 +80,13 @@ BOOST_AUTO_TEST_CASE(the_chain_is_whole_in_either_width_from_every_source) {
         }
         if (mode == "sleep") threads["core"] = stack_by("-c core");
         for (const auto& [source, thread] : threads) BOOST_TEST_CONTEXT(source) {
-            check_whole_chain(thread, machine, mode);
+            // LLDB 22 has no 64-bit registers for a thread that it finds in 32-bit code.
+            if (is_new_wow64() && source == "LLDB" && mode == "spin") {
+              check_own_frames(thread);
+              check_ends_at_thread_start(thread, machine);
+            } else {
+              check_whole_chain(thread, machine, mode);
+            }
             BOOST_TEST(thread["thread"] == chain.pid());
             BOOST_TEST(thread["windows_thread"] == chain.windows_thread());
           }

@@ -19,6 +19,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// Until then, Wine may yet hand the program to another process, or map code over a breakpoint. The code
+// follows the header, and becomes executable last.
+bool has_mapped_ntdll(std::string_view maps) {
+  constexpr std::string_view kHeader = "/ntdll.dll\n";
+  const size_t header = maps.find(kHeader);
+  if (header == std::string_view::npos) return false;
+  const std::string_view rest = maps.substr(header + kHeader.size());
+  return contains(rest.substr(0, rest.find('\n')), "xp ");
+}
+
 // Wine's loader rewrites its arguments to start with the program, but not at once.
 bool runs_program(const std::string& pid, std::string_view program) {
   const std::string arguments = read_file(fmt::format("/proc/{}/cmdline", pid)).value_or("");
@@ -27,9 +37,8 @@ bool runs_program(const std::string& pid, std::string_view program) {
     const std::string name = to_lower(base_name(argument));
     const std::string wanted = to_lower(base_name(program));
     if (name != wanted && name != wanted + ".exe" && name + ".exe" != wanted) return false;
-    // Until the program is mapped, Wine may yet hand it to another process.
     const std::string maps = to_lower(read_file(fmt::format("/proc/{}/maps", pid)).value_or(""));
-    return contains(maps, "/ntdll.so\n") &&
+    return contains(maps, "/ntdll.so\n") && has_mapped_ntdll(maps) &&
            (contains(maps, "/" + name + "\n") || contains(maps, "/" + name + ".exe\n"));
   }
   return false;
