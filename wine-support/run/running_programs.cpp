@@ -56,7 +56,7 @@ bool has_just_started(const std::string& pid) {
   const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), " ");
   const auto ticks = fields.size() > kStartField ? parse_decimal(fields[kStartField]) : std::nullopt;
   timespec now{};
-  ::clock_gettime(CLOCK_BOOTTIME, &now);
+  if (::clock_gettime(CLOCK_BOOTTIME, &now) != 0) return false;
   return ticks && now.tv_sec - (static_cast<long>(*ticks) / ::sysconf(_SC_CLK_TCK)) < 5;
 }
 
