@@ -11,7 +11,6 @@ std::optional<uint64_t> parse_hex_address(std::string_view text);
 struct ParsedAddress {
   RuntimeAddress address;
   const PlacedModule* module = nullptr;  // If the text named one
-  bool is_number = false;                // So it may be meant as an offset
 };
 
 // Tries a number, `module+offset`, `module!name+offset`, and then an expression if there is a debugger.

@@ -43,6 +43,7 @@ Command load_command();
 Command gdb_command();
 Command lldb_command();
 Command fetch_command();
+Command index_command();
 Command cache_command();
 Command setup_command();
 Command sync_command();

@@ -44,6 +44,9 @@ int run_named(const std::string& name, std::span<const std::string> words, Sessi
     session.configure(**options, command->downloads);
   }
   const int status = command->run(**options, session);
+  session.console().flush();
+  session.modules().save_cheap_indexes();
+  session.modules().trim();
   // A debugger has yet to open the files of a lesson.
   if (command->place == Command::Place::anywhere || !in_debugger)
     cache::trim(session.configuration().cache_size);

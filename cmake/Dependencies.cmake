@@ -17,7 +17,7 @@ target_include_directories(symres_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 # The static components start in 2 ms, and the shared library in 28.
 if(NOT SYMRES_SHARED_LLVM AND EXISTS "${LLVM_LIBRARY_DIR}/libLLVMDebugInfoDWARF.a")
   target_link_libraries(symres_llvm INTERFACE
-    LLVMDebugInfoDWARF LLVMDebugInfoPDB LLVMDemangle LLVMX86Disassembler LLVMX86Desc LLVMX86Info)
+    LLVMDebugInfoDWARF LLVMDebugInfoCodeView LLVMDemangle LLVMX86Disassembler LLVMX86Desc LLVMX86Info)
 else()
   target_link_libraries(symres_llvm INTERFACE LLVM)
 endif()

@@ -5,12 +5,11 @@
 #include "cli/output/json.hpp"
 #include "cli/output/location_text.hpp"
 #include "cli/target.hpp"
+#include "core/input/line_batches.hpp"
 #include "core/input/text_source.hpp"
 
 namespace symres::cli {
 namespace {
-
-constexpr size_t kLongestAddressLine = size_t{1} << 20;
 
 class AddressAnswers {
  public:
@@ -22,18 +21,16 @@ class AddressAnswers {
 
   [[nodiscard]] int status() const { return failed_ || target_.failure ? kUnusableInput : kSuccess; }
 
-  void answer(const std::string& input) {
-    const auto parsed = parse_address(input, target_.space, session_.debugger());
-    if (parsed) {
-      print(locate(*parsed), input);
-      return;
+  void answer_all(std::span<const std::string_view> inputs) {
+    numbers_.clear();
+    wanted_.clear();
+    for (const std::string_view input : inputs) {
+      const auto number = numbers_.emplace_back(parse_hex_address(input));
+      if (const auto address = number ? runtime_address(*number) : std::nullopt) wanted_.push_back(*address);
     }
-    if (parsed.error().reason == Reason::bad_address) {
-      constexpr size_t kLongestQuote = 200;
-      session_.console().error(
-          fmt::format("bad address '{}': {}", input.substr(0, kLongestQuote), parsed.error().detail));
-    }
-    print({.miss = parsed.error()}, input);
+    target_.space.prepare(wanted_);
+    for (size_t i = 0; i < inputs.size(); ++i)
+      numbers_[i] ? print(locate_number(*numbers_[i]), inputs[i]) : answer_words(std::string(inputs[i]));
   }
 
   void answer_program_counter(Debugger& debugger) {
@@ -60,36 +57,49 @@ class AddressAnswers {
  private:
   Result<void> answer_lines(ByteSource& source) {
     TextSource text(source);
-    std::string line;
-    while (true) {
-      if (!text.is_ready({})) session_.console().flush();
-      const auto piece = text.next();
-      if (!piece || piece->empty()) {
-        answer_line(line);
-        return piece.map([](std::string_view) {});
-      }
-      for (const char c : *piece) {
-        if (c == '\n' || c == '\r') {
-          answer_line(line);
-          line.clear();
-        } else if (line.size() < kLongestAddressLine) {
-          line += c;
-        }
-      }
-    }
+    std::vector<std::string_view> inputs;
+    const auto answer = [&](std::span<const std::string_view> lines) {
+      inputs.clear();
+      for (const std::string_view line : lines) split_line(line, inputs);
+      answer_all(inputs);
+      session_.console().flush();
+      return !session_.console().has_failed();
+    };
+    return read_line_batches(text, answer, "\r\n");
   }
 
   // A line is one address, which may hold spaces, or a row of numbers.
-  void answer_line(std::string_view line) {
+  static void split_line(std::string_view line, std::vector<std::string_view>& inputs) {
     constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-    const std::vector<std::string_view> words = split(line, " \t,;");
-    if (std::ranges::all_of(words,
-                            [](std::string_view word) { return parse_hex_address(word).has_value(); })) {
-      for (const std::string_view word : words) answer(std::string(word));
-    } else {
-      answer(std::string(trim(line)));
+    if (!line.empty() && std::ranges::all_of(line, [](char c) { return c >= '0' && c != ';'; })) {
+      inputs.push_back(line);
+      return;
     }
+    const std::vector<std::string_view> words = split(line, " \t,;");
+    if (std::ranges::all_of(words, [](std::string_view word) { return parse_hex_address(word).has_value(); })) {
+      inputs.insert(inputs.end(), words.begin(), words.end());
+    } else {
+      inputs.push_back(trim(line));
+    }
+  }
+
+  void answer_words(const std::string& input) {
+    const auto parsed = parse_address(input, target_.space, session_.debugger());
+    if (parsed) {
+      const FrameAddress address = frame_address(parsed->address);
+      const bool is_placed = parsed->module != nullptr && parsed->module->holds(address.instruction());
+      print(is_placed ? parsed->module->locate(address, options_.name_style())
+                      : target_.space.locate(address, options_.name_style()),
+            input);
+      return;
+    }
+    if (parsed.error().reason == Reason::bad_address) {
+      constexpr size_t kLongestQuote = 200;
+      session_.console().error(
+          fmt::format("bad address '{}': {}", input.substr(0, kLongestQuote), parsed.error().detail));
+    }
+    print({.miss = parsed.error()}, input);
   }
 
   [[nodiscard]] FrameAddress frame_address(RuntimeAddress address) const {
@@ -97,28 +107,25 @@ class AddressAnswers {
                                    : FrameAddress::program_counter(address);
   }
 
-  [[nodiscard]] Location locate(const ParsedAddress& parsed) const {
-    const FrameAddress address = frame_address(parsed.address);
-    if (parsed.module != nullptr && parsed.module->holds(address.instruction())) {
-      return parsed.module->locate(address, options_.name_style());
-    }
-    const bool is_offset =
-        parsed.is_number && (options_.rva || options_.file_offset) && !target_.space.modules().empty();
-    if (!is_offset) return target_.space.locate(address, options_.name_style());
-
+  // Nothing for a part of the file that is not loaded.
+  [[nodiscard]] std::optional<RuntimeAddress> runtime_address(uint64_t number) const {
+    if ((!options_.rva && !options_.file_offset) || target_.space.modules().empty()) return RuntimeAddress{number};
     const PlacedModule& module = target_.space.modules().front();
-    std::optional offset = ModuleOffset{parsed.address.value};
-    if (options_.file_offset)
-      offset = module.open()->module->image().layout().offset_of(FileOffset{parsed.address.value});
-    Location location{.return_address = options_.return_address,
-                      .miss = Miss{Reason::no_module, "that part of the file is not loaded"}};
-    if (offset)
-      location = target_.space.locate(frame_address(module.address_of(*offset)), options_.name_style());
-    location.address = parsed.address;
+    const auto offset =
+        options_.rva ? ModuleOffset{number} : module.open()->module->image().layout().offset_of(FileOffset{number});
+    return offset ? std::optional(module.address_of(*offset)) : std::nullopt;
+  }
+
+  [[nodiscard]] Location locate_number(uint64_t number) const {
+    const auto address = runtime_address(number);
+    Location location = address ? target_.space.locate(frame_address(*address), options_.name_style())
+                                : Location{.return_address = options_.return_address,
+                                           .miss = Miss{Reason::no_module, "that part of the file is not loaded"}};
+    location.address = {number};
     return location;
   }
 
-  void print(Location location, const std::string& input) {
+  void print(Location location, std::string_view input) {
     const bool malformed = location.miss && location.miss->reason == Reason::bad_address;
     const bool nothing_to_search = target_.failure && target_.space.modules().empty();
     if (nothing_to_search && !malformed) location.miss = target_.failure;
@@ -127,23 +134,22 @@ class AddressAnswers {
     if (options_.json) {
       session_.console().print(JsonObject::line([&](JsonObject& json) { write_location(json, location); }));
     } else if (!malformed && !nothing_to_search) {
-      print_text(location, location.address ? hex(location.address->value) : input);
+      out_.clear();
+      options_.brief ? text_.add_headline(out_, location) : add_text(location, input);
+      session_.console().print(out_ += '\n');
     }
   }
 
-  void print_text(const Location& location, const std::string& label) {
-    Console& console = session_.console();
-    if (options_.brief) {
-      console.print(text_.headline(location) + "\n");
-      return;
-    }
-    console.print(text_.address(label) + "  " + text_.headline(location) + "\n");
-    const std::string indent(label.size() + 2, ' ');
+  void add_text(const Location& location, std::string_view input) {
+    label_.clear();
+    location.address ? append_hex(label_, location.address->value) : void(label_ = input);
+    text_.add_address(out_, label_);
+    text_.add_headline(out_ += "  ", location);
+    const auto next_line = [&]() -> std::string& { return (out_ += '\n').append(label_.size() + 2, ' '); };
     for (const Frame& frame : location.frames | std::views::reverse) {
-      if (frame.inlined) console.print(indent + "inlined here: " + text_.inlined(frame) + "\n");
+      if (frame.inlined) text_.add_inlined(next_line() += "inlined here: ", frame);
     }
-    if (const std::string aliases = text_.aliases(location); !aliases.empty())
-      console.print(indent + aliases + "\n");
+    if (const std::string aliases = text_.aliases(location); !aliases.empty()) next_line() += aliases;
   }
 
   const Options& options_;
@@ -151,6 +157,11 @@ class AddressAnswers {
   const Target& target_;
   LocationText text_;
   bool failed_ = false;
+  // Kept between answers for their memory
+  std::vector<std::optional<uint64_t>> numbers_;
+  std::vector<RuntimeAddress> wanted_;
+  std::string label_;
+  std::string out_;
 };
 
 int run_addr(const Options& options, Session& session) {
@@ -161,7 +172,9 @@ int run_addr(const Options& options, Session& session) {
   const auto target = open_target(options, session);
   if (!target) return bad_usage(session, "addr", target.error().message);
   AddressAnswers answers(options, session, *target);
-  for (const std::string& operand : options.operands) answers.answer(std::string(trim(operand)));
+  std::vector<std::string_view> inputs;
+  for (const std::string& operand : options.operands) inputs.push_back(trim(operand));
+  answers.answer_all(inputs);
   if (options.operands.empty() && session.debugger() != nullptr)
     answers.answer_program_counter(*session.debugger());
   if (options.operands.empty() && session.debugger() == nullptr) answers.answer_standard_input();

@@ -60,8 +60,8 @@ Command cache_command() {
       .max_operands = 1,
       .options = {OptionGroup::output},
       .details =
-          R"(It holds downloads, the debuggers' companion files and unpacked debug sections. All can be made
-again. The list starts with what was used longest ago, which goes first when the cache is full.
+          R"(It holds downloads, indexes, the debuggers' companion files and unpacked debug sections. All can be
+made again. The list starts with what was used longest ago, which goes first when the cache is full.
 
 Examples:
   symres cache list

@@ -14,7 +14,10 @@ using Rows = std::vector<std::vector<std::string>>;
 std::vector<std::pair<Source, std::optional<uint64_t>>> sources_of(Module& module) {
   std::map<Source, std::optional<uint64_t>> counts;
   const SymbolTable& table = module.table();
-  for (const RawSymbol& claim : table.claims()) counts[claim.source] = counts[claim.source].value_or(0) + 1;
+  for (size_t i = 0; i < table.claim_count(); ++i) {
+    std::optional<uint64_t>& count = counts[table.claim(i).source];
+    count = count.value_or(0) + 1;
+  }
   if (table.bounds_count() != 0) counts[Source::bounds] = table.bounds_count();
   for (const auto& info : module.debug_sources().debug_info()) counts.try_emplace(info->source());
   return {counts.begin(), counts.end()};

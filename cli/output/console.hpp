@@ -25,6 +25,8 @@ class Console {
   void note(std::string_view message) { say("symres: ", message); }
 
   [[nodiscard]] virtual bool is_terminal() const = 0;
+  // Whether a result was lost, as on a full disk.
+  [[nodiscard]] virtual bool has_failed() const { return false; }
   void set_color(bool color) { color_ = color; }
   [[nodiscard]] bool has_color() const { return color_; }
 

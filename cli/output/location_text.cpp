@@ -1,17 +1,19 @@
 #include "cli/output/location_text.hpp"
 
+#include <charconv>
+
 namespace symres::cli {
 namespace {
 
 std::string why_unnamed(const Location& location) {
-  std::string text = "no name";
-  if (location.miss && !location.miss->detail.empty()) text += ": " + location.miss->detail;
-  if (location.near) text += fmt::format("; near {}+{}", location.near->symbol, hex(location.near->distance));
+  std::string text = "(no name";
+  if (location.miss && !location.miss->detail.empty()) text.append(": ").append(location.miss->detail);
+  if (location.near) append_hex(text.append("; near ").append(location.near->symbol) += '+', location.near->distance);
   if (location.miss && !location.miss->file_to_inspect.empty()) {
     const std::string& file = location.miss->file_to_inspect;
     text += fmt::format("; see `symres info {0}{1}{0}`", contains(file, " ") ? "'" : "", file);
   }
-  return text;
+  return text += ')';
 }
 
 }  // namespace
@@ -19,63 +21,86 @@ std::string why_unnamed(const Location& location) {
 LocationText::LocationText(bool color, bool verbose)
     : color_(color), verbose_(verbose), current_folder_(real_path(".") + "/") {}
 
-std::string LocationText::paint(std::string_view code, std::string_view text) const {
-  return color_ ? fmt::format("\x1b[{}m{}\x1b[0m", code, printable(text)) : printable(text);
+void LocationText::paint(std::string& out, Color color, std::string_view text) const {
+  if (color_) append_decimal(out += "\x1b[", static_cast<uint64_t>(color));
+  if (color_) out += 'm';
+  append_printable(out, text);
+  if (color_) out += "\x1b[0m";
 }
 
-std::string LocationText::qualified_name(const Location& location) const {
-  std::string text = printable(location.module);
-  if (!location.symbol) return text;
+std::string LocationText::painted(Color color, std::string_view text) const {
+  std::string out;
+  paint(out, color, text);
+  return out;
+}
+
+void LocationText::add_qualified_name(std::string& out, const Location& location) const {
+  append_printable(out, location.module);
+  if (location.symbol == nullptr) return;
   const Symbol& symbol = *location.symbol;
-  const std::string stand_in =
-      symbol.ordinal.empty() ? fmt::format("sub_{:x}", symbol.entry.value) : symbol.ordinal;
-  text += "!" + paint("33", symbol.name.empty() ? stand_in : symbol.name);
-  if (symbol.old_version) text += "@" + printable(symbol.version);
+  out += '!';
+  if (symbol.name.empty() && symbol.ordinal.empty()) {
+    paint(out, Color::name, fmt::format("sub_{:x}", symbol.entry.value));
+  } else {
+    paint(out, Color::name, symbol.name.empty() ? symbol.ordinal : symbol.name);
+  }
+  if (symbol.old_version) append_printable(out += '@', symbol.version);
   // The distance that follows counts from this part, not from the function's entry.
-  if (symbol.entry != symbol.start) text += "[split]";
-  return text;
+  if (symbol.entry != symbol.start) out += "[split]";
+}
+
+void LocationText::add_headline(std::string& out, const Location& location, bool says_why) const {
+  if (location.module.empty() || !location.offset) {
+    const bool has_detail = location.miss && !location.miss->detail.empty();
+    paint(out, Color::faint, has_detail ? "(" + location.miss->detail + ")" : "(in no module)");
+    return;
+  }
+  add_qualified_name(out, location);
+  const bool has_bounds = location.symbol != nullptr;
+  const uint64_t distance = *location.offset - (has_bounds ? location.symbol->start : ModuleOffset());
+  if (distance != 0 || !has_bounds) append_hex(out += '+', distance);
+  if (!location.frames.empty()) add_position(out, location.frames.back());
+  if (location.thumb) paint(out, Color::faint, " [thumb]");
+  if (!location.has_name()) {
+    if (says_why) paint(out += "  ", Color::faint, why_unnamed(location));
+  } else if (location.match == Match::unverified) {
+    paint(out, Color::faint, " [unverified]");
+  }
+  if (verbose_ && has_bounds) paint(out, Color::faint, fmt::format(" [from {}]", word_for(location.symbol->source)));
+}
+
+void LocationText::add_inlined(std::string& out, const Frame& frame) const {
+  paint(out, Color::name, frame.function.empty() ? "(unnamed)" : frame.function);
+  add_position(out, frame);
+}
+
+void LocationText::add_position(std::string& out, const Frame& frame) const {
+  if (frame.file.empty()) return;
+  const bool nearby = !verbose_ && frame.file.starts_with(current_folder_);
+  paint(out += " at ", Color::file, frame.file.substr(nearby ? current_folder_.size() : 0));
+  if (frame.line != 0) append_decimal(out += ':', frame.line);
+  if (verbose_ && frame.line != 0 && frame.column != 0) append_decimal(out += ':', frame.column);
 }
 
 std::string LocationText::headline(const Location& location, bool says_why) const {
-  if (location.module.empty() || !location.offset) {
-    const bool has_detail = location.miss && !location.miss->detail.empty();
-    return faint(has_detail ? "(" + location.miss->detail + ")" : "(in no module)");
-  }
-  std::string text = qualified_name(location);
-  const uint64_t distance = *location.offset - (location.symbol ? location.symbol->start : ModuleOffset());
-  if (distance != 0 || !location.symbol) text += "+" + hex(distance);
-  if (!location.frames.empty()) text += position(location.frames.back());
-  if (location.thumb) text += faint(" [thumb]");
-  if (!location.has_name()) {
-    if (says_why) text += "  " + faint("(" + why_unnamed(location) + ")");
-  } else if (location.match == Match::unverified) {
-    text += faint(" [unverified]");
-  }
-  if (verbose_ && location.symbol)
-    text += faint(fmt::format(" [from {}]", word_for(location.symbol->source)));
-  return text;
+  std::string out;
+  add_headline(out, location, says_why);
+  return out;
 }
 
 std::string LocationText::inlined(const Frame& frame) const {
-  return paint("33", frame.function.empty() ? "(unnamed)" : frame.function) + position(frame);
-}
-
-std::string LocationText::position(const Frame& frame) const {
-  if (frame.file.empty()) return {};
-  const bool nearby = !verbose_ && frame.file.starts_with(current_folder_);
-  std::string text =
-      " at " + paint("32", std::string_view(frame.file).substr(nearby ? current_folder_.size() : 0));
-  if (frame.line != 0) text += fmt::format(":{}", frame.line);
-  if (verbose_ && frame.line != 0 && frame.column != 0) text += fmt::format(":{}", frame.column);
-  return text;
+  std::string out;
+  add_inlined(out, frame);
+  return out;
 }
 
 std::string LocationText::aliases(const Location& location) const {
-  if (!location.symbol || location.symbol->aliases.empty()) return {};
+  if (location.symbol == nullptr || location.symbol->aliases.empty()) return {};
   constexpr size_t kShown = 3;
   const std::vector<std::string>& all = location.symbol->aliases;
   const size_t count = verbose_ ? all.size() : std::min(all.size(), kShown);
-  std::string text = "also named " + join({all.begin(), all.begin() + static_cast<ptrdiff_t>(count)}, ", ");
+  std::string text = "also named ";
+  for (size_t i = 0; i < count; ++i) text.append(i == 0 ? "" : ", ").append(all[i]);
   if (count < all.size()) text += fmt::format(" and {} more", all.size() - count);
   return faint(text);
 }

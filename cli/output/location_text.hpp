@@ -4,28 +4,34 @@
 
 namespace symres::cli {
 
-// Words for a location. Everything that it returns is printable.
+// Words for a location. Everything that it writes is printable.
 class LocationText {
  public:
   LocationText(bool color, bool verbose);
 
   // eng.dll!eng::sum(eng::Mesh const&)+0x28 at src/eng.cpp:8, or why there is no name
+  void add_headline(std::string& out, const Location& location, bool says_why = true) const;
   [[nodiscard]] std::string headline(const Location& location, bool says_why = true) const;
   // eng::fetch at src/eng.cpp:4
+  void add_inlined(std::string& out, const Frame& frame) const;
   [[nodiscard]] std::string inlined(const Frame& frame) const;
   // eng.dll!eng::sum(eng::Mesh const&)
-  [[nodiscard]] std::string qualified_name(const Location& location) const;
+  void add_qualified_name(std::string& out, const Location& location) const;
   // " at src/eng.cpp:8", or nothing
-  [[nodiscard]] std::string position(const Frame& frame) const;
+  void add_position(std::string& out, const Frame& frame) const;
   // Empty if there are none.
   [[nodiscard]] std::string aliases(const Location& location) const;
 
-  [[nodiscard]] std::string address(std::string_view text) const { return paint("34", text); }
-  [[nodiscard]] std::string faint(std::string_view text) const { return paint("2", text); }
-  [[nodiscard]] std::string strong(std::string_view text) const { return paint("1", text); }
+  void add_address(std::string& out, std::string_view text) const { paint(out, Color::address, text); }
+  [[nodiscard]] std::string address(std::string_view text) const { return painted(Color::address, text); }
+  [[nodiscard]] std::string faint(std::string_view text) const { return painted(Color::faint, text); }
+  [[nodiscard]] std::string strong(std::string_view text) const { return painted(Color::strong, text); }
 
  private:
-  [[nodiscard]] std::string paint(std::string_view code, std::string_view text) const;
+  enum class Color : uint8_t { strong = 1, faint = 2, file = 32, name = 33, address = 34 };  // As terminals number them
+
+  void paint(std::string& out, Color color, std::string_view text) const;
+  [[nodiscard]] std::string painted(Color color, std::string_view text) const;
 
   bool color_;
   bool verbose_;

@@ -7,8 +7,7 @@ namespace symres::cli {
 class ShellConsole final : public Console {
  public:
   [[nodiscard]] bool is_terminal() const override;
-  // Whether a result was lost, as on a full disk.
-  [[nodiscard]] bool has_failed() const { return failed_; }
+  [[nodiscard]] bool has_failed() const override { return failed_; }
 
  private:
   void write_result(std::string_view text) override;

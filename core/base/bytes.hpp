@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -45,6 +46,10 @@ class Bytes {
   [[nodiscard]] uint64_t integer(uint64_t offset, unsigned width, bool little_endian = true) const {
     if (!holds(offset, width)) return 0;
     uint64_t value = 0;
+    if (std::endian::native == std::endian::little && little_endian && width - 1 < sizeof value) {
+      std::memcpy(&value, data() + offset, width);
+      return value;
+    }
     for (unsigned i = 0; i < width; ++i) {
       value = (value << 8) | data()[offset + (little_endian ? width - 1 - i : i)];
     }

@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include <climits>
 #include <system_error>
 
+#include "core/base/mapped_file.hpp"
 #include "core/base/text.hpp"
 
 namespace symres {
@@ -63,15 +63,15 @@ Result<Blob> Blob::map(const std::string& path) {
   if (!file) return failure_of(file);
   struct stat status = {};
   if (::fstat(file->get(), &status) != 0) return fail("{}", system_error_text());
-  const auto size = static_cast<size_t>(status.st_size);
-  if (size == 0) return Blob();
-  void* address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file->get(), 0);
-  if (address == MAP_FAILED) {  // Files of /sys can only be read.
+  if (status.st_size == 0) return Blob();
+  auto mapping = MappedFile::map(*file, status, path);
+  if (!mapping) {  // Files of /sys can only be read.
     return read_to_end(*file).map([](std::string content) { return Blob(std::move(content)); });
   }
   Blob blob;
-  blob.owner_ = std::shared_ptr<void>(address, [size](void* mapped) { ::munmap(mapped, size); });
-  blob.bytes_ = Bytes({static_cast<const char*>(address), size});
+  blob.bytes_ = mapping->bytes();
+  blob.mapping_ = mapping.get();
+  blob.owner_ = std::move(mapping);
   return blob;
 }
 
@@ -106,7 +106,10 @@ std::string real_path(const std::string& path) {
 
 std::string file_stamp(const std::string& path) {
   struct stat status = {};
-  if (::stat(path.c_str(), &status) != 0) return {};
+  return ::stat(path.c_str(), &status) == 0 ? stamp_of(status) : "";
+}
+
+std::string stamp_of(const struct stat& status) {
   return fmt::format("{}:{}:{}:{}.{}", status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec,
                      status.st_ctim.tv_nsec);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <memory>
 #include <string>
 #include <utility>
@@ -27,6 +29,8 @@ class FileDescriptor {
   int number_;
 };
 
+class MappedFile;
+
 // Bytes that live as long as any copy of this value: a mapped file or a buffer.
 class Blob {
  public:
@@ -37,14 +41,17 @@ class Blob {
   static Result<Blob> map(const std::string& path);
 
   [[nodiscard]] Bytes bytes() const { return bytes_; }
-  [[nodiscard]] Blob first(uint64_t size) const {
-    Blob start = *this;
-    start.bytes_ = bytes_.slice(0, size);
-    return start;
+  [[nodiscard]] Blob part(uint64_t offset, uint64_t size) const {
+    Blob piece = *this;
+    piece.bytes_ = bytes_.slice(offset, size);
+    return piece;
   }
+  // Null for a buffer.
+  [[nodiscard]] const MappedFile* mapping() const { return mapping_; }
 
  private:
   std::shared_ptr<const void> owner_;
+  const MappedFile* mapping_ = nullptr;
   Bytes bytes_;
 };
 
@@ -68,6 +75,7 @@ std::string real_path(const std::string& path);
 
 // Changes whenever the file is replaced or written. Empty if there is no such file.
 std::string file_stamp(const std::string& path);
+std::string stamp_of(const struct stat& status);
 
 // A path stands for itself; a bare name is sought on PATH.
 std::optional<std::string> find_program(const std::string& name);

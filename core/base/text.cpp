@@ -7,6 +7,7 @@
 #include <array>
 #include <charconv>
 #include <cstdlib>
+#include <cstring>
 
 namespace symres {
 namespace {
@@ -20,6 +21,21 @@ std::optional<uint64_t> parse_number(std::string_view text, int radix) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, radix);
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return value;
+}
+
+// Whether all bytes are from space to tilde. Nearly all text is, so it is tested a word at a time.
+bool is_plain_ascii(std::string_view text) {
+  constexpr uint64_t kEachByte = 0x0101010101010101;
+  if (text.size() < sizeof(uint64_t)) return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+  uint64_t outside = 0;
+  const auto test = [&](size_t at) {
+    uint64_t word = 0;
+    std::memcpy(&word, text.data() + at, sizeof word);
+    outside |= word | (word + kEachByte) | (word - (kEachByte * ' '));
+  };
+  for (size_t at = 0; at + sizeof(uint64_t) < text.size(); at += sizeof(uint64_t)) test(at);
+  test(text.size() - sizeof(uint64_t));
+  return (outside & (kEachByte << 7)) == 0;
 }
 
 // The length of the harmless UTF-8 character that starts `text`, or 0.
@@ -43,8 +59,19 @@ size_t harmless_character_length(std::string_view text) {
 }  // namespace
 
 std::string hex(uint64_t value) {
+  std::string text;
+  append_hex(text, value);
+  return text;
+}
+
+void append_hex(std::string& out, uint64_t value) {
   std::array<char, 18> digits = {'0', 'x'};
-  return {digits.data(), std::to_chars(digits.data() + 2, digits.data() + digits.size(), value, 16).ptr};
+  out.append(digits.data(), std::to_chars(digits.data() + 2, digits.end(), value, 16).ptr - digits.data());
+}
+
+void append_decimal(std::string& out, uint64_t value) {
+  std::array<char, 20> digits = {};
+  out.append(digits.data(), std::to_chars(digits.data(), digits.end(), value).ptr - digits.data());
 }
 
 std::string hex_bytes(std::string_view bytes) {
@@ -136,17 +163,24 @@ std::string join_path(std::string_view folder, std::string_view name) {
 
 std::string printable(std::string_view text) {
   std::string shown;
-  shown.reserve(text.size());
+  append_printable(shown, text);
+  return shown;
+}
+
+void append_printable(std::string& out, std::string_view text) {
+  if (is_plain_ascii(text)) {
+    out += text;
+    return;
+  }
   while (!text.empty()) {
     const size_t length = harmless_character_length(text);
     if (length == 0) {
-      shown += fmt::format("\\x{:02x}", static_cast<uint8_t>(text.front()));
+      out += fmt::format("\\x{:02x}", static_cast<uint8_t>(text.front()));
     } else {
-      shown += text.substr(0, length);
+      out += text.substr(0, length);
     }
     text.remove_prefix(std::max<size_t>(length, 1));
   }
-  return shown;
 }
 
 std::string environment(const char* name) {

@@ -10,6 +10,8 @@
 namespace symres {
 
 std::string hex(uint64_t value);
+void append_hex(std::string& out, uint64_t value);
+void append_decimal(std::string& out, uint64_t value);
 std::string hex_bytes(std::string_view bytes);
 
 // Bare hexadecimal digits, with or without 0x. Nothing if the value needs more than 64 bits.
@@ -37,6 +39,7 @@ std::string join_path(std::string_view folder, std::string_view name);
 // Untrusted text as it may reach a terminal: control characters, characters that reorder a line
 // and bytes that are not UTF-8 become \xNN.
 std::string printable(std::string_view text);
+void append_printable(std::string& out, std::string_view text);
 
 // Empty when unset.
 std::string environment(const char* name);

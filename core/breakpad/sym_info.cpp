@@ -1,5 +1,7 @@
 #include "core/breakpad/sym_info.hpp"
 
+#include <map>
+#include <mutex>
 #include <unordered_map>
 
 #include "core/breakpad/records.hpp"
@@ -23,20 +25,16 @@ OffsetRange read_range(Fields& fields) {
 // Each function is a unit of its own.
 class SymInfo final : public DebugInfo {
  public:
-  SymInfo(Bytes file, const Warn& warn) {
-    size_t damaged = 0;
-    for (Lines lines(file); !lines.rest().empty();) {
-      Fields fields = lines.next();
-      read_record(fields, lines.rest());
-      damaged += fields.is_sound() ? 0 : 1;
-    }
-    if (damaged != 0) warn(fmt::format("{} of its lines are damaged, so names may be missing", damaged));
-  }
+  SymInfo(Bytes file, Warn warn) : file_(file), warn_(std::move(warn)) {}
 
   [[nodiscard]] Source source() const override { return Source::breakpad; }
-  std::vector<FrameData> frame_data() override { return frames_; }
+  std::vector<FrameData> frame_data() override {
+    scan();
+    return frames_;
+  }
 
   void claim_symbols(SymbolClaims& claims) override {
+    scan();
     claims.symbols.insert(claims.symbols.end(), publics_.begin(), publics_.end());
     for (const auto& [range, name, body] : functions_) {
       claims.bounds.push_back({range, range.begin});
@@ -58,6 +56,23 @@ class SymInfo final : public DebugInfo {
     std::string_view body;  // From the next line to the end of the file
   };
   using Names = std::unordered_map<uint32_t, std::string_view>;
+
+  void scan() {
+    std::call_once(scanned_, [&] {
+      size_t damaged = 0;
+      for (Lines lines(file_); !lines.rest().empty();) {
+        Fields fields = lines.next();
+        read_record(fields, lines.rest());
+        damaged += fields.is_sound() ? 0 : 1;
+      }
+      if (damaged != 0) warn_(fmt::format("{} of its lines are damaged, so names may be missing", damaged));
+    });
+  }
+
+  static std::string_view name_in(const Names& names, uint32_t number) {
+    const auto found = names.find(number);
+    return found == names.end() ? "" : found->second;
+  }
 
   void read_record(Fields& fields, std::string_view following) {
     const std::string_view kind = fields.word();
@@ -97,6 +112,7 @@ class SymInfo final : public DebugInfo {
   }
 
   UnitRanges read_unit_ranges() override {
+    scan();
     UnitRanges ranges;
     for (UnitId i = 0; i < functions_.size(); ++i) ranges.push_back({functions_[i].range, i});
     return ranges;
@@ -112,7 +128,7 @@ class SymInfo final : public DebugInfo {
       const uint32_t line = fields.decimal();
       const uint32_t number = fields.decimal();
       const auto [known, added] = local_files.try_emplace(number, static_cast<uint32_t>(unit.files.size()));
-      if (added) unit.files.push_back(files_[number]);
+      if (added) unit.files.push_back(name_in(files_, number));
       return SourcePosition{known->second, line};
     };
     std::vector<uint32_t> open_scopes = {0};
@@ -130,7 +146,7 @@ class SymInfo final : public DebugInfo {
       fields.word();
       const size_t depth = fields.decimal();
       const SourcePosition call = read_position(fields);
-      const std::string_view name = without_parameters(real_name(origins_[fields.decimal()]));
+      const std::string_view name = without_parameters(real_name(name_in(origins_, fields.decimal())));
       if (!fields.is_sound() || depth >= open_scopes.size()) continue;
       unit.scopes.push_back({.name = {name}, .parent = open_scopes[depth], .call = call});
       open_scopes.resize(depth + 1);
@@ -143,6 +159,9 @@ class SymInfo final : public DebugInfo {
     return unit;
   }
 
+  Bytes file_;
+  Warn warn_;
+  std::once_flag scanned_;
   Names files_;
   Names origins_;
   std::vector<Function> functions_;

@@ -151,7 +151,7 @@ std::optional<Sealed> find_sealed(const std::string& name) {
   if (file.bytes().size() < kSealSize) return std::nullopt;
   const Bytes contents = file.bytes().slice(0, file.bytes().size() - kSealSize);
   if (digest(contents.text()) != file.bytes().slice(contents.size()).text()) return std::nullopt;
-  return Sealed{*path, file.first(contents.size())};
+  return Sealed{*path, file.part(0, contents.size())};
 }
 
 }  // namespace symres::cache

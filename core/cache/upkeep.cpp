@@ -11,7 +11,7 @@
 namespace symres::cache {
 namespace {
 
-constexpr std::array<std::string_view, 5> kOwnFolders = {"companions", "drafts", "misses", "sections",
+constexpr std::array<std::string_view, 6> kOwnFolders = {"companions", "drafts", "indexes", "misses", "sections",
                                                          "symbols"};
 
 bool remove_entry(const Entry& entry) {

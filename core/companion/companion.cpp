@@ -24,6 +24,19 @@ void add_windows_sources(const std::set<std::string>& files, ElfWriter& elf) {
   elf.add(std::string(kSourcesSection), list.take());
 }
 
+// It keeps no unit. Each is written for the offsets that it, and no other, answers for.
+void write_units(DebugInfo& info, DwarfWriter& writer, const Progress& progress) {
+  const RangeMap<DebugInfo::UnitId> map = info.read_unit_map();
+  std::set<DebugInfo::UnitId> units;
+  for (const auto& entry : map.entries()) units.insert(entry.value);
+  double done = 0;
+  for (const DebugInfo::UnitId unit : units) {
+    writer.add_unit(SettledUnit(info.read_unit(unit)),
+                    [&](ModuleOffset offset) { return map.find(offset) != nullptr && map.find(offset)->value == unit; });
+    progress(++done / static_cast<double>(units.size()));
+  }
+}
+
 void add_debug_info(Module& module, const Recipe& recipe, ElfWriter& elf, const Warn& warn,
                     const Progress& progress) {
   const Layout& layout = module.image().layout();
@@ -44,10 +57,7 @@ void add_debug_info(Module& module, const Recipe& recipe, ElfWriter& elf, const 
       }
     }
     DwarfWriter writer(is_wide(module.image()) || recipe.widen, layout.base.address);
-    info->for_each_unit([&](const UnitTable& unit, const auto& holds, double done) {
-      writer.add_unit(unit, holds);
-      progress(done);
-    });
+    write_units(*info, writer, progress);
     writer.finish(elf);
     add_windows_sources(writer.source_files(), elf);
     return;
@@ -99,7 +109,7 @@ std::string write_stub(bool wide, uint64_t entry, std::string_view symbol, std::
   elf.add_loaded(".text", entry, code.size(), code, true);
   elf.add_symbols({{std::string(symbol), entry, code.size()}});
   DwarfWriter writer(wide, {});
-  writer.add_unit(UnitTable({.scopes = {{.name = {debug_name}, .entry = {entry}}},
+  writer.add_unit(SettledUnit({.scopes = {{.name = {debug_name}, .entry = {entry}}},
                              .scope_ranges = {{OffsetRange::of_size({entry}, code.size()), 0}}}),
                   [](ModuleOffset) { return true; });
   writer.finish(elf);

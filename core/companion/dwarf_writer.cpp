@@ -32,21 +32,21 @@ std::string linkage_name_for(const std::vector<std::string>& parts) {
 
 class DwarfWriter::Unit {
  public:
-  Unit(DwarfWriter& writer, const UnitTable& table, const std::function<bool(ModuleOffset)>& holds)
+  Unit(DwarfWriter& writer, const SettledUnit& table, const std::function<bool(ModuleOffset)>& holds)
       : writer_(writer),
         out_(writer.entries_),
         table_(table),
-        code_of_(table.scopes().size()),
-        children_(table.scopes().size()) {
+        code_of_(table.scopes.size()),
+        children_(table.scopes.size()) {
     // A scope's code is its own and that of every call inlined into it, so scopes nest by construction.
-    for (const auto& [range, innermost] : table.innermost_scopes().entries()) {
+    for (const auto& [range, innermost] : table.innermost_scopes.entries()) {
       if (!holds(range.begin)) continue;
       extend(code_, range);
-      for (uint32_t scope = innermost; scope != kNoIndex; scope = table.scopes()[scope].parent)
+      for (uint32_t scope = innermost; scope != kNoIndex; scope = table.scopes[scope].parent)
         extend(code_of_[scope], range);
     }
     for (uint32_t scope = 0; scope < code_of_.size(); ++scope) {
-      const uint32_t parent = table.scopes()[scope].parent;
+      const uint32_t parent = table.scopes[scope].parent;
       if (!code_of_[scope].empty()) (parent == kNoIndex ? functions_ : children_[parent]).push_back(scope);
     }
   }
@@ -67,7 +67,7 @@ class DwarfWriter::Unit {
     out_.entry(dw::DW_TAG_compile_unit, true);
     write_inlined_functions();
     std::ranges::stable_sort(functions_, {},
-                             [&](uint32_t scope) { return table_.scopes()[scope].name.qualified; });
+                             [&](uint32_t scope) { return table_.scopes[scope].name.qualified; });
     for (const uint32_t function : functions_) {
       for (const OffsetRange part : code_of_[function]) write_part(function, part);
     }
@@ -83,16 +83,16 @@ class DwarfWriter::Unit {
 
   // In our list, which has only the files that are used. Debuggers on Linux split paths at slashes only.
   std::optional<uint32_t> file_for(SourcePosition position) {
-    if (position.file >= table_.files().size() || table_.files()[position.file].empty()) return std::nullopt;
+    if (position.file >= table_.files.size() || table_.files[position.file].empty()) return std::nullopt;
     const auto [known, added] = file_index_.try_emplace(position.file, static_cast<uint32_t>(files_.size()));
-    if (added) std::ranges::replace(files_.emplace_back(table_.files()[position.file]), '\\', '/');
+    if (added) std::ranges::replace(files_.emplace_back(table_.files[position.file]), '\\', '/');
     return known->second;
   }
 
   std::vector<LineRow> line_rows() {
     std::vector<LineRow> rows;
     for (const OffsetRange code : code_) {
-      for (const auto& [range, position] : table_.positions().from(code.begin)) {
+      for (const auto& [range, position] : table_.positions.from(code.begin)) {
         if (range.begin >= code.end) break;
         if (const auto file = file_for(position))
           rows.push_back({{linked(std::max(range.begin, code.begin)), linked(std::min(range.end, code.end))},
@@ -159,7 +159,7 @@ class DwarfWriter::Unit {
   }
 
   [[nodiscard]] std::pair<std::string_view, std::string_view> key_of(uint32_t scope) const {
-    return {table_.scopes()[scope].name.qualified, table_.scopes()[scope].name.linkage};
+    return {table_.scopes[scope].name.qualified, table_.scopes[scope].name.linkage};
   }
 
   [[nodiscard]] std::vector<OffsetRange> code_within(uint32_t scope, OffsetRange part) const {
@@ -179,9 +179,9 @@ class DwarfWriter::Unit {
 
   // LLDB 19 mistakes a function in several parts, so each is one of its own, as its symbol is.
   void write_part(uint32_t index, OffsetRange part) {
-    const Scope& function = table_.scopes()[index];
+    const Scope& function = table_.scopes[index];
     add_name(function.name, part.contains(function.entry) ? "" : ".split");
-    if (const auto* first = table_.positions().find(part.begin))
+    if (const auto* first = table_.positions.find(part.begin))
       add_position(dw::DW_AT_decl_file, dw::DW_AT_decl_line, first->value);
     if (function.binding != Binding::local) out_.flag(dw::DW_AT_external);
     add_code({part});
@@ -201,7 +201,7 @@ class DwarfWriter::Unit {
       const uint32_t call = open_lists.back().back();
       open_lists.back().pop_back();
       out_.reference(dw::DW_AT_abstract_origin, origin_of_.at(key_of(call)));
-      add_position(dw::DW_AT_call_file, dw::DW_AT_call_line, table_.scopes()[call].call);
+      add_position(dw::DW_AT_call_file, dw::DW_AT_call_line, table_.scopes[call].call);
       add_code(code_within(call, part));
       write_entry(dw::DW_TAG_inlined_subroutine, call);
     }
@@ -209,7 +209,7 @@ class DwarfWriter::Unit {
 
   DwarfWriter& writer_;
   EntryWriter& out_;
-  const UnitTable& table_;
+  const SettledUnit& table_;
   std::vector<OffsetRange> code_;
   std::vector<std::vector<OffsetRange>> code_of_;  // By scope
   std::vector<std::vector<uint32_t>> children_;
@@ -220,7 +220,7 @@ class DwarfWriter::Unit {
   std::map<std::pair<std::string_view, std::string_view>, uint64_t> origin_of_;
 };
 
-void DwarfWriter::add_unit(const UnitTable& unit, const std::function<bool(ModuleOffset)>& holds) {
+void DwarfWriter::add_unit(const SettledUnit& unit, const std::function<bool(ModuleOffset)>& holds) {
   Unit(*this, unit, holds).write();
 }
 

@@ -5,7 +5,7 @@
 
 #include "core/companion/elf_writer.hpp"
 #include "core/companion/entry_writer.hpp"
-#include "core/model/unit_table.hpp"
+#include "core/model/unit_contents.hpp"
 
 namespace symres::companion {
 
@@ -16,7 +16,7 @@ class DwarfWriter {
       : address_size_(wide ? 8 : 4), base_(base), entries_(address_size_) {}
 
   // `holds` says which offsets are this unit's: several units can claim code that the linker folded.
-  void add_unit(const UnitTable& unit, const std::function<bool(ModuleOffset)>& holds);
+  void add_unit(const SettledUnit& unit, const std::function<bool(ModuleOffset)>& holds);
   void finish(ElfWriter& elf);
 
   [[nodiscard]] const std::set<std::string>& source_files() const { return source_files_; }

@@ -17,13 +17,13 @@ std::string debugger_name(const RawName& name) {
   return name.suffix.empty() ? text : fmt::format("{}.{}", text, name.suffix.substr(1));
 }
 
-void add_names(const SymbolTable::Entry& entry, const Layout& layout,
+void add_names(const SymbolTable& table, const SymbolTable::Entry& entry, const Layout& layout,
                std::vector<ElfWriter::Symbol>& symbols) {
   const bool is_split = entry.entry != entry.range.begin;
   ElfWriter::Symbol symbol{.address = layout.link_address_of(entry.range.begin).value,
                            .size = entry.range.size()};
   std::set<std::string> seen;
-  for (const RawSymbol& claim : entry.claims) {
+  for (const RawSymbol& claim : table.claims_of(entry)) {
     symbol.name = debugger_name(claim.name) + (is_split ? ".split" : "");
     symbol.is_function = claim.kind != SymbolKind::data;
     // Among the names of one address, debuggers show a global one.
@@ -42,7 +42,7 @@ std::vector<OffsetRange> runs_of_thunks(const std::vector<SymbolTable::Entry>& e
   std::vector<OffsetRange> runs;
   bool in_run = false;
   for (const SymbolTable::Entry& entry : entries) {
-    const bool is_thunk = !entry.claims.empty() && entry.claims.front().kind == SymbolKind::stub;
+    const bool is_thunk = entry.kind == SymbolKind::stub;
     if (is_thunk && in_run && entry.range.begin - runs.back().end < 16) {
       runs.back().end = entry.range.end;
     } else if (is_thunk && (runs.empty() || runs.back().end <= entry.range.begin)) {
@@ -59,7 +59,8 @@ std::vector<OffsetRange> runs_of_thunks(const std::vector<SymbolTable::Entry>& e
 void add_sections_and_symbols(Module& module, ElfWriter& elf) {
   const Image& image = module.image();
   const Layout& layout = image.layout();
-  const std::vector<SymbolTable::Entry> entries = module.table_with_variables().entries();
+  const SymbolTable& table = module.table_with_variables();
+  const std::vector<SymbolTable::Entry> entries = table.entries();
   const std::vector<OffsetRange> thunks = runs_of_thunks(entries);
   ModuleOffset done;
   for (const Region& section : layout.sections) {
@@ -93,7 +94,7 @@ void add_sections_and_symbols(Module& module, ElfWriter& elf) {
   }
 
   std::vector<ElfWriter::Symbol> symbols;
-  for (const SymbolTable::Entry& entry : entries) add_names(entry, layout, symbols);
+  for (const SymbolTable::Entry& entry : entries) add_names(table, entry, layout, symbols);
   elf.add_symbols(std::move(symbols));
 }
 

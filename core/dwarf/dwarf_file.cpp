@@ -1,110 +1,115 @@
 #include "core/dwarf/dwarf_file.hpp"
 
-#include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
-
 namespace symres::dwarf {
 namespace {
 
-using llvm::DWARFSection;
-using llvm::StringRef;
-
-// Hands out only the sections that symbolizing needs, so that no other is ever decompressed.
-class ImageSections final : public llvm::DWARFObject {
- public:
-  explicit ImageSections(const Image& image) : image_(image) {}
-
-  StringRef getFileName() const override { return ""; }
-  bool isLittleEndian() const override { return image_.architecture().little_endian; }
-  uint8_t getAddressSize() const override { return static_cast<uint8_t>(image_.architecture().address_size); }
-  std::optional<llvm::RelocAddrEntry> find(const DWARFSection& /*section*/,
-                                           uint64_t /*position*/) const override {
-    return std::nullopt;
+Result<void> for_each_header(const Sections& sections, const std::function<void(const UnitHeader&)>& visit) {
+  for (uint64_t offset = 0; offset < sections.info.size();) {
+    const auto header = UnitHeader::read(sections, offset);
+    // A PE's sections are padded with zeros.
+    if (!header && sections.info.text().find_first_not_of('\0', offset) == std::string_view::npos) break;
+    if (!header) return failure_of(header);
+    visit(*header);
+    offset = header->end;
   }
+  return {};
+}
 
-  void forEachInfoSections(llvm::function_ref<void(const DWARFSection&)> visit) const override {
-    visit(named(".debug_info"));
+// A package's index is a hash table from ids to rows, then each row's offset and size in each section.
+bool narrow_to_packaged_unit(Bytes index, uint64_t id, Sections& sections) {
+  const auto word = [&](uint64_t at) { return index.integer(at, 4, sections.little_endian); };
+  const bool is_standard = index.integer(0, 2, sections.little_endian) == 5;
+  const uint64_t columns = word(4);
+  const uint64_t rows = word(8);
+  const uint64_t slots = word(12);
+  constexpr uint64_t kHeaderSize = 16;
+  constexpr uint64_t kMostColumns = 16;
+  if (columns > kMostColumns || !index.holds(kHeaderSize, slots * 12)) return false;
+  uint64_t row = 0;
+  for (uint64_t tried = 0, slot = id; tried < slots && row == 0; ++tried, slot += (id >> 32) | 1) {
+    const uint64_t here = slot & (slots - 1);
+    const uint64_t number = word(kHeaderSize + (slots * 8) + (here * 4));
+    if (number == 0) return false;
+    if (index.integer(kHeaderSize + (here * 8), 8, sections.little_endian) == id) row = number;
   }
-  StringRef getAbbrevSection() const override { return named(".debug_abbrev").Data; }
-  const DWARFSection& getLineSection() const override { return named(".debug_line"); }
-  StringRef getLineStrSection() const override { return named(".debug_line_str").Data; }
-  StringRef getStrSection() const override { return named(".debug_str").Data; }
-  const DWARFSection& getStrOffsetsSection() const override { return named(".debug_str_offsets"); }
-  const DWARFSection& getRangesSection() const override { return named(".debug_ranges"); }
-  const DWARFSection& getRnglistsSection() const override { return named(".debug_rnglists"); }
-  const DWARFSection& getAddrSection() const override { return named(".debug_addr"); }
-
-  void forEachInfoDWOSections(llvm::function_ref<void(const DWARFSection&)> visit) const override {
-    // With type units a .dwo has several sections of this name.
-    if (split_units_.empty()) {
-      for (const Bytes contents : image_.sections_named(".debug_info.dwo")) {
-        split_units_.emplace_back().Data = contents.text();
-      }
-    }
-    for (const DWARFSection& section : split_units_) visit(section);
+  const uint64_t table = kHeaderSize + (slots * 12);
+  for (uint64_t column = 0; column < columns && row != 0; ++column) {
+    const auto cell = [&](uint64_t line) { return word(table + (((line * columns) + column) * 4)); };
+    const auto narrow = [&](Bytes& section) { section = section.slice(cell(row), cell(rows + row)); };
+    if (cell(0) == 1) narrow(sections.info);
+    if (cell(0) == 3) narrow(sections.abbreviations);
+    if (cell(0) == 6) narrow(sections.string_offsets);
+    if (cell(0) == 8 && is_standard) narrow(sections.range_lists);
   }
-  StringRef getAbbrevDWOSection() const override { return named(".debug_abbrev.dwo").Data; }
-  StringRef getStrDWOSection() const override { return named(".debug_str.dwo").Data; }
-  const DWARFSection& getStrOffsetsDWOSection() const override { return named(".debug_str_offsets.dwo"); }
-  const DWARFSection& getRnglistsDWOSection() const override { return named(".debug_rnglists.dwo"); }
-  StringRef getCUIndexSection() const override { return named(".debug_cu_index").Data; }
-  StringRef getTUIndexSection() const override { return named(".debug_tu_index").Data; }
-
- private:
-  const DWARFSection& named(std::string_view name) const {
-    const auto [entry, added] = sections_.try_emplace(name);
-    if (added) entry->second.Data = image_.section(name).text();
-    return entry->second;
-  }
-
-  const Image& image_;
-  mutable std::map<std::string_view, DWARFSection> sections_;
-  mutable std::vector<DWARFSection> split_units_;
-};
+  return row != 0;
+}
 
 }  // namespace
 
-DwarfFile::DwarfFile(const Image& image, Warn warn)
-    : image_(image),
-      warn_(std::move(warn)),
-      context_(
-          std::make_unique<ImageSections>(image), "", [this](llvm::Error error) { report(std::move(error)); },
-          [this](llvm::Error error) { report(std::move(error)); }) {}
-
-bool DwarfFile::is_readable(llvm::DWARFUnit& unit, bool all_entries) {
-  if (llvm::Error error = unit.tryExtractDIEsIfNeeded(true)) {
-    report(std::move(error));
-    return false;
-  }
-  const llvm::DWARFDie root = unit.getUnitDIE();
-  if (!root.isValid() || root.isNULL()) {
-    report(llvm::createStringError(llvm::inconvertibleErrorCode(), "a unit has no readable first entry"));
-    return false;
-  }
-  if (all_entries) report(unit.tryExtractDIEsIfNeeded(false));
-  return true;
+const Nesting& SharedUnit::nesting() {
+  std::call_once(walked_, [&] {
+    // Whoever reads this unit for its own sake reports its damage.
+    static_cast<void>(unit_.for_each_entry([&](const Entry& entry, size_t depth) { nesting_.note(entry, depth); }));
+  });
+  return nesting_;
 }
 
-llvm::DWARFUnit* DwarfFile::split_unit(uint64_t id) {
-  if (!context_.getCUIndex()) {
-    for (const auto& unit : context_.dwo_compile_units()) {
-      if (!is_readable(*unit, false)) return nullptr;
+DwarfFile::DwarfFile(const Image& image, const Image* alternate)
+    : sections_{.info = image.section(".debug_info"),
+                .abbreviations = image.section(".debug_abbrev"),
+                .lines = image.section(".debug_line"),
+                .strings = image.section(".debug_str"),
+                .line_strings = image.section(".debug_line_str"),
+                .string_offsets = image.section(".debug_str_offsets"),
+                .addresses = image.section(".debug_addr"),
+                .ranges = image.section(".debug_ranges"),
+                .range_lists = image.section(".debug_rnglists"),
+                .alternate_strings = alternate == nullptr ? Bytes() : alternate->section(".debug_str"),
+                .little_endian = image.architecture().little_endian} {}
+
+Result<void> DwarfFile::for_each_unit(const std::function<void(const UnitHeader&)>& visit) const {
+  return for_each_header(sections_, visit);
+}
+
+SharedUnit* DwarfFile::unit_holding(uint64_t offset) {
+  const std::scoped_lock guard(lock_);
+  if (!units_) {
+    units_.emplace();
+    static_cast<void>(for_each_unit([&](const UnitHeader& header) { units_->try_emplace(header.offset); }));
+  }
+  auto found = units_->upper_bound(offset);
+  if (found == units_->begin()) return nullptr;
+  if (!(--found)->second) {
+    auto unit = Unit::read(sections_, found->first, Unit::Reach::all_entries);
+    if (!unit) {
+      units_->erase(found);
+      return nullptr;
     }
+    found->second.emplace(std::move(*unit));
   }
-  llvm::DWARFUnit* unit = context_.getDWOCompileUnitForHash(id);
-  return unit != nullptr && is_readable(*unit, true) ? unit : nullptr;
+  return found->second->unit().holds(offset) ? &*found->second : nullptr;
 }
 
-llvm::DWARFDie DwarfFile::entry_at(uint64_t offset) {
-  llvm::DWARFUnit* unit = context_.getCompileUnitForOffset(offset);
-  return unit != nullptr && is_readable(*unit, true) ? unit->getDIEForOffset(offset) : llvm::DWARFDie();
-}
-
-void DwarfFile::report(llvm::Error error) {
-  if (!error) return;
-  const std::string message = llvm::toString(std::move(error));
-  if (std::exchange(warned_, true)) return;
-  warn_(fmt::format("its DWARF is damaged, so names and lines may be missing: {}",
-                    message.substr(0, message.find('\n'))));
+std::optional<Unit> find_split_unit(const Image& file, const Unit& skeleton) {
+  const uint64_t id = skeleton.header().split_id.value_or(0);
+  const Bytes index = file.section(".debug_cu_index");
+  std::optional<Unit> found;
+  // With type units a .dwo has several sections of this name.
+  for (const Bytes info : file.sections_named(".debug_info.dwo")) {
+    Sections sections{.info = info,
+                      .abbreviations = file.section(".debug_abbrev.dwo"),
+                      .strings = file.section(".debug_str.dwo"),
+                      .string_offsets = file.section(".debug_str_offsets.dwo"),
+                      .range_lists = file.section(".debug_rnglists.dwo"),
+                      .little_endian = file.architecture().little_endian};
+    if (!index.empty() && !narrow_to_packaged_unit(index, id, sections)) continue;
+    static_cast<void>(for_each_header(sections, [&](const UnitHeader& header) {
+      if (found || header.holds_type || header.split_id.value_or(id) != id) return;
+      auto unit = Unit::read(sections, header.offset, Unit::Reach::all_entries, &skeleton);
+      if (unit && unit->header().split_id == id) found = std::move(*unit);
+    }));
+  }
+  return found;
 }
 
 }  // namespace symres::dwarf

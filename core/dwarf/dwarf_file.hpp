@@ -1,33 +1,47 @@
 #pragma once
 
-#include <llvm/DebugInfo/DWARF/DWARFContext.h>
+#include <map>
+#include <mutex>
 
+#include "core/dwarf/nesting.hpp"
 #include "core/model/image.hpp"
 
 namespace symres::dwarf {
 
-// LLVM's DWARF reader over an Image's sections, with the checks that it needs before use.
-class DwarfFile {
+// A unit that other units refer into.
+class SharedUnit {
  public:
-  DwarfFile(const Image& image, Warn warn);
+  explicit SharedUnit(Unit unit) : unit_(std::move(unit)) {}
 
-  llvm::DWARFContext& context() { return context_; }
-  [[nodiscard]] const Image& image() const { return image_; }
-
-  // LLVM crashes on a unit whose first entry cannot be read, so ask this first.
-  bool is_readable(llvm::DWARFUnit& unit, bool all_entries);
-  llvm::DWARFUnit* split_unit(uint64_t id);
-  // `offset` counts from the start of .debug_info.
-  llvm::DWARFDie entry_at(uint64_t offset);
-
-  // Warns of the first fault only: those after it are mostly its echoes.
-  void report(llvm::Error error);
+  [[nodiscard]] const Unit& unit() const { return unit_; }
+  const Nesting& nesting();
 
  private:
-  const Image& image_;
-  Warn warn_;
-  bool warned_ = false;
-  llvm::DWARFContext context_;
+  Unit unit_;
+  std::once_flag walked_;
+  Nesting nesting_;
 };
+
+// The DWARF of one file. Threads can share it.
+class DwarfFile {
+ public:
+  // Takes only the sections that symbolizing needs, so that no other is ever decompressed.
+  DwarfFile(const Image& image, const Image* alternate);
+
+  [[nodiscard]] const Sections& sections() const { return sections_; }
+
+  // Calls `visit` with the header of each unit, in order. Fails at one that cannot be read.
+  Result<void> for_each_unit(const std::function<void(const UnitHeader&)>& visit) const;
+  // Null if no unit that can be read holds that offset of .debug_info.
+  SharedUnit* unit_holding(uint64_t offset);
+
+ private:
+  Sections sections_;
+  std::mutex lock_;
+  std::optional<std::map<uint64_t, std::optional<SharedUnit>>> units_;
+};
+
+// The unit that a skeleton stands for, from a .dwo or a .dwp. Nothing if the file has none of that id.
+std::optional<Unit> find_split_unit(const Image& file, const Unit& skeleton);
 
 }  // namespace symres::dwarf

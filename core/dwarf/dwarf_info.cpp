@@ -1,12 +1,11 @@
 #include "core/dwarf/dwarf_info.hpp"
 
-#include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
-#include <llvm/DebugInfo/DWARF/DWARFDebugArangeSet.h>
-#include <llvm/Support/CrashRecoveryContext.h>
-
+#include <atomic>
 #include <set>
 
-#include "core/dwarf/unit_reader.hpp"
+#include "core/base/parallel.hpp"
+#include "core/dwarf/line_table.hpp"
+#include "core/dwarf/scopes.hpp"
 
 namespace symres::dwarf {
 namespace {
@@ -15,117 +14,98 @@ class DwarfInfo final : public DebugInfo {
  public:
   explicit DwarfInfo(Inputs inputs)
       : inputs_(std::move(inputs)),
-        placement_{inputs_.layout, inputs_.base, inputs_.file->architecture().machine == Machine::arm},
-        file_(*inputs_.file, inputs_.warn) {
-    if (inputs_.alternate != nullptr) alternate_.emplace(*inputs_.alternate, inputs_.warn);
-  }
+        placement_{inputs_.layout, inputs_.base, inputs_.file->architecture().machine == Machine::arm} {}
 
   [[nodiscard]] Source source() const override { return Source::dwarf; }
 
- private:
-  struct SplitFile {
-    std::shared_ptr<const Image> image;
-    std::unique_ptr<DwarfFile> dwarf;
-  };
-
   UnitRanges read_unit_ranges() override {
-    return contained([&] { return find_unit_ranges(); });
-  }
-
-  UnitContents read_unit(UnitId id) override {
-    return contained([&] { return parse_unit(id); });
-  }
-
-  // Checks cannot foresee all damage that crashes LLVM. After a crash its state is unknown, so the
-  // rest of this DWARF is left unread and the symbol tables take over.
-  template <typename Read>
-  std::invoke_result_t<Read> contained(Read read) {
-    std::invoke_result_t<Read> result;
-    if (crashed_) return result;
-    llvm::CrashRecoveryContext::Enable();
-    crashed_ = !llvm::CrashRecoveryContext().RunSafely([&] { result = read(); });
-    if (crashed_) inputs_.warn("its DWARF is too damaged to read, so lines and inlined calls are missing");
-    return result;
-  }
-
-  UnitRanges find_unit_ranges() {
     UnitRanges ranges;
     const std::set<UnitId> indexed = read_address_index(ranges);
     // Clang writes no index, and a linker only joins those that it is given.
-    for (const auto& unit : file_.context().compile_units()) {
-      if (indexed.contains(unit->getOffset()) || !file_.is_readable(*unit, false)) continue;
-      for (const OffsetRange range : code_ranges(unit->getUnitDIE(), placement_, file_)) {
-        ranges.push_back({range, unit->getOffset()});
-      }
-    }
+    report(file().for_each_unit([&](const UnitHeader& header) {
+      if (header.holds_type || indexed.contains(header.offset)) return;
+      report(Unit::read(file().sections(), header.offset, Unit::Reach::root)
+                 .and_then([&](const Unit& unit) { return placement_.code_of(unit, unit.root()); })
+                 .map([&](const std::vector<OffsetRange>& code) {
+                   for (const OffsetRange range : code) ranges.push_back({range, header.offset});
+                 }));
+    }));
     return ranges;
   }
 
+  UnitContents read_unit(UnitId id) override {
+    UnitContents contents;
+    report(Unit::read(file().sections(), id, Unit::Reach::all_entries).map([&](const Unit& unit) {
+      report(read_lines(unit, placement_, contents));
+      const std::optional<Unit> split = unit.header().split_id ? split_unit_of(unit) : std::nullopt;
+      report(read_scopes(split ? *split : unit, file(), alternate_ ? &*alternate_ : nullptr, placement_, contents));
+    }));
+    return contents;
+  }
+
+ private:
+  // Not before it is needed: with an index, compressed sections stay as they are.
+  DwarfFile& file() {
+    std::call_once(opened_, [&] {
+      const auto lock = lock_surroundings();
+      file_.emplace(*inputs_.file, inputs_.alternate);
+      if (inputs_.alternate != nullptr) alternate_.emplace(*inputs_.alternate, nullptr);
+    });
+    return *file_;
+  }
+
+  // Warns of the first fault only: those after it are mostly its echoes.
+  void report(const Result<void>& outcome) {
+    if (outcome || warned_.exchange(true)) return;
+    inputs_.warn("its DWARF is damaged, so names and lines may be missing: " + outcome.error().message);
+  }
+
+  // Damage ends it quietly, since the units say the same, only more slowly.
   std::set<UnitId> read_address_index(UnitRanges& ranges) {
     std::set<UnitId> indexed;
-    const Architecture& architecture = inputs_.file->architecture();
-    const llvm::DWARFDataExtractor data(inputs_.file->section(".debug_aranges").text(),
-                                        architecture.little_endian,
-                                        static_cast<uint8_t>(architecture.address_size));
-    llvm::DWARFDebugArangeSet set;
-    for (uint64_t position = 0; data.isValidOffset(position);) {
-      // Entries for discarded code look like early terminators, which LLVM warns of.
-      if (llvm::Error error = set.extract(data, &position, llvm::consumeError)) {
-        llvm::consumeError(std::move(error));  // The units say the same, only more slowly.
-        break;
+    const Sections& sections = file().sections();
+    const auto lock = lock_surroundings();
+    const Bytes index = inputs_.file->section(".debug_aranges");
+    for (uint64_t start = 0; start < index.size();) {
+      Cursor set = sections.at(index, start);
+      const unsigned offset_size = set.enter_table();
+      const uint64_t version = set.integer(2);
+      const UnitId unit = set.integer(offset_size);
+      const unsigned width = set.u8();
+      if (version != 2 || (width != 4 && width != 8) || set.u8() != 0 || unit >= sections.info.size()) break;
+      set.skip(align_up(set.position() - start, 2 * width) - (set.position() - start));
+      if (set.has_failed() || set.remaining() % (2 * width) != 0) break;
+      indexed.insert(unit);
+      // Entries for discarded code look like the terminator, so only the set's size ends it.
+      while (!set.at_end()) {
+        const LinkAddress low{set.integer(width)};
+        if (const auto range = placement_.code_range({low, low + set.integer(width)})) ranges.push_back({*range, unit});
       }
-      indexed.insert(set.getCompileUnitDIEOffset());
-      for (const auto& entry : set.descriptors()) {
-        if (const auto range = placement_.code_range(entry.Address, entry.getEndAddress())) {
-          ranges.push_back({*range, set.getCompileUnitDIEOffset()});
-        }
-      }
+      start = set.position();
     }
     return indexed;
   }
 
-  UnitContents parse_unit(UnitId id) {
-    llvm::DWARFUnit* unit = file_.context().getCompileUnitForOffset(id);
-    if (unit == nullptr) inputs_.warn(fmt::format("its DWARF is damaged: there is no unit at {:#x}", id));
-    if (unit == nullptr || !file_.is_readable(*unit, true)) return {};
-    UnitReader reader(file_, alternate_ ? &*alternate_ : nullptr, placement_);
-    reader.read_lines(*unit);
-    llvm::DWARFUnit* split = unit->getDWOId() ? split_unit_of(*unit) : nullptr;
-    reader.read_scopes(split != nullptr ? *split : *unit);
-    return reader.take();
-  }
-
   // With -gsplit-dwarf the image keeps lines and addresses, and the functions are in a .dwo or .dwp.
-  llvm::DWARFUnit* split_unit_of(llvm::DWARFUnit& skeleton) {
-    namespace dw = llvm::dwarf;
-    const llvm::DWARFDie root = skeleton.getUnitDIE();
-    const std::string name = dw::toString(root.find({dw::DW_AT_dwo_name, dw::DW_AT_GNU_dwo_name}), "");
-    const std::string folder = is_absolute(name) ? "" : dw::toString(root.find(dw::DW_AT_comp_dir), "");
-    const uint64_t id = skeleton.getDWOId().value_or(0);
-    llvm::DWARFUnit* unit = nullptr;
-    inputs_.find_split_file(join_path(folder, name), [&](const std::shared_ptr<const Image>& image) {
-      SplitFile& split = split_files_[image.get()];
-      if (!split.image) split = {image, std::make_unique<DwarfFile>(*image, inputs_.warn)};
-      unit = split.dwarf->split_unit(id);
-      return unit != nullptr;
+  [[nodiscard]] std::optional<Unit> split_unit_of(const Unit& skeleton) const {
+    const auto text = [&](dw::Attribute name) { return skeleton.string_of(skeleton.find(skeleton.root(), name)); };
+    const std::string_view name = text(dw::DW_AT_dwo_name).value_or(text(dw::DW_AT_GNU_dwo_name).value_or(""));
+    const std::string_view folder = is_absolute(name) ? "" : text(dw::DW_AT_comp_dir).value_or("");
+    std::optional<Unit> unit;
+    const auto lock = lock_surroundings();
+    inputs_.find_split_file(join_path(folder, name), [&](const Image& image) {
+      unit = find_split_unit(image, skeleton);
+      return unit.has_value();
     });
-    if (unit == nullptr) return nullptr;
-
-    const llvm::DWARFObject& sections = file_.context().getDWARFObj();
-    unit->setSkeletonUnit(&skeleton);
-    unit->setAddrOffsetSection(&sections.getAddrSection(), skeleton.getAddrOffsetSectionBase().value_or(0));
-    if (skeleton.getVersion() < 5) {
-      unit->setRangesSection(&sections.getRangesSection(), root.getRangesBaseAttribute().value_or(0));
-    }
     return unit;
   }
 
   Inputs inputs_;
   Placement placement_;
-  DwarfFile file_;
+  std::once_flag opened_;
+  std::optional<DwarfFile> file_;
   std::optional<DwarfFile> alternate_;
-  std::map<const Image*, SplitFile> split_files_;
-  bool crashed_ = false;
+  std::atomic<bool> warned_ = false;
 };
 
 }  // namespace

@@ -10,8 +10,7 @@ namespace symres::dwarf {
 
 // Calls `accept` with each file that may hold a split unit, until it returns true.
 using FindSplitFile =
-    std::function<void(const std::string& recorded_path,
-                       const std::function<bool(const std::shared_ptr<const Image>&)>& accept)>;
+    std::function<void(const std::string& recorded_path, const std::function<bool(const Image&)>& accept)>;
 
 // The images must outlive the DebugInfo.
 struct Inputs {

@@ -1,113 +1,85 @@
 #include "core/dwarf/function_names.hpp"
 
-#include <llvm/DebugInfo/DWARF/DWARFFormValue.h>
+#include "core/base/limits.hpp"
 
 namespace symres::dwarf {
 namespace {
-
-namespace dw = llvm::dwarf;
 
 // Real chains have three links and real scopes a dozen levels; damaged ones can loop.
 constexpr int kMaxOriginChain = 16;
 constexpr int kMaxScopeDepth = 64;
 
-std::optional<std::string_view> name_if_anonymous(dw::Tag tag) {
-  switch (tag) {
-    case dw::DW_TAG_namespace:
-      return "(anonymous namespace)";
-    case dw::DW_TAG_class_type:
-    case dw::DW_TAG_structure_type:
-    case dw::DW_TAG_union_type:
-    case dw::DW_TAG_enumeration_type:
-      return "(unnamed type)";
-    case dw::DW_TAG_subprogram:
-      return "(unnamed function)";
-    default:
-      return std::nullopt;
-  }
-}
-
 }  // namespace
 
-FunctionNames::Named FunctionNames::name_of(llvm::DWARFDie entry) {
-  if (entry.getTag() != dw::DW_TAG_inlined_subroutine) return resolve(entry);
-  const llvm::DWARFDie origin = origin_of(entry);
-  if (!origin) return resolve(entry);
-  const auto [known, added] = inlined_.try_emplace(origin.getDebugInfoEntry());
-  if (added) known->second = resolve(origin);
+FunctionNames::Named FunctionNames::of_call(const Entry& entry, Value origin) {
+  if (!origin) return of_function(entry);
+  const auto [known, added] = inlined_.try_emplace({origin.form, origin.number});
+  if (added) known->second = resolve(follow({entry, &file_}, origin));
   return known->second;
 }
 
-std::string_view FunctionNames::string_of(const std::optional<llvm::DWARFFormValue>& value) const {
-  if (!value) return {};
-  if (value->getForm() == dw::DW_FORM_GNU_strp_alt || value->getForm() == dw::DW_FORM_strp_sup) {
-    return alternate_ == nullptr ? ""
-                                 : alternate_->image().section(".debug_str").c_string(value->getRawUValue());
-  }
-  const char* text = dw::toString(value, "");
-  return text == nullptr ? "" : text;
+FunctionNames::Placed FunctionNames::follow(const Placed& from, Value reference) const {
+  const Unit& unit = unit_of(from);
+  if (reference.is_local_reference())
+    return {unit.entry_at(unit.header().offset + reference.number), from.file, from.shared};
+  const bool is_absolute = reference.form == dw::DW_FORM_ref_addr;
+  if (is_absolute && (unit.is_split() || unit.holds(reference.number)))
+    return {unit.entry_at(reference.number), from.file, from.shared};
+  DwarfFile* file = is_absolute ? from.file : nullptr;
+  if (reference.is_in_alternate()) file = alternate_;
+  SharedUnit* shared = file == nullptr ? nullptr : file->unit_holding(reference.number);
+  return shared == nullptr ? Placed() : Placed{shared->unit().entry_at(reference.number), file, shared};
 }
 
-llvm::DWARFDie FunctionNames::origin_of(llvm::DWARFDie entry) const {
-  const auto reference = entry.find({dw::DW_AT_abstract_origin, dw::DW_AT_specification});
-  if (!reference) return {};
-  llvm::DWARFUnit& unit = *entry.getDwarfUnit();
-  const uint64_t target = reference->getRawUValue();
-  switch (reference->getForm()) {
-    case dw::DW_FORM_GNU_ref_alt:
-    case dw::DW_FORM_ref_sup4:
-    case dw::DW_FORM_ref_sup8:
-      return alternate_ == nullptr ? llvm::DWARFDie() : alternate_->entry_at(target);
-    case dw::DW_FORM_ref_addr:
-      if (unit.isDWOUnit()) return unit.getDIEForOffset(target);
-      return (&unit.getContext() == &file_.context() ? file_ : *alternate_).entry_at(target);
-    case dw::DW_FORM_ref1:
-    case dw::DW_FORM_ref2:
-    case dw::DW_FORM_ref4:
-    case dw::DW_FORM_ref8:
-    case dw::DW_FORM_ref_udata:
-      return unit.getDIEForOffset(unit.getOffset() + target);
-    default:
-      return {};
-  }
+FunctionNames::Placed FunctionNames::around(const Placed& inner) const {
+  if (!inner.entry) return {};
+  const Nesting& nesting = inner.shared == nullptr ? nesting_ : inner.shared->nesting();
+  return {unit_of(inner).entry_at(nesting.around(inner.entry.offset)), inner.file, inner.shared};
 }
 
-FunctionNames::Declaration FunctionNames::declaration_of(llvm::DWARFDie entry) const {
+FunctionNames::Declaration FunctionNames::declaration_of(Placed placed) const {
   Declaration declaration;
   FunctionName& name = declaration.named.name;
-  for (int links = 0; entry && links < kMaxOriginChain; ++links, entry = origin_of(entry)) {
-    if (name.qualified.empty()) name.qualified = string_of(entry.find(dw::DW_AT_name));
-    if (name.linkage.empty()) {
-      name.linkage = string_of(entry.find({dw::DW_AT_linkage_name, dw::DW_AT_MIPS_linkage_name}));
-    }
-    declaration.named.external |= dw::toUnsigned(entry.find(dw::DW_AT_external), 0) != 0;
-    declaration.entry = entry;
+  for (int links = 0; placed.entry && links < kMaxOriginChain; ++links) {
+    const Unit& unit = unit_of(placed);
+    Value origin;
+    unit.for_each_attribute(placed.entry, [&](uint16_t attribute, Value value) {
+      const bool is_linkage = attribute == dw::DW_AT_linkage_name || attribute == dw::DW_AT_MIPS_linkage_name;
+      if (attribute == dw::DW_AT_name && name.qualified.empty()) name.qualified = unit.string_of(value).value_or("");
+      if (is_linkage && name.linkage.empty()) name.linkage = unit.string_of(value).value_or("");
+      if (attribute == dw::DW_AT_abstract_origin || (attribute == dw::DW_AT_specification && !origin)) origin = value;
+      declaration.named.external |= attribute == dw::DW_AT_external && value.number != 0;
+    });
+    declaration.last = placed;
+    placed = follow(placed, origin);
   }
   return declaration;
 }
 
-std::string FunctionNames::scope_prefix(llvm::DWARFDie entry) const {
+std::string FunctionNames::scope_prefix(const Placed& placed) const {
   std::string prefix;
-  llvm::DWARFDie scope = entry.getParent();
-  for (int depth = 0; scope && depth < kMaxScopeDepth; ++depth, scope = scope.getParent()) {
-    const auto anonymous = name_if_anonymous(scope.getTag());
+  Placed scope = around(placed);
+  for (int depth = 0; scope.entry && depth < kMaxScopeDepth && prefix.size() <= limits::kLongestName;
+       ++depth, scope = around(scope)) {
     // A function qualifies its local classes, but not the nested functions of GNU C.
-    if (!anonymous || (scope.getTag() == dw::DW_TAG_subprogram && prefix.empty())) continue;
+    if (scope.entry.tag() == dw::DW_TAG_subprogram && prefix.empty()) continue;
     const Declaration outer = declaration_of(scope);
     const std::string_view name = outer.named.name.qualified;
-    prefix.insert(0, "::").insert(0, name.empty() ? *anonymous : name);
-    scope = outer.entry;
+    prefix.insert(0, "::").insert(0, name.empty() ? name_if_anonymous(scope.entry.tag()) : name);
+    scope = outer.last;
   }
   return prefix;
 }
 
-FunctionNames::Named FunctionNames::resolve(llvm::DWARFDie entry) {
-  Declaration declaration = declaration_of(entry);
+FunctionNames::Named FunctionNames::resolve(const Placed& placed) {
+  if (text_made_ > limits::kMostTextInTable) return {};
+  Declaration declaration = declaration_of(placed);
   std::string_view& name = declaration.named.name.qualified;
   // A mangled name carries its own scopes.
   if (!name.empty() && !declaration.named.name.linkage.starts_with("_Z")) {
-    if (std::string prefix = scope_prefix(declaration.entry); !prefix.empty()) {
+    if (std::string prefix = scope_prefix(declaration.last); !prefix.empty()) {
       name = strings_.keep(std::move(prefix.append(name)));
+      text_made_ += name.size();
     }
   }
   return declaration.named;

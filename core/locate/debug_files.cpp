@@ -163,22 +163,22 @@ std::optional<DebugFile> DebugFileFinder::find_alternate(const DebugFile& owner)
   return found;
 }
 
-void DebugFileFinder::find_split_file(
-    const std::string& recorded_path,
-    const std::function<bool(const std::shared_ptr<const Image>&)>& accept) {
+std::optional<DebugFile> DebugFileFinder::find_split_file(const std::string& recorded_path,
+ const std::function<bool(const Image&)>& accept) {
   const std::vector<std::string> names = {name_ + ".dwp", std::string(base_name(recorded_path))};
   std::vector<Candidate> paths;
   for (const std::string& folder : folders_) {
     for (const std::string& name : names) paths.push_back({join_path(folder, name)});
   }
   add_recorded_path(recorded_path, folders_.empty() ? "" : folders_.front(), paths);
-  const auto found = search(paths, names, [&](const Image&, const Candidate& where) -> Verdict {
-    if (accept(in_use_.at(where.path))) return {Agreement::match, "it has the unit's id"};
+  auto found = search(paths, names, [&](const Image& candidate, const Candidate&) -> Verdict {
+    if (accept(candidate)) return {Agreement::match, "it has the unit's id"};
     return {Agreement::mismatch, "it is for another build: it has no unit with the right id"};
   });
   if (!found)
     warn_(fmt::format("{}: its split DWARF, {}, was not found, so inlined calls are missing", name_,
                       recorded_path));
+  return found;
 }
 
 bool DebugFileFinder::is_outdated() const {

@@ -30,8 +30,8 @@ class DebugFileFinder {
   // The dwz file of `owner`, which holds the DWARF.
   std::optional<DebugFile> find_alternate(const DebugFile& owner);
   // The .dwp or .dwo that `accept` takes.
-  void find_split_file(const std::string& recorded_path,
-                       const std::function<bool(const std::shared_ptr<const Image>&)>& accept);
+  std::optional<DebugFile> find_split_file(const std::string& recorded_path,
+ const std::function<bool(const Image&)>& accept);
 
   [[nodiscard]] const std::vector<SearchStep>& steps() const { return steps_; }
   // Whether searching again could end differently.

@@ -1,34 +1,27 @@
 #pragma once
 
-#include <functional>
-#include <map>
 #include <memory>
-#include <optional>
 
 #include "core/model/frame_data.hpp"
 #include "core/model/image.hpp"
-#include "core/model/unit_table.hpp"
+#include "core/model/unit_contents.hpp"
 
 namespace symres {
 
-// From an offset to its chain of source frames. A format says which unit holds an offset and how to
-// read one unit; a unit is read on its first hit, once.
+// A reader of one format of debug information. It says which unit holds an offset, and reads one unit. Threads may
+// call it at the same time.
 class DebugInfo {
  public:
+  using UnitId = uint64_t;
+
   DebugInfo() = default;
   DebugInfo(const DebugInfo&) = delete;
   DebugInfo& operator=(const DebugInfo&) = delete;
   virtual ~DebugInfo() = default;
 
   [[nodiscard]] virtual Source source() const = 0;
-
-  DebugAnswer look_up(ModuleOffset offset);
-  // Reads every unit.
-  std::vector<DebugFunction> functions();
-  // Reads every unit and keeps none. Each comes with a test for the offsets that it, and no other, answers
-  // for, and with the share of the units that is done.
-  using Holds = std::function<bool(ModuleOffset)>;
-  void for_each_unit(const std::function<void(const UnitTable&, const Holds&, double)>& visit);
+  RangeMap<UnitId> read_unit_map();
+  virtual UnitContents read_unit(UnitId unit) = 0;
 
   // Symbols and bounds that the format keeps outside its units.
   virtual void claim_symbols(SymbolClaims& /*claims*/) {}
@@ -37,18 +30,8 @@ class DebugInfo {
   virtual std::vector<FrameData> frame_data() { return {}; }
 
  protected:
-  using UnitId = uint64_t;
   using UnitRanges = std::vector<RangeMap<UnitId>::Entry>;
-
   virtual UnitRanges read_unit_ranges() = 0;
-  virtual UnitContents read_unit(UnitId unit) = 0;
-
- private:
-  const RangeMap<UnitId>& unit_map();
-  const UnitTable& table_of(UnitId unit);
-
-  std::optional<RangeMap<UnitId>> unit_at_;
-  std::map<UnitId, UnitTable> tables_;
 };
 
 // A file of a format of its own that describes a module and holds none of it.

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "core/base/mapped_file.hpp"
+
 namespace symres {
 
 std::string_view word_for(Format format) { return format == Format::pe ? "pe" : "elf"; }
@@ -10,6 +12,8 @@ std::string_view word_for(Machine machine) {
   constexpr std::array kWords = {"other", "x86", "x86-64", "arm", "arm64", "ppc64"};
   return kWords[static_cast<size_t>(machine)];
 }
+
+bool Image::has_changed() const { return mapping() != nullptr && mapping()->has_changed(); }
 
 Bytes Image::contents_of(const Region& region) const {
   return file().slice(region.file_offset.value, region.file_size);

@@ -54,6 +54,10 @@ class Image {
   [[nodiscard]] const DebugLinks& debug_links() const { return links_; }
   [[nodiscard]] bool is_from_memory() const { return loaded_at_.has_value(); }
   [[nodiscard]] Bytes file() const { return blob_.bytes(); }
+  // Null unless it is a mapped file.
+  [[nodiscard]] const MappedFile* mapping() const { return blob_.mapping(); }
+  // Whether that has been written to since.
+  [[nodiscard]] bool has_changed() const;
 
   // From `offset` to the end of what its segment has in the file.
   [[nodiscard]] Bytes bytes_at(ModuleOffset offset) const;

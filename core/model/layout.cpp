@@ -6,8 +6,16 @@ namespace symres {
 namespace {
 
 const Region* region_at(const std::vector<Region>& regions, ModuleOffset offset) {
-  const auto found = std::ranges::find_if(regions, [&](const Region& r) { return r.range.contains(offset); });
-  return found == regions.end() ? nullptr : &*found;
+  // Regions are nearly always in order. An object file can have one per function, too many to try each.
+  constexpr size_t kMostTried = 128;
+  size_t first = 0;
+  for (size_t rest = regions.size(); rest > 1; rest -= rest / 2)
+    first += regions[first + (rest / 2)].range.begin <= offset ? rest / 2 : 0;
+  const size_t tries = std::min(regions.size(), kMostTried);
+  for (size_t i = 0; i < tries; ++i, first = (first == 0 ? regions.size() : first) - 1) {
+    if (regions[first].range.contains(offset)) return &regions[first];
+  }
+  return nullptr;
 }
 
 }  // namespace

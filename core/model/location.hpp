@@ -25,8 +25,8 @@ struct Miss {
 
 // Empty strings and zeros are unknown.
 struct Frame {
-  std::string function;
-  std::string file;
+  std::string_view function;
+  std::string_view file;
   uint32_t line = 0;
   uint32_t column = 0;
   bool inlined = false;
@@ -50,7 +50,7 @@ struct Symbol {
 
 // A hint, never a name.
 struct Near {
-  std::string symbol;
+  std::string_view symbol;
   uint64_t distance = 0;
 };
 
@@ -62,13 +62,14 @@ struct Location {
   std::optional<Format> format;
   std::optional<ModuleOffset> offset;
   std::optional<Match> match;
-  std::optional<Symbol> symbol;
+  const Symbol* symbol = nullptr;
   std::vector<Frame> frames;  // Innermost first
   bool thumb = false;
   std::optional<Near> near;  // These two only without a name
   std::optional<Miss> miss;
+  std::shared_ptr<const void> spellings;  // Keeps the symbol and the views alive
 
-  [[nodiscard]] bool has_name() const { return symbol && !symbol->name.empty(); }
+  [[nodiscard]] bool has_name() const { return symbol != nullptr && !symbol->name.empty(); }
 };
 
 }  // namespace symres

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/base/radix_sort.hpp"
 #include "core/model/address.hpp"
 
 namespace symres {
@@ -25,10 +26,7 @@ class RangeMap {
   template <typename Beats>
   RangeMap(std::vector<Entry> claims, Beats beats) {
     std::erase_if(claims, [](const Entry& claim) { return claim.range.empty(); });
-    const auto by_begin = [](const Entry& a, const Entry& b) { return a.range.begin < b.range.begin; };
-    if (!std::is_sorted(claims.begin(), claims.end(), by_begin)) {
-      std::stable_sort(claims.begin(), claims.end(), by_begin);
-    }
+    radix_sort(claims, [](const Entry& claim) { return claim.range.begin.value; });
     const auto overlap = [](const Entry& a, const Entry& b) { return b.range.begin < a.range.end; };
     if (std::adjacent_find(claims.begin(), claims.end(), overlap) == claims.end()) {
       entries_ = std::move(claims);
@@ -60,6 +58,7 @@ class RangeMap {
       return beats(claims[b].value, claims[a].value) || (!beats(claims[a].value, claims[b].value) && b < a);
     };
     std::priority_queue<size_t, std::vector<size_t>, decltype(weaker)> active(weaker);
+    entries_.reserve(claims.size());
     size_t next = 0;
     size_t last_holder = claims.size();
     P at;

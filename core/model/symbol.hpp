@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/file.hpp"
 #include "core/base/text.hpp"
 #include "core/model/address.hpp"
 
@@ -71,13 +72,15 @@ struct InstructionSetChange {
   bool thumb = false;
 };
 
-// Everything that a module's files claim, unsorted. Names point into those files or into `strings`.
+// Everything that a module's files claim, unsorted. Names point into those files or into `strings` and `buffers`.
 struct SymbolClaims {
   std::vector<RawSymbol> symbols;
   std::vector<FunctionBounds> bounds;
   std::vector<ModuleOffset> boundaries;  // Where one object file's contribution gives way to the next
   std::vector<InstructionSetChange> instruction_sets;
+  bool has_variables_in_code = false;  // That are not among `symbols`
   StringPool strings;
+  std::vector<Blob> buffers;
 };
 
 }  // namespace symres

@@ -1,45 +1,11 @@
 #pragma once
 
-#include <string_view>
-#include <vector>
+#include <optional>
 
-#include "core/model/range_map.hpp"
-#include "core/model/symbol.hpp"
+#include "core/base/packed.hpp"
+#include "core/model/unit_contents.hpp"
 
 namespace symres {
-
-inline constexpr uint32_t kNoIndex = UINT32_MAX;
-
-// A line or column of zero is unknown.
-struct SourcePosition {
-  uint32_t file = kNoIndex;  // In the unit's list of files
-  uint32_t line = 0;
-  uint32_t column = 0;
-
-  friend auto operator<=>(const SourcePosition&, const SourcePosition&) = default;
-};
-
-// A function as debug information names it. Either name may be empty.
-struct FunctionName {
-  std::string_view qualified;  // ns::Class::method
-  std::string_view linkage;
-};
-
-// A function, or one place where a function was inlined.
-struct Scope {
-  FunctionName name;
-  uint32_t parent = kNoIndex;  // The scope it was inlined into, which precedes it in the list
-  SourcePosition call;         // Where in the parent
-  ModuleOffset entry;
-  Binding binding = Binding::local;
-};
-
-struct SourceFrame {
-  FunctionName name;
-  std::string_view file;
-  uint32_t line = 0;
-  uint32_t column = 0;
-};
 
 // One contiguous part of a function.
 struct DebugFunction {
@@ -49,49 +15,74 @@ struct DebugFunction {
   Binding binding = Binding::local;
 };
 
-struct DebugAnswer {
-  std::optional<DebugFunction> function;  // Assembly can have lines and no function
-  std::vector<SourceFrame> frames;        // Innermost first; all but the last are inlined
-};
-
-// What a reader found in one compilation unit, in any order.
-struct UnitContents {
-  std::vector<std::string_view> files;
-  std::vector<Scope> scopes;
-  std::vector<RangeMap<uint32_t>::Entry> scope_ranges;
-  std::vector<RangeMap<SourcePosition>::Entry> lines;  // Those of the innermost scope
-  StringPool strings;
-};
-
-// One compilation unit as flat sorted arrays, the same for DWARF and PDB.
+// One compilation unit as flat sorted arrays, the same for DWARF and PDB, in memory and in the index. Names,
+// files and functions are numbered, so that what is made of one can be kept.
 class UnitTable {
  public:
-  explicit UnitTable(UnitContents contents);
-
-  [[nodiscard]] DebugAnswer look_up(ModuleOffset offset) const;
-  void list_functions(std::vector<DebugFunction>& functions) const;
-
-  [[nodiscard]] const std::vector<std::string_view>& files() const { return files_; }
-  [[nodiscard]] const std::vector<Scope>& scopes() const { return scopes_; }
-  [[nodiscard]] const RangeMap<uint32_t>& innermost_scopes() const { return innermost_scope_at_; }
-  [[nodiscard]] const RangeMap<SourcePosition>& positions() const { return position_at_; }
-
- private:
-  struct Part {
-    uint32_t scope;
-    OffsetRange range;
+  struct Place {
+    uint32_t scope = kNoIndex;  // The innermost. Assembly can have lines and no function.
+    uint32_t function = kNoIndex;
+    std::optional<SourcePosition> position;
+  };
+  struct Call {
+    uint32_t name = kNoIndex;
+    uint32_t parent = kNoIndex;  // Always less than the scope's own number
+    SourcePosition position;
   };
 
-  [[nodiscard]] DebugFunction function_for(const Part& part) const;
-  [[nodiscard]] SourceFrame frame_for(FunctionName name, SourcePosition position) const;
+  static Blob pack(const SettledUnit& unit);
+  explicit UnitTable(Packed packed);
 
-  std::vector<std::string_view> files_;
-  std::vector<Scope> scopes_;
-  std::vector<Part> parts_;
-  RangeMap<uint32_t> part_at_;
-  RangeMap<uint32_t> innermost_scope_at_;
-  RangeMap<SourcePosition> position_at_;
-  StringPool strings_;
+  [[nodiscard]] const Packed& packed() const { return packed_; }
+  [[nodiscard]] Place find(ModuleOffset offset) const;
+  [[nodiscard]] Call scope(uint32_t number) const;
+  [[nodiscard]] FunctionName name(uint32_t number) const;
+  [[nodiscard]] std::string_view file(uint32_t number) const { return files_[number].in(characters_); }
+  [[nodiscard]] DebugFunction function(uint32_t number) const;
+  [[nodiscard]] size_t name_count() const { return names_.size(); }
+  [[nodiscard]] size_t file_count() const { return files_.size(); }
+  [[nodiscard]] size_t function_count() const { return functions_.size(); }
+  [[nodiscard]] bool has_variables_in_code() const { return head_.has_variables_in_code != 0; }
+
+ private:
+  class Builder;
+
+  struct Head {
+    uint64_t origin = 0;  // What the starts of rows count from
+    uint64_t has_variables_in_code = 0;
+  };
+  struct ScopeRow {
+    uint32_t scope = kNoIndex;
+    uint32_t function = kNoIndex;
+  };
+  struct PackedScope {
+    uint32_t name = kNoIndex;
+    uint32_t parent = kNoIndex;
+    uint64_t call = 0;
+  };
+  struct PackedName {
+    PackedText qualified;
+    PackedText linkage;
+  };
+  struct PackedFunction {
+    OffsetRange range;
+    ModuleOffset entry;
+    uint32_t name = kNoIndex;
+    uint32_t is_global = 0;
+  };
+
+  Packed packed_;
+  Head head_;
+  // A row holds from its start to the next one's.
+  PackedArray<uint32_t> line_starts_;
+  PackedArray<uint64_t> line_rows_;
+  PackedArray<uint32_t> scope_starts_;
+  PackedArray<ScopeRow> scope_rows_;
+  PackedArray<PackedScope> scopes_;
+  PackedArray<PackedFunction> functions_;
+  PackedArray<PackedName> names_;
+  PackedArray<PackedText> files_;
+  PackedArray<char> characters_;
 };
 
 }  // namespace symres

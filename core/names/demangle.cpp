@@ -8,13 +8,14 @@
 #include <cstdlib>
 #include <memory>
 
+#include "core/base/helper_process.hpp"
+#include "core/base/limits.hpp"
 #include "core/model/names.hpp"
 #include "core/names/rust_legacy.hpp"
 
 namespace symres {
 namespace {
 
-// The demanglers recurse as deep as a name nests. Real names stay far below this.
 constexpr size_t kLongestMangledName = 16384;
 
 std::optional<std::string> take(char* allocated) {
@@ -54,19 +55,56 @@ std::optional<std::string> demangle_itanium(std::string_view name, bool with_sig
                                      : demangler.finishDemangle(nullptr, nullptr));
 }
 
-std::string demangle(const RawName& raw, bool with_signature) {
-  const std::string_view name = undecorated(raw);
+// Empty if it cannot be demangled.
+std::string demangle_here(std::string_view name, bool with_signature) {
   std::optional<std::string> result;
-  if (has_mangling_prefix(name) && name.size() <= kLongestMangledName) {
-    if (name.starts_with('?')) {
-      result = demangle_microsoft(name, with_signature);
+  if (name.starts_with('?')) {
+    result = demangle_microsoft(name, with_signature);
+  } else {
+    result = name.starts_with("_Z") ? demangle_itanium(name, with_signature) : take(llvm::rustDemangle(name));
+  }
+  return result && result->size() <= limits::kLongestName ? std::move(*result) : "";
+}
+
+// How often the name can double in length as it is demangled, at most: once for each reference to an earlier part,
+// and several times for the expansion of a pack.
+size_t possible_doublings(std::string_view name) {
+  constexpr size_t kForPack = 5;
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  size_t count = 0;
+  bool in_reference = false;
+  for (size_t at = 1; at < name.size(); ++at) {
+    const char c = name[at];
+    const char before = name[at - 1];
+    if (name[0] == '?') {
+      count += is_digit(c) && (before < 'a' || before > 'z') ? 1 : 0;
+    } else if (name[1] == 'R') {
+      count += c == 'B' ? 1 : 0;
     } else {
-      result =
-          name.starts_with("_Z") ? demangle_itanium(name, with_signature) : take(llvm::rustDemangle(name));
+      count += c == '_' && in_reference ? 1 : 0;
+      count += c == 'p' && (before == 'D' || before == 's') ? kForPack : 0;
+      in_reference = c == 'S' || c == 'T' || (in_reference && (is_digit(c) || (c >= 'A' && c <= 'Z')));
     }
   }
-  return (result ? std::move(*result) : std::string(with_signature ? name : without_parameters(name)))
-      .append(raw.suffix);
+  return count;
+}
+
+// The demanglers recurse as deep as a name nests, and a short name can stand for gigabytes.
+std::string demangle_safely(std::string_view name, bool with_signature) {
+  constexpr size_t kLongestHarmless = 1024;
+  constexpr size_t kHarmlessDoublings = 12;
+  if (name.size() <= kLongestHarmless && possible_doublings(name) <= kHarmlessDoublings)
+    return demangle_here(name, with_signature);
+  static HelperProcess helper([](std::string_view text) { return demangle_here(text.substr(1), text[0] == 's'); });
+  return helper.ask((with_signature ? "s" : "-") + std::string(name)).value_or("");
+}
+
+std::string demangle(const RawName& raw, bool with_signature) {
+  const std::string_view name = undecorated(raw);
+  std::string result;
+  if (has_mangling_prefix(name) && name.size() <= kLongestMangledName) result = demangle_safely(name, with_signature);
+  if (result.empty()) result = with_signature ? name : without_parameters(name);
+  return result += raw.suffix;
 }
 
 }  // namespace

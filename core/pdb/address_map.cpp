@@ -5,9 +5,9 @@ namespace symres::pdb {
 using llvm::pdb::DbgHeaderType;
 
 AddressMap::AddressMap(const PdbFile& pdb, const Layout& image) {
-  const std::string omap = pdb.read_debug_stream(DbgHeaderType::OmapFromSrc);
-  for (uint64_t at = 0; at + 8 <= omap.size(); at += 8)
-    moves_.push_back({Bytes(omap).u32(at), Bytes(omap).u32(at + 4)});
+  const Blob omap = pdb.read_debug_stream(DbgHeaderType::OmapFromSrc);
+  for (uint64_t at = 0; at + 8 <= omap.bytes().size(); at += 8)
+    moves_.push_back({omap.bytes().u32(at), omap.bytes().u32(at + 4)});
   std::ranges::stable_sort(moves_, {}, &Move::from);
   if (!moves_.empty()) sections_ = pdb.read_sections(DbgHeaderType::SectionHdrOrig);
   if (sections_.empty()) sections_ = pdb.read_sections(DbgHeaderType::SectionHdr);
@@ -23,7 +23,7 @@ std::optional<AddressMap::Original> AddressMap::original_of(SectionOffset place)
 
 std::optional<ModuleOffset> AddressMap::offset_of(Original original) const {
   if (moves_.empty()) return ModuleOffset{original};
-  const std::vector<OffsetRange> ranges = ranges_of(original, 1);
+  const Ranges ranges = ranges_of(original, 1);
   return ranges.empty() ? std::nullopt : std::optional(ranges.front().begin);
 }
 
@@ -32,9 +32,9 @@ std::optional<ModuleOffset> AddressMap::offset_of(SectionOffset place) const {
   return original ? offset_of(*original) : std::nullopt;
 }
 
-std::vector<OffsetRange> AddressMap::ranges_of(Original begin, uint64_t size) const {
+AddressMap::Ranges AddressMap::ranges_of(Original begin, uint64_t size) const {
   if (moves_.empty()) return {OffsetRange::of_size({begin}, size)};
-  std::vector<OffsetRange> ranges;
+  Ranges ranges;
   auto move = std::ranges::upper_bound(moves_, begin, {}, &Move::from);
   if (move != moves_.begin()) --move;
   for (; move != moves_.end() && move->from < begin + size; ++move) {
@@ -51,9 +51,9 @@ std::vector<OffsetRange> AddressMap::ranges_of(Original begin, uint64_t size) co
   return ranges;
 }
 
-std::vector<OffsetRange> AddressMap::ranges_of(SectionOffset place, uint64_t size) const {
+AddressMap::Ranges AddressMap::ranges_of(SectionOffset place, uint64_t size) const {
   const auto original = original_of(place);
-  return original ? ranges_of(*original, size) : std::vector<OffsetRange>();
+  return original ? ranges_of(*original, size) : Ranges();
 }
 
 }  // namespace symres::pdb

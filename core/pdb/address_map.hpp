@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/ADT/SmallVector.h>
+
 #include "core/pdb/pdb_file.hpp"
 
 namespace symres::pdb {
@@ -10,6 +12,7 @@ class AddressMap {
  public:
   // An offset in the layout that the linker made.
   using Original = uint64_t;
+  using Ranges = llvm::SmallVector<OffsetRange, 1>;
 
   AddressMap(const PdbFile& pdb, const Layout& image);
 
@@ -17,8 +20,8 @@ class AddressMap {
   [[nodiscard]] std::optional<ModuleOffset> offset_of(Original original) const;
   [[nodiscard]] std::optional<ModuleOffset> offset_of(SectionOffset place) const;
   // Where the bytes of a range are now; those that were dropped are left out.
-  [[nodiscard]] std::vector<OffsetRange> ranges_of(Original begin, uint64_t size) const;
-  [[nodiscard]] std::vector<OffsetRange> ranges_of(SectionOffset place, uint64_t size) const;
+  [[nodiscard]] Ranges ranges_of(Original begin, uint64_t size) const;
+  [[nodiscard]] Ranges ranges_of(SectionOffset place, uint64_t size) const;
 
  private:
   struct Move {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "core/base/file.hpp"
@@ -13,17 +12,21 @@ class Container {
   static Result<Container> open(Blob file);
 
   [[nodiscard]] uint64_t size_of(uint32_t stream) const;
-  // As much of the range as the stream has; nothing if there is no such stream.
-  [[nodiscard]] std::string read(uint32_t stream, uint64_t offset = 0, uint64_t size = UINT64_MAX) const;
+  // As much of the range as the stream has; nothing if there is no such stream. It is a copy only if its blocks
+  // lie apart.
+  [[nodiscard]] Blob read(uint32_t stream, uint64_t offset = 0, uint64_t size = UINT64_MAX) const;
 
  private:
   struct Stream {
     uint32_t size = 0;
-    std::vector<uint32_t> blocks;
+    Bytes blocks;
   };
 
+  [[nodiscard]] Blob read(const Stream& stream, uint64_t offset, uint64_t size) const;
+
   Blob file_;
-  uint32_t block_size_ = 0;
+  uint64_t block_size_ = 0;
+  Blob directory_;
   std::vector<Stream> streams_;
 };
 

@@ -12,11 +12,11 @@ using OldRecord = llvm::object::FpoData;
 template <typename Record, typename Visit>
 void for_each_frame(const PdbFile& pdb, Visit visit) {
   constexpr bool kIsNew = std::is_same_v<Record, NewRecord>;
-  const std::string stream =
+  const Blob stream =
       pdb.read_debug_stream(kIsNew ? llvm::pdb::DbgHeaderType::NewFPO : llvm::pdb::DbgHeaderType::FPO);
   // The new table may start with a relocation's word.
-  for (uint64_t at = kIsNew ? stream.size() % sizeof(Record) : 0;
-       const auto record = Bytes(stream).record<Record>(at); at += sizeof(Record)) {
+  for (uint64_t at = kIsNew ? stream.bytes().size() % sizeof(Record) : 0;
+       const auto record = stream.bytes().record<Record>(at); at += sizeof(Record)) {
     visit(*record);
   }
 }

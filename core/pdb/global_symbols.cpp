@@ -26,9 +26,9 @@ void claim_public(const GlobalSymbols& from, Bytes body, SymbolClaims& claims) {
 }
 
 void claim_sized_code(const GlobalSymbols& from, const Procedure& code, SymbolClaims& claims) {
-  const std::vector<OffsetRange> parts = from.addresses.ranges_of(code.start, code.size);
+  const AddressMap::Ranges parts = from.addresses.ranges_of(code.start, code.size);
   if (parts.empty() || code.name.empty() || code.size == 0) return;
-  claims.symbols.push_back({.name = {claims.strings.keep(std::string(code.name))},
+  claims.symbols.push_back({.name = {code.name},
                             .start = parts.front().begin,
                             .size = parts.front().size(),
                             .extent = Extent::sized,
@@ -41,9 +41,9 @@ void claim_referenced_procedure(const GlobalSymbols& from, Bytes reference, Symb
   const size_t module = reference.u16(8);
   if (module == 0 || module > from.pdb.modules.size()) return;
   constexpr uint64_t kFixedPart = 39;
-  const std::string bytes =
+  const Blob bytes =
       from.pdb.container.read(from.pdb.modules[module - 1].stream, reference.u32(4), kFixedPart);
-  if (auto procedure = as_procedure({Bytes(bytes).u16(2), Bytes(bytes).slice(4)})) {
+  if (auto procedure = as_procedure({bytes.bytes().u16(2), bytes.bytes().slice(4)})) {
     procedure->name = reference.c_string(10);
     claim_sized_code(from, *procedure, claims);
   }
@@ -68,7 +68,7 @@ void claim_trampoline(const GlobalSymbols& from, Bytes body, SymbolClaims& claim
 void claim_linker_code(const GlobalSymbols& from, SymbolClaims& claims) {
   for (const ModuleStream& module : from.pdb.modules) {
     if (module.lines_size != 0) continue;
-    for_each_record(Bytes(read_symbol_records(from.pdb, module)), [&](const Record& record) {
+    for_each_record(claims.buffers.emplace_back(read_symbol_records(from.pdb, module)).bytes(), [&](const Record& record) {
       if (record.kind == S_TRAMPOLINE) claim_trampoline(from, record.body, claims);
       if (const auto thunk = as_thunk(record)) claim_sized_code(from, *thunk, claims);
     });
@@ -78,16 +78,19 @@ void claim_linker_code(const GlobalSymbols& from, SymbolClaims& claims) {
 }  // namespace
 
 void GlobalSymbols::claim_code(SymbolClaims& claims) const {
-  const Bytes records(claims.strings.keep(pdb.container.read(pdb.symbol_records)));
+  const Bytes records = claims.buffers.emplace_back(pdb.container.read(pdb.symbol_records)).bytes();
+  constexpr uint64_t kShortRecord = 32;
+  claims.symbols.reserve(claims.symbols.size() + (records.size() / kShortRecord));
   const bool whole = for_each_record(records, [&](const Record& record) {
     if (record.kind == S_PUB32) claim_public(*this, record.body, claims);
     if (record.kind == S_PROCREF || record.kind == S_LPROCREF)
       claim_referenced_procedure(*this, record.body, claims);
+    claims.has_variables_in_code |= is_variable_in_code(record, addresses, layout);
   });
   if (!whole) warn("its global symbols are damaged, so names may be missing");
   claim_linker_code(*this, claims);
   claim_frame_bounds(pdb, addresses, claims);
-  for (const Contribution& contribution : pdb.contributions) {
+  for (const Contribution& contribution : pdb.read_contributions()) {
     for (const OffsetRange range : addresses.ranges_of(contribution.start, contribution.size)) {
       claims.boundaries.push_back(range.end);
     }
@@ -96,23 +99,21 @@ void GlobalSymbols::claim_code(SymbolClaims& claims) const {
 
 void GlobalSymbols::claim_variables(Types& types, SymbolClaims& claims) const {
   const auto claim = [&](const Record& record) {
-    if (record.kind != S_GDATA32 && record.kind != S_LDATA32) return;
-    const auto start = addresses.offset_of(place_at(record.body, 4));
-    const std::string_view name = record.body.c_string(10);
-    if (!start || name.empty()) return;
-    const uint64_t size = types.size_of(record.body.u32(0));
-    claims.symbols.push_back({.name = {claims.strings.keep(std::string(name))},
+    const auto variable = as_variable(record);
+    const auto start = variable ? addresses.offset_of(variable->start) : std::nullopt;
+    if (!start || variable->name.empty()) return;
+    const uint64_t size = types.size_of(variable->type);
+    claims.symbols.push_back({.name = {claims.strings.keep(std::string(variable->name))},
                               .start = *start,
                               .size = size,
                               .extent = size == 0 ? Extent::unknown : Extent::sized,
                               .kind = SymbolKind::data,
-                              .binding = record.kind == S_GDATA32 ? Binding::global : Binding::local,
+                              .binding = variable->binding,
                               .source = Source::pdb});
   };
-  for_each_record(Bytes(pdb.container.read(pdb.symbol_records)), claim);
+  for_each_record(pdb.container.read(pdb.symbol_records).bytes(), claim);
   // A function's static variables are listed only in its module.
-  for (const ModuleStream& module : pdb.modules)
-    for_each_record(Bytes(read_symbol_records(pdb, module)), claim);
+  for (const ModuleStream& module : pdb.modules) for_each_record(read_symbol_records(pdb, module).bytes(), claim);
 }
 
 }  // namespace symres::pdb

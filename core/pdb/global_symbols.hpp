@@ -5,10 +5,11 @@
 
 namespace symres::pdb {
 
-// What a PDB says about a module outside its line tables. Names are kept in the claims' pool.
+// What a PDB says about a module outside its line tables.
 struct GlobalSymbols {
   const PdbFile& pdb;
   const AddressMap& addresses;
+  const Layout& layout;
   const Warn& warn;
 
   // Publics, every procedure (folded ones too), thunks, and x86 function bounds.

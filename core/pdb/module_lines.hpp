@@ -3,7 +3,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "core/model/unit_table.hpp"
+#include "core/model/unit_contents.hpp"
 #include "core/pdb/address_map.hpp"
 
 namespace symres::pdb {

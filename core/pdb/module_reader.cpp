@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "core/base/limits.hpp"
 #include "core/pdb/inline_sites.hpp"
 
 namespace symres::pdb {
@@ -71,6 +72,10 @@ class FunctionCollector {
     if (current_ == nullptr) return;
     std::vector<InlineSite>& sites = current_->sites;
     const uint32_t depth = open_site_ == kNoIndex ? 1 : sites[open_site_].depth + 1;
+    if (depth > limits::kDeepestInlining) {
+      enter(nullptr);
+      return;
+    }
     sites.push_back({inlinee, open_site_, depth, part_, annotations});
     open_site_ = static_cast<uint32_t>(sites.size() - 1);
   }
@@ -137,7 +142,7 @@ class FunctionFlattener {
       std::vector<uint32_t> chain;
       for (uint32_t level = site; level != kNoIndex; level = function_.sites[level].parent)
         chain.push_back(level);
-      for (ModuleOffset at = range.begin; at < range.end;) at = emit_piece({at, range.end}, chain);
+      for (ModuleOffset at = range.begin; at < range.end && unit_.scopes.size() + unit_.lines.size() < limits::kMostItemsInUnit;) at = emit_piece({at, range.end}, chain);
     }
   }
 
@@ -196,25 +201,34 @@ void add_outer_lines(const ModuleLines& module, const AddressMap& addresses, Uni
 
 }  // namespace
 
-std::string read_symbol_records(const PdbFile& pdb, const ModuleStream& module) {
+bool is_variable_in_code(const Record& record, const AddressMap& addresses, const Layout& layout) {
+  const auto variable = as_variable(record);
+  const auto start = variable ? addresses.offset_of(variable->start) : std::nullopt;
+  return start && layout.is_code(*start);
+}
+
+Blob read_symbol_records(const PdbFile& pdb, const ModuleStream& module) {
   constexpr uint32_t kSignatureSize = 4;
   if (module.symbols_size < kSignatureSize) return {};
   return pdb.container.read(module.stream, kSignatureSize, module.symbols_size - kSignatureSize);
 }
 
 UnitContents read_module(const PdbFile& pdb, const ModuleStream& module, Bytes names,
-                         const AddressMap& addresses, Types& types, const Warn& warn) {
+                         const AddressMap& addresses, const Layout& layout, Types& types, const Warn& warn) {
   UnitContents unit;
-  const std::string records = read_symbol_records(pdb, module);
-  const std::string subsections = pdb.container.read(module.stream, module.lines_offset, module.lines_size);
+  const Blob records = read_symbol_records(pdb, module);
+  const Blob subsections = pdb.container.read(module.stream, module.lines_offset, module.lines_size);
   // The linker's thunks, in modules without lines, are ranked with the other stubs instead.
   FunctionCollector collector(addresses, module.lines_size != 0);
-  const bool whole = for_each_record(Bytes(records), [&](const Record& record) { collector.add(record); });
-  if (!whole || subsections.size() != module.lines_size) {
+  const bool whole = for_each_record(records.bytes(), [&](const Record& record) {
+    collector.add(record);
+    unit.has_variables_in_code |= is_variable_in_code(record, addresses, layout);
+  });
+  if (!whole || subsections.bytes().size() != module.lines_size) {
     warn("some of its modules are damaged, so names and lines may be missing");
   }
 
-  ModuleLines lines(Bytes(subsections), names, addresses, unit.files);
+  ModuleLines lines(subsections.bytes(), names, addresses, unit.files);
   for (const auto& [start, function] : collector.functions()) {
     FunctionFlattener(function, lines, addresses, types, unit).run();
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/unit_table.hpp"
+#include "core/model/unit_contents.hpp"
 #include "core/pdb/address_map.hpp"
 #include "core/pdb/types.hpp"
 
@@ -8,9 +8,11 @@ namespace symres::pdb {
 
 // Reads one module's procedures, inline sites and lines. `names` is the PDB's string table.
 UnitContents read_module(const PdbFile& pdb, const ModuleStream& module, Bytes names,
-                         const AddressMap& addresses, Types& types, const Warn& warn);
+                         const AddressMap& addresses, const Layout& layout, Types& types, const Warn& warn);
+
+bool is_variable_in_code(const Record& record, const AddressMap& addresses, const Layout& layout);
 
 // The symbol records of a module, without the signature before them.
-std::string read_symbol_records(const PdbFile& pdb, const ModuleStream& module);
+Blob read_symbol_records(const PdbFile& pdb, const ModuleStream& module);
 
 }  // namespace symres::pdb

@@ -25,27 +25,19 @@ uint32_t find_named_stream(Bytes info, std::string_view wanted) {
   return UINT32_MAX;
 }
 
-std::vector<ModuleStream> read_modules(Bytes list) {
+// Each stream goes to one module, so that all modules together are no larger than the file.
+std::vector<ModuleStream> read_modules(Bytes list, const Container& container) {
   std::vector<ModuleStream> modules;
+  std::vector<bool> taken(UINT16_MAX + 1);
   while (const auto header = list.record<raw::ModuleInfoHeader>(0)) {
-    modules.push_back({header->ModDiStream, header->SymBytes, uint64_t{header->SymBytes} + header->C11Bytes,
-                       header->C13Bytes});
+    const uint16_t stream = taken[header->ModDiStream] ? UINT16_MAX : uint16_t{header->ModDiStream};
+    taken[stream] = container.size_of(stream) != 0;
+    modules.push_back({stream, header->SymBytes, uint64_t{header->SymBytes} + header->C11Bytes, header->C13Bytes});
     uint64_t size = sizeof *header;
     for (int name = 0; name < 2; ++name) size += list.c_string(size).size() + 1;
     list = list.slice(align_up(size, 4));
   }
   return modules;
-}
-
-std::vector<Contribution> read_contributions(Bytes list) {
-  std::vector<Contribution> contributions;
-  const uint64_t stride =
-      list.u32(0) == raw::DbiSecContribV2 ? sizeof(raw::SectionContrib2) : sizeof(raw::SectionContrib);
-  for (uint64_t at = 4; const auto entry = list.record<raw::SectionContrib>(at); at += stride) {
-    contributions.push_back(
-        {{entry->ISect, static_cast<uint32_t>(entry->Off)}, static_cast<uint32_t>(entry->Size), entry->Imod});
-  }
-  return contributions;
 }
 
 Result<void> read_dbi_substreams(const raw::DbiStreamHeader& header, PdbFile& pdb) {
@@ -59,11 +51,10 @@ Result<void> read_dbi_substreams(const raw::DbiStreamHeader& header, PdbFile& pd
     return pdb.container.read(raw::StreamDBI, starts[i], starts[i + 1] - starts[i]);
   };
 
-  pdb.modules = read_modules(Bytes(substream(0)));
-  pdb.contributions = read_contributions(Bytes(substream(1)));
-  const std::string streams = substream(6);
-  for (uint64_t at = 0; at + 2 <= streams.size(); at += 2)
-    pdb.debug_streams.push_back(Bytes(streams).u16(at));
+  pdb.modules = read_modules(substream(0).bytes(), pdb.container);
+  pdb.contributions = {{starts[1]}, {starts[2]}};
+  const Blob streams = substream(6);
+  for (uint64_t at = 0; streams.bytes().holds(at, 2); at += 2) pdb.debug_streams.push_back(streams.bytes().u16(at));
   return {};
 }
 
@@ -74,17 +65,17 @@ Result<PdbFile> read_pdb_file(Blob file) {
   if (!container) return failure_of(container);
   PdbFile pdb{.container = std::move(*container)};
 
-  const std::string info = pdb.container.read(raw::StreamPDB);
-  const auto info_header = Bytes(info).record<raw::InfoStreamHeader>(0);
+  const Blob info = pdb.container.read(raw::StreamPDB);
+  const auto info_header = info.bytes().record<raw::InfoStreamHeader>(0);
   if (!info_header) return fail("its PDB stream is damaged");
-  pdb.names = find_named_stream(Bytes(info), "/names");
+  pdb.names = find_named_stream(info.bytes(), "/names");
 
   // Tools that add to a PDB raise the age in its info stream. The image knows the DBI stream's.
-  const auto dbi = Bytes(pdb.container.read(raw::StreamDBI, 0, sizeof(raw::DbiStreamHeader)))
+  const auto dbi = pdb.container.read(raw::StreamDBI, 0, sizeof(raw::DbiStreamHeader)).bytes()
                        .record<raw::DbiStreamHeader>(0);
   const uint32_t age = dbi && dbi->Age != 0 ? dbi->Age : info_header->Age;
   pdb.identity =
-      Identity::from_guid(Bytes(info).slice(offsetof(raw::InfoStreamHeader, Guid), 16).text(), age);
+      Identity::from_guid(info.bytes().slice(offsetof(raw::InfoStreamHeader, Guid), 16).text(), age);
   if (!dbi) return pdb;
 
   pdb.machine = pe::machine_from(dbi->MachineType);
@@ -93,17 +84,29 @@ Result<PdbFile> read_pdb_file(Blob file) {
   return pdb;
 }
 
-std::string PdbFile::read_debug_stream(raw::DbgHeaderType type) const {
+std::vector<Contribution> PdbFile::read_contributions() const {
+  const Blob stream = container.read(raw::StreamDBI, contributions.begin.value, contributions.size());
+  const Bytes list = stream.bytes();
+  const uint64_t stride =
+      list.u32(0) == raw::DbiSecContribV2 ? sizeof(raw::SectionContrib2) : sizeof(raw::SectionContrib);
+  std::vector<Contribution> all;
+  all.reserve(list.size() / stride);
+  for (uint64_t at = 4; const auto entry = list.record<raw::SectionContrib>(at); at += stride)
+    all.push_back({{entry->ISect, static_cast<uint32_t>(entry->Off)}, static_cast<uint32_t>(entry->Size), entry->Imod});
+  return all;
+}
+
+Blob PdbFile::read_debug_stream(raw::DbgHeaderType type) const {
   const auto index = static_cast<size_t>(type);
   return index < debug_streams.size() && debug_streams[index] != UINT16_MAX
              ? container.read(debug_streams[index])
-             : "";
+             : Blob();
 }
 
 std::vector<Region> PdbFile::read_sections(raw::DbgHeaderType type) const {
   using Header = llvm::object::coff_section;
-  const std::string stream = read_debug_stream(type);
-  const Bytes table(stream);
+  const Blob stream = read_debug_stream(type);
+  const Bytes table = stream.bytes();
   std::vector<Region> sections;
   for (uint64_t at = 0; const auto header = table.record<Header>(at); at += sizeof(Header)) {
     sections.push_back({.name = std::string(table.padded_string(at, llvm::COFF::NameSize)),

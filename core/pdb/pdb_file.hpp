@@ -35,10 +35,11 @@ struct PdbFile {
   uint32_t symbol_records = UINT32_MAX;  // Stream numbers
   uint32_t names = UINT32_MAX;
   std::vector<ModuleStream> modules;
-  std::vector<Contribution> contributions;
+  Range<FileOffset> contributions;  // In the DBI stream
   std::vector<uint16_t> debug_streams;
 
-  [[nodiscard]] std::string read_debug_stream(llvm::pdb::DbgHeaderType type) const;
+  [[nodiscard]] std::vector<Contribution> read_contributions() const;
+  [[nodiscard]] Blob read_debug_stream(llvm::pdb::DbgHeaderType type) const;
   [[nodiscard]] std::vector<Region> read_sections(llvm::pdb::DbgHeaderType type) const;
 };
 

@@ -13,26 +13,26 @@ class PdbInfo final : public DebugInfo {
       : pdb_(std::move(pdb)),
         layout_(layout),
         warn_(std::move(warn)),
-        addresses_(*pdb_, layout),
-        types_(pdb_->container) {}
+        addresses_(*pdb_, layout) {}
 
   [[nodiscard]] Source source() const override { return Source::pdb; }
   void claim_symbols(SymbolClaims& claims) override { globals().claim_code(claims); }
-  void claim_variables(SymbolClaims& claims) override { globals().claim_variables(types_, claims); }
+  void claim_variables(SymbolClaims& claims) override { globals().claim_variables(types(), claims); }
   std::vector<FrameData> frame_data() override { return read_frame_data(*pdb_, addresses_, names()); }
 
  private:
-  [[nodiscard]] GlobalSymbols globals() const { return {*pdb_, addresses_, warn_}; }
+  [[nodiscard]] GlobalSymbols globals() const { return {*pdb_, addresses_, layout_, warn_}; }
 
   UnitRanges read_unit_ranges() override {
     UnitRanges ranges;
-    for (const Contribution& contribution : pdb_->contributions) {
+    const std::vector<Contribution> contributions = pdb_->read_contributions();
+    for (const Contribution& contribution : contributions) {
       if (contribution.module >= pdb_->modules.size()) continue;
       for (const OffsetRange range : addresses_.ranges_of(contribution.start, contribution.size)) {
         if (layout_.is_code(range.begin)) ranges.push_back({range, contribution.module});
       }
     }
-    if (!pdb_->contributions.empty()) return ranges;
+    if (!contributions.empty()) return ranges;
     // Nothing says which module holds what, so each is asked.
     for (UnitId module = 0; module < pdb_->modules.size(); ++module) {
       for (const auto& scope : read_unit(module).scope_ranges) ranges.push_back({scope.range, module});
@@ -41,21 +41,28 @@ class PdbInfo final : public DebugInfo {
   }
 
   UnitContents read_unit(UnitId module) override {
-    return read_module(*pdb_, pdb_->modules[module], names(), addresses_, types_, warn_);
+    return read_module(*pdb_, pdb_->modules[module], names(), addresses_, layout_, types(), warn_);
   }
 
   Bytes names() {
     constexpr uint64_t kStringTableHeaderSize = 12;
-    if (!names_) names_ = pdb_->container.read(pdb_->names, kStringTableHeaderSize);
-    return Bytes(*names_);
+    std::call_once(names_read_, [&] { names_ = pdb_->container.read(pdb_->names, kStringTableHeaderSize); });
+    return names_.bytes();
+  }
+
+  Types& types() {
+    std::call_once(types_opened_, [&] { types_.emplace(pdb_->container); });
+    return *types_;
   }
 
   std::shared_ptr<const PdbFile> pdb_;
   const Layout& layout_;
   Warn warn_;
   AddressMap addresses_;
-  Types types_;
-  std::optional<std::string> names_;
+  std::once_flag types_opened_;
+  std::optional<Types> types_;
+  std::once_flag names_read_;
+  Blob names_;
 };
 
 }  // namespace

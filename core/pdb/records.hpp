@@ -54,6 +54,21 @@ inline std::optional<Procedure> as_procedure(const Record& record) {
                    global ? Binding::global : Binding::local};
 }
 
+struct Variable {
+  std::string_view name;
+  SectionOffset start;
+  uint32_t type = 0;
+  Binding binding = Binding::local;
+};
+
+// Jump tables have such a record too, without a name.
+inline std::optional<Variable> as_variable(const Record& record) {
+  const bool global = record.kind == llvm::codeview::S_GDATA32;
+  if ((!global && record.kind != llvm::codeview::S_LDATA32) || record.body.u8(10) == 0) return std::nullopt;
+  return Variable{record.body.c_string(10), place_at(record.body, 4), record.body.u32(0),
+                  global ? Binding::global : Binding::local};
+}
+
 inline std::optional<Procedure> as_thunk(const Record& record) {
   if (record.kind != llvm::codeview::S_THUNK32) return std::nullopt;
   // Three links, the place, the size, a kind, the name.

@@ -51,7 +51,7 @@ std::optional<Class> as_class(const Record& record) {
 
 TypeStream::TypeStream(const Container& container, uint32_t stream) : container_(container), stream_(stream) {
   using Header = llvm::pdb::TpiStreamHeader;
-  const auto header = Bytes(container.read(stream, 0, sizeof(Header))).record<Header>(0);
+  const auto header = container.read(stream, 0, sizeof(Header)).bytes().record<Header>(0);
   if (!header) return;
   first_index_ = header->TypeIndexBegin;
   // No record is shorter than four bytes.
@@ -59,11 +59,11 @@ TypeStream::TypeStream(const Container& container, uint32_t stream) : container_
       std::min<uint64_t>(header->TypeIndexEnd, first_index_ + (container.size_of(stream) / 4)));
   chunks_.push_back({first_index_, header->HeaderSize});
   // The hash stream lists where a record starts about every 8 KiB.
-  const std::string hints =
+  const Blob hints =
       container.read(header->HashStreamIndex, static_cast<uint32_t>(header->IndexOffsetBuffer.Off),
                      header->IndexOffsetBuffer.Length);
-  for (uint64_t at = 0; at + 8 <= hints.size(); at += 8) {
-    Chunk chunk{Bytes(hints).u32(at), uint64_t{header->HeaderSize} + Bytes(hints).u32(at + 4)};
+  for (uint64_t at = 0; at + 8 <= hints.bytes().size(); at += 8) {
+    Chunk chunk{hints.bytes().u32(at), uint64_t{header->HeaderSize} + hints.bytes().u32(at + 4)};
     if (chunk.first_index > chunks_.back().first_index && chunk.position > chunks_.back().position) {
       chunks_.push_back(std::move(chunk));
     }
@@ -76,8 +76,8 @@ std::optional<Record> TypeStream::record(uint32_t index) {
   Chunk& chunk = *(next - 1);
   if (!chunk.bytes) {
     const uint64_t size = next == chunks_.end() ? UINT64_MAX : next->position - chunk.position;
-    chunk.bytes = std::make_unique<std::string>(container_.read(stream_, chunk.position, size));
-    for_each_record(Bytes(*chunk.bytes), [&](const Record& found) { chunk.records.push_back(found); });
+    chunk.bytes = container_.read(stream_, chunk.position, size);
+    for_each_record(chunk.bytes->bytes(), [&](const Record& found) { chunk.records.push_back(found); });
   }
   if (index - chunk.first_index >= chunk.records.size()) return std::nullopt;
   return chunk.records[index - chunk.first_index];
@@ -87,6 +87,7 @@ Types::Types(const Container& container)
     : types_(container, llvm::pdb::StreamTPI), ids_(container, llvm::pdb::StreamIPI) {}
 
 std::string_view Types::function_name(uint32_t id) {
+  const std::scoped_lock guard(lock_);
   const auto [entry, added] = function_names_.try_emplace(id);
   if (!added) return entry->second;
   const auto record = ids_.record(id);
@@ -117,6 +118,7 @@ std::string Types::string_of(uint32_t id) {
 }
 
 uint64_t Types::size_of(uint32_t type) {
+  const std::scoped_lock guard(lock_);
   constexpr int kMaxWrappers = 16;
   for (int wrappers = 0; wrappers < kMaxWrappers; ++wrappers) {
     if (cv::TypeIndex(type).isSimple()) return cv::getSizeInBytesForTypeIndex(cv::TypeIndex(type));

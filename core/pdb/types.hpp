@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <unordered_map>
 
 #include "core/pdb/records.hpp"
@@ -20,7 +21,7 @@ class TypeStream {
   struct Chunk {
     uint32_t first_index = 0;
     uint64_t position = 0;
-    std::unique_ptr<std::string> bytes;
+    std::optional<Blob> bytes;
     std::vector<Record> records;
   };
 
@@ -31,7 +32,7 @@ class TypeStream {
   std::vector<Chunk> chunks_;
 };
 
-// The little of a PDB's types that symbolizing needs.
+// The little of a PDB's types that symbolizing needs. Threads can share it.
 class Types {
  public:
   explicit Types(const Container& container);
@@ -45,6 +46,7 @@ class Types {
   std::string string_of(uint32_t id);
   uint64_t size_of_definition(std::string_view name);
 
+  std::mutex lock_;
   TypeStream types_;
   TypeStream ids_;
   std::unordered_map<uint32_t, std::string> function_names_;

@@ -58,10 +58,9 @@ std::optional<CoffSymbol> coff_symbol_at(const Headers& headers, uint64_t index)
 
 std::optional<uint32_t> image_base_symbol(const Headers& headers) {
   constexpr uint64_t kSectionNumberField = 12;
-  constexpr uint64_t kAuxiliaryCountField = 17;
-  // Runs whenever a PE is opened, so it decodes absolute symbols only.
-  for (uint64_t at = 0; at < headers.symbols.size();
-       at += (uint64_t{headers.symbols.u8(at + kAuxiliaryCountField)} + 1) * coff::Symbol16Size) {
+  // Runs whenever a PE is opened. Linkers put their own symbols last, and no auxiliary record passes for this one.
+  for (uint64_t at = align_down(headers.symbols.size(), coff::Symbol16Size); at != 0;) {
+    at -= coff::Symbol16Size;
     if (headers.symbols.u16(at + kSectionNumberField) != UINT16_MAX) continue;
     const auto symbol = coff_symbol_at(headers, at / coff::Symbol16Size);
     if (symbol && is_image_base_symbol(symbol->name)) return symbol->value;

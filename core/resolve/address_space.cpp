@@ -15,7 +15,7 @@ const PlacedModule::Opening& PlacedModule::open() const {
 Location PlacedModule::locate(FrameAddress address, NameStyle style) const {
   Location location{.address = address.given(),
                     .return_address = address.is_return_address(),
-                    .module = description_.name,
+                    .module = open() ? open()->module->name() : description_.name,
                     .format = description_.format,
                     .offset = offset_of(address.given())};
   const Opening& opened = open();
@@ -24,7 +24,6 @@ Location PlacedModule::locate(FrameAddress address, NameStyle style) const {
     return location;
   }
   Module& module = *opened->module;
-  location.module = module.name();
   location.format = module.image().format();
   location.match = opened->match;
   const bool has_thumb_bit = module.image().architecture().machine == Machine::arm;
@@ -41,19 +40,29 @@ void download_debug_files(const std::vector<const PlacedModule*>& modules, Downl
 }
 
 Location AddressSpace::locate(FrameAddress address, NameStyle style) const {
-  std::vector<const PlacedModule*> holders;
-  for (const PlacedModule& module : modules_) {
-    if (module.holds(address.instruction())) holders.push_back(&module);
-  }
-  if (holders.size() == 1) return holders.front()->locate(address, style);
+  const auto holds = [&](const PlacedModule& module) { return module.holds(address.instruction()); };
+  const auto first = std::ranges::find_if(modules_, holds);
+  const auto second = first == modules_.end() ? first : std::find_if(first + 1, modules_.end(), holds);
+  if (first != modules_.end() && second == modules_.end()) return first->locate(address, style);
   Location location{.address = address.given(),
                     .return_address = address.is_return_address(),
                     .miss = Miss{Reason::no_module}};
-  if (!holders.empty()) {
+  if (first != modules_.end()) {
     location.miss->detail = fmt::format("{} and {} overlap here; give each its base with FILE@BASE",
-                                        holders[0]->description().name, holders[1]->description().name);
+                                        first->description().name, second->description().name);
   }
   return location;
+}
+
+void AddressSpace::prepare(std::span<const RuntimeAddress> addresses) const {
+  std::vector<ModuleOffset> offsets;
+  for (const PlacedModule& module : modules_) {
+    offsets.clear();
+    for (const RuntimeAddress address : addresses) {
+      if (module.holds(address)) offsets.push_back(module.offset_of(address));
+    }
+    if (!offsets.empty() && module.open()) module.open()->module->prepare(offsets);
+  }
 }
 
 std::vector<const PlacedModule*> AddressSpace::named(std::string_view name) const {

@@ -58,6 +58,9 @@ class AddressSpace {
 
   // Refuses to choose between modules that overlap there.
   [[nodiscard]] Location locate(FrameAddress address, NameStyle style) const;
+  // Makes locate() quicker for these, by reading for them on all cores.
+  void prepare(std::span<const RuntimeAddress> addresses) const;
+
   // By file name in any letter case, with or without its ending.
   [[nodiscard]] std::vector<const PlacedModule*> named(std::string_view name) const;
 

@@ -1,5 +1,6 @@
 #include "core/resolve/debug_sources.hpp"
 
+#include "core/base/parallel.hpp"
 #include "core/dwarf/dwarf_info.hpp"
 #include "core/locate/open_image.hpp"
 
@@ -31,6 +32,37 @@ DebugSources::DebugSources(DebugFile image, const std::string& name, const std::
   if (separate_ && debug_file_.empty()) debug_file_ = separate_->path;
   if (symbol_table_image() == nullptr) open_mini_debug_info();
   missing_ = describe_missing();
+  files_ = {image_};
+  for (const auto& file : {separate_, alternate_, debug_only}) {
+    if (file && file->image != image_.image) files_.push_back(*file);
+  }
+}
+
+Warn DebugSources::faults_of(const std::string& path) {
+  return [this, warn = warn_about(path, warn_)](const std::string& fault) {
+    const auto lock = lock_surroundings();
+    had_faults_ = true;
+    if (!notice_changes()) warn(fault);
+  };
+}
+
+void DebugSources::report(const std::string& fault) {
+  faults_of(debug_file_.empty() ? image_.path : debug_file_)(fault);
+}
+
+bool DebugSources::notice_changes() {
+  const auto lock = lock_surroundings();
+  // Of the split files, the one that was just read is among the last.
+  constexpr size_t kLatest = 8;
+  const std::span<const DebugFile> latest = std::span(split_files_).last(std::min(split_files_.size(), kLatest));
+  for (const auto files : {std::span<const DebugFile>(files_), latest}) {
+    const auto changed = std::ranges::find_if(files, [](const DebugFile& file) { return file.image->has_changed(); });
+    if (changed == files.end() || !changed_file_.empty()) continue;
+    changed_file_ = changed->path;
+    had_faults_ = true;
+    warn_(changed_file_ + ": it changed while it was being read, so names and lines may be missing");
+  }
+  return !changed_file_.empty();
 }
 
 void DebugSources::open_dwarf(const DebugFile& file) {
@@ -41,16 +73,21 @@ void DebugSources::open_dwarf(const DebugFile& file) {
       .alternate = alternate_ ? alternate_->image.get() : nullptr,
       .layout = &image_.image->layout(),
       .base = base_in_debug_file(*image_.image, *file.image),
-      .find_split_file = [this](const auto& path,
-                                const auto& accept) { finder_.find_split_file(path, accept); },
-      .warn = warn_about(file.path, warn_),
+      .find_split_file =
+          [this](const auto& path, const auto& accept) {
+            const auto found = finder_.find_split_file(path, accept);
+            had_faults_ |= !found;
+            if (found && (split_files_.empty() || split_files_.back().image != found->image))
+              split_files_.push_back(*found);
+          },
+      .warn = faults_of(file.path),
   }));
 }
 
 void DebugSources::open_debug_only(const DebugFile& file) {
   if (debug_file_.empty()) debug_file_ = file.path;
   const auto& described = dynamic_cast<const DebugOnlyImage&>(*file.image);
-  debug_info_.push_back(described.open_debug_info(image_.image->layout(), warn_about(file.path, warn_)));
+  debug_info_.push_back(described.open_debug_info(image_.image->layout(), faults_of(file.path)));
 }
 
 // A small ELF inside the image, with the symbols that .dynsym lacks and no contents.
@@ -71,7 +108,7 @@ const Image* DebugSources::symbol_table_image() const {
   return nullptr;
 }
 
-void DebugSources::claim_symbols(SymbolClaims& claims) const {
+void DebugSources::claim_symbols(SymbolClaims& claims, bool with_variables) const {
   if (const Image* holder = symbol_table_image()) {
     holder->claim_symbol_table(claims);
     const uint64_t shift = holder->layout().base.address - base_in_debug_file(*image_.image, *holder);
@@ -79,7 +116,10 @@ void DebugSources::claim_symbols(SymbolClaims& claims) const {
     for (ModuleOffset& boundary : claims.boundaries) boundary = boundary + shift;
     for (InstructionSetChange& change : claims.instruction_sets) change.start = change.start + shift;
   }
-  for (const auto& info : debug_info_) info->claim_symbols(claims);
+  for (const auto& info : debug_info_) {
+    info->claim_symbols(claims);
+    if (with_variables) info->claim_variables(claims);
+  }
 }
 
 DebugSources::DwarfHolder DebugSources::dwarf_holder() const {

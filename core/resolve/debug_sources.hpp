@@ -17,7 +17,18 @@ class DebugSources {
 
   // The most trusted first.
   [[nodiscard]] const std::vector<std::unique_ptr<DebugInfo>>& debug_info() const { return debug_info_; }
-  void claim_symbols(SymbolClaims& claims) const;
+  void claim_symbols(SymbolClaims& claims, bool with_variables) const;
+
+  // The image and the debug files that the search found; then those of split DWARF that reading units has found.
+  [[nodiscard]] const std::vector<DebugFile>& files() const { return files_; }
+  [[nodiscard]] const std::vector<DebugFile>& split_files() const { return split_files_; }
+  // Whether one of them has been written to since it was opened. Any thread may call these two.
+  bool notice_changes();
+  void report(const std::string& fault);
+  // Empty until a change is noticed.
+  [[nodiscard]] const std::string& changed_file() const { return changed_file_; }
+  // Whether reading has met damage, or missed a file.
+  [[nodiscard]] bool had_faults() const { return had_faults_; }
 
   // The file that has the module's DWARF, else the image; and the link address of the module's base in it.
   struct DwarfHolder {
@@ -40,6 +51,7 @@ class DebugSources {
   void open_dwarf(const DebugFile& file);
   void open_debug_only(const DebugFile& file);
   void open_mini_debug_info();
+  Warn faults_of(const std::string& path);
   [[nodiscard]] std::string describe_missing() const;
   [[nodiscard]] const Image* symbol_table_image() const;
 
@@ -52,6 +64,10 @@ class DebugSources {
   std::vector<std::unique_ptr<DebugInfo>> debug_info_;
   std::string debug_file_;
   std::string missing_;
+  std::vector<DebugFile> files_;
+  std::vector<DebugFile> split_files_;
+  std::string changed_file_;
+  bool had_faults_ = false;
 };
 
 }  // namespace symres

@@ -1,66 +1,6 @@
 #include "core/resolve/module.hpp"
 
-#include "core/dwarf/frame_table.hpp"
-
 namespace symres {
-namespace {
-
-// Wine's exported functions begin with a few bytes for hot-patching, which their DWARF leaves out.
-constexpr uint64_t kLongestHookPrologue = 8;
-
-Symbol symbol_from_table(const SymbolTable::Entry& entry, NameStyle style) {
-  Symbol symbol{.start = entry.range.begin, .entry = entry.entry};
-  if (entry.exact) symbol.size = entry.range.size();
-  if (entry.claims.empty()) return symbol;
-  symbol.source = entry.claims.front().source;
-  symbol.kind = entry.claims.front().kind;
-  name_symbol(nullptr, entry.claims, style, symbol);
-  return symbol;
-}
-
-Symbol symbol_from_debug_info(DebugFunction function, Source source, const SymbolTable& table,
-                              NameStyle style) {
-  const auto entry = table.find(function.range.begin);
-  std::span<const RawSymbol> claims;
-  if (entry && entry->range.begin == function.range.begin) {
-    claims = entry->claims;
-  } else if (entry && function.range.begin - entry->range.begin <= kLongestHookPrologue &&
-             std::ranges::any_of(entry->claims,
-                                 [&](const RawSymbol& c) { return names_same_function(function.name, c); })) {
-    claims = entry->claims;
-    if (function.entry == function.range.begin) function.entry = entry->range.begin;
-    function.range.begin = entry->range.begin;
-  }
-  // A separated part has no symbols of its own in a PDB.
-  if (claims.empty() && function.entry != function.range.begin) {
-    if (const auto main = table.find(function.entry); main && main->range.begin == function.entry)
-      claims = main->claims;
-  }
-  Symbol symbol{.start = function.range.begin,
-                .size = function.range.size(),
-                .entry = function.entry,
-                .source = source,
-                .binding = function.binding};
-  name_symbol(&function.name, claims, style, symbol);
-  return symbol;
-}
-
-bool has_name(const FunctionName& name) { return !name.qualified.empty() || !name.linkage.empty(); }
-
-std::vector<Frame> frames_for(const std::vector<SourceFrame>& chain, const std::string& function,
-                              NameStyle style) {
-  std::vector<Frame> frames;
-  for (const SourceFrame& source : chain) {
-    const bool inlined = &source != &chain.back();
-    frames.push_back({inlined ? spell_inlined(source.name, style) : function, std::string(source.file),
-                      source.line, source.column, inlined});
-  }
-  if (frames.empty() && !function.empty()) frames.push_back({function});
-  if (frames.size() == 1 && function.empty() && frames.front().line == 0) frames.clear();
-  return frames;
-}
-
-}  // namespace
 
 Module::Module(std::string name, std::string path, std::string root, std::shared_ptr<const Image> image,
                std::shared_ptr<const SearchPath> search, Warn warn)
@@ -77,70 +17,98 @@ DebugSources& Module::debug_sources() {
 }
 
 void Module::rehearse_search() const {
-  if (!sources_)
-    const DebugSources rehearsal({path_, image_}, name_, root_, search_, [](const std::string&) {});
+  if (!sources_) const DebugSources rehearsal({path_, image_}, name_, root_, search_, [](const std::string&) {});
 }
 
-SymbolClaims Module::gather_claims() {
-  SymbolClaims claims;
-  debug_sources().claim_symbols(claims);
-  image_->claim_loader_tables(claims);
-  dwarf::claim_eh_frame_bounds(*image_, claims);
-  return claims;
+ModuleTables& Module::tables() {
+  if (tables_.empty()) start_over(index_.emplace(name_, real_path(path_), debug_sources(), warn_).load());
+  return tables_.back();
+}
+
+void Module::start_over(Packed index) {
+  for (std::optional<Namer>& namer : namers_) namer.reset();
+  tables_.emplace_back(*image_, *sources_, std::move(index));
+}
+
+template <typename Read>
+auto Module::from_sound_tables(Read read) {
+  auto result = read(tables());
+  if (!tables().is_spoiled()) return result;
+  index_->discard();
+  start_over({});
+  return read(tables());
 }
 
 const SymbolTable& Module::table() {
-  if (!table_) table_.emplace(*image_, gather_claims());
-  return *table_;
+  return *from_sound_tables([](ModuleTables& tables) {
+    tables.symbols().packed().check_all();
+    return &tables.symbols();
+  });
 }
 
 const SymbolTable& Module::table_with_variables() {
-  if (!debug_sources().has(Source::pdb)) return table();
-  if (!table_with_variables_) {
-    SymbolClaims claims = gather_claims();
-    for (const auto& info : debug_sources().debug_info()) info->claim_variables(claims);
-    table_with_variables_.emplace(*image_, std::move(claims));
-  }
-  return *table_with_variables_;
+  return *from_sound_tables([](ModuleTables& tables) {
+    tables.symbols_with_variables().packed().check_all();
+    return &tables.symbols_with_variables();
+  });
+}
+
+std::vector<const UnitTable*> Module::all_units() {
+  return from_sound_tables([](ModuleTables& tables) {
+    const std::vector<const UnitTable*> units = tables.all_units();
+    for (const UnitTable* unit : units) unit->packed().check_all();
+    return units;
+  });
 }
 
 void Module::explain(ModuleOffset offset, NameStyle style, Location& location) {
-  DebugAnswer answer;
-  Source source = Source::dwarf;
-  for (const auto& info : debug_sources().debug_info()) {
-    DebugAnswer found = info->look_up(offset);
-    if (answer.function || found.frames.empty()) continue;
-    answer = std::move(found);
-    source = info->source();
-  }
-
-  auto entry = table().find(offset);
-  if (answer.function && has_name(answer.function->name)) {
-    location.symbol = symbol_from_debug_info(*answer.function, source, table(), style);
-  } else {
-    const bool is_data = !entry || (!entry->claims.empty() && entry->claims.front().kind == SymbolKind::data);
-    if (is_data) entry = table_with_variables().find(offset);
-    if (entry) location.symbol = symbol_from_table(*entry, style);
-    if (!entry && answer.function) {
-      location.symbol = {.start = answer.function->range.begin,
-                         .size = answer.function->range.size(),
-                         .entry = answer.function->entry};
-    }
-  }
-  location.frames = frames_for(answer.frames, location.symbol ? location.symbol->name : "", style);
-  location.thumb = table().is_thumb(offset, entry);
-  if (!debug_sources().is_verified()) location.match = Match::unverified;
-  if (!location.has_name()) explain_miss(offset, style, location);
+  const bool is_named = from_sound_tables([&](ModuleTables& tables) {
+    std::optional<Namer>& namer = namers_[static_cast<size_t>(style)];
+    if (!namer) namer.emplace(tables, *sources_, image_->layout(), style);
+    namer->name(offset, location);
+    return location.has_name();
+  });
+  if (!sources_->is_verified()) location.match = Match::unverified;
+  if (!is_named) explain_miss(offset, location);
 }
 
-void Module::explain_miss(ModuleOffset offset, NameStyle style, Location& location) {
-  if (const RawSymbol* before = table().nearest_before(offset)) {
-    location.near = {spell(before->name, style), offset - before->start};
+void Module::explain_miss(ModuleOffset offset, Location& location) {
+  if (const std::string& changed = sources_->changed_file(); !changed.empty()) {
+    location.miss = {Reason::bad_file, changed + " changed while it was being read"};
+    return;
   }
   const bool in_section = image_->layout().section_at(offset) != nullptr;
-  location.miss = {Reason::no_symbol,
-                   in_section ? debug_sources().what_is_missing() : "it lies in no section"};
-  if (in_section && debug_sources().debug_file().empty()) location.miss->file_to_inspect = path_;
+  location.miss = {Reason::no_symbol, in_section ? sources_->what_is_missing() : "it lies in no section"};
+  if (in_section && sources_->debug_file().empty()) location.miss->file_to_inspect = path_;
+}
+
+Result<std::string> Module::build_index(const Progress& progress) {
+  tried_saving_ = true;
+  tables().build_all(progress);
+  table();
+  table_with_variables();
+  all_units();
+  if (tables().is_indexed()) return index_->path();
+  return index_->save(tables().pack()).map([&] { return index_->path(); });
+}
+
+void Module::save_index_if_cheap() {
+  if (tried_saving_ || tables_.empty() || !tables().is_worth_saving()) return;
+  tried_saving_ = true;
+  if (!index_->obstacle().empty()) return;
+  tables().build_all({});
+  // Nobody asked for it, so nobody hears if the cache has no room.
+  static_cast<void>(index_->save(tables().pack()));
+}
+
+uint64_t Module::memory_size() const {
+  uint64_t size = 0;
+  if (sources_) {
+    for (const DebugFile& file : sources_->files()) size += file.image->file().size();
+  }
+  for (const ModuleTables& tables : tables_) size += tables.memory_size();
+  for (const std::optional<Namer>& namer : namers_) size += namer ? namer->memory_size() : 0;
+  return size;
 }
 
 }  // namespace symres

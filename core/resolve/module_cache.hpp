@@ -31,9 +31,14 @@ class ModuleCache {
   [[nodiscard]] std::shared_ptr<Module> adopt(std::string name, std::string former_path,
                                               std::unique_ptr<Image> image) const;
 
+  void save_cheap_indexes();
+  // Forgets the modules that were used longest ago, if too many or too large ones are kept.
+  void trim();
+
  private:
   struct Kept {
     std::shared_ptr<Module> module;
+    std::string stamp;
     uint64_t last_use = 0;
   };
 

@@ -8,8 +8,7 @@
 namespace symres {
 namespace {
 
-auto rank_of(const RawSymbol& claim) {
-  const std::string_view name = undecorated(claim.name);
+auto standing_of(const RawSymbol& claim) {
   return std::tuple(
       // A stub that survived stub_explains() says more than the plain name beside it.
       claim.kind != SymbolKind::stub,
@@ -19,9 +18,15 @@ auto rank_of(const RawSymbol& claim) {
       claim.source, claim.kind == SymbolKind::data,
       // The version that programs link against today.
       claim.old_version,
-      // What other modules call it, then the spelling that programmers write: glibc's `puts` is a
-      // weak alias of `_IO_puts`.
-      claim.binding == Binding::local, is_mangled(claim.name) ? 0 : name.find_first_not_of('_'),
+      // What other modules call it.
+      claim.binding == Binding::local);
+}
+
+auto spelling_rank_of(const RawSymbol& claim) {
+  const std::string_view name = undecorated(claim.name);
+  return std::tuple(
+      // What programmers write: glibc's `puts` is a weak alias of `_IO_puts`.
+      is_mangled(claim.name) ? 0 : name.find_first_not_of('_'),
       claim.binding,
       // The rest only makes the choice independent of the order of the file.
       name.size(), name, claim.version.empty(), claim.name.text);
@@ -82,6 +87,12 @@ void name_from_debug_info(const FunctionName& function, std::span<const RawSymbo
 // A PDB has both `ns::f` and its mangled public; they are one name.
 void list_aliases(std::span<const RawSymbol> claims, const FunctionName* function, NameStyle style,
                   Symbol& symbol) {
+  const auto is_the_name = [&](const RawSymbol& c) {
+    return c.name.text == symbol.linkage_name && c.name.suffix.empty() && c.name.decoration == Decoration::none;
+  };
+  if (std::ranges::all_of(claims, is_the_name) &&
+      (symbol.name == symbol.linkage_name || is_mangled({symbol.linkage_name})))
+    return;
   std::set<std::string> seen = {symbol.name};
   if (function != nullptr) seen.emplace(function->qualified);
   const auto is_bare_procedure = [](const RawSymbol& c) {
@@ -105,14 +116,18 @@ void list_aliases(std::span<const RawSymbol> claims, const FunctionName* functio
 
 }  // namespace
 
-bool outranks(const RawSymbol& left, const RawSymbol& right) { return rank_of(left) < rank_of(right); }
+bool outranks(const RawSymbol& left, const RawSymbol& right) {
+  const auto ours = standing_of(left);
+  const auto theirs = standing_of(right);
+  return ours != theirs ? ours < theirs : spelling_rank_of(left) < spelling_rank_of(right);
+}
 
-bool stub_explains(const RawSymbol& stub, std::span<const RawSymbol> others) {
-  const auto is_function = [](const RawSymbol& claim) {
-    return claim.kind == SymbolKind::function && claim.typed;
+bool stub_explains(const RawSymbol& stub, std::span<RawSymbol* const> others) {
+  const auto is_function = [](const RawSymbol* claim) {
+    return claim->kind == SymbolKind::function && claim->typed;
   };
-  const auto has_stub_name = [&](const RawSymbol& claim) {
-    return claim.kind == SymbolKind::function && undecorated(claim.name) == undecorated(stub.name);
+  const auto has_stub_name = [&](const RawSymbol* claim) {
+    return claim->kind == SymbolKind::function && undecorated(claim->name) == undecorated(stub.name);
   };
   return std::ranges::none_of(others, is_function) || std::ranges::any_of(others, has_stub_name);
 }

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "core/model/location.hpp"
-#include "core/model/unit_table.hpp"
+#include "core/model/unit_contents.hpp"
 
 // Every rule for choosing among the names of one address. docs/ranking.md states them for users.
 namespace symres {
@@ -15,7 +15,7 @@ bool outranks(const RawSymbol& left, const RawSymbol& right);
 
 // Whether a stub at this address is what the other claims there describe, and not a function of
 // the program that happens to consist of one jump.
-bool stub_explains(const RawSymbol& stub, std::span<const RawSymbol> others);
+bool stub_explains(const RawSymbol& stub, std::span<RawSymbol* const> others);
 
 // Whether a table's claim is for the function that debug information names so.
 bool names_same_function(const FunctionName& function, const RawSymbol& claim);

@@ -66,12 +66,12 @@ class Search {
 
 std::vector<ModuleOffset> find_symbols(Module& module, const std::string& pattern) {
   Search search(pattern);
-  for (const RawSymbol& claim : module.table_with_variables().claims()) search.consider(claim);
+  const SymbolTable& table = module.table_with_variables();
+  for (size_t i = 0; i < table.claim_count(); ++i) search.consider(table.claim(i));
   // A symbol table lists every function, and spares reading all of the DWARF.
-  DebugSources& sources = module.debug_sources();
-  if (!sources.has(Source::symtab) || search.best().empty()) {
-    for (const auto& info : sources.debug_info()) {
-      for (const DebugFunction& function : info->functions()) search.consider(function);
+  if (!module.debug_sources().has(Source::symtab) || search.best().empty()) {
+    for (const UnitTable* unit : module.all_units()) {
+      for (uint32_t i = 0; i < unit->function_count(); ++i) search.consider(unit->function(i));
     }
   }
   return {search.best().begin(), search.best().end()};

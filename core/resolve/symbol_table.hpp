@@ -1,57 +1,89 @@
 #pragma once
 
-#include <span>
 #include <unordered_map>
 
-#include "core/model/image.hpp"
-#include "core/model/range_map.hpp"
+#include "core/base/packed.hpp"
+#include "core/resolve/merge_claims.hpp"
 
 namespace symres {
 
-// The claims of all of a module's tables, merged into ranges that are proven to hold what they name.
+// A module's merged claims as flat sorted arrays, in memory and in the index.
 class SymbolTable {
  public:
   // One contiguous part of a function or an object.
   struct Entry {
-    std::span<const RawSymbol> claims;  // In rank order; empty if only the bounds are known
+    uint64_t number = 0;  // The same each time that it is found
     OffsetRange range;
     ModuleOffset entry;
     bool exact = true;  // False if the thing may be longer than `range`
+    SymbolKind kind = SymbolKind::function;
+    size_t first_claim = 0;
+    size_t claim_count = 0;  // Zero if only the bounds are known
   };
 
+  static Blob pack(const Image& image, SymbolClaims claims);
   // `image` must outlive the table.
-  SymbolTable(const Image& image, SymbolClaims claims);
-  SymbolTable(const SymbolTable&) = delete;
-  SymbolTable& operator=(const SymbolTable&) = delete;
-  ~SymbolTable() = default;
+  SymbolTable(const Image& image, Packed packed);
 
+  [[nodiscard]] const Packed& packed() const { return packed_; }
   [[nodiscard]] std::optional<Entry> find(ModuleOffset offset) const;
   // All that find() can give, in address order.
   [[nodiscard]] std::vector<Entry> entries() const;
+  // In rank order.
+  [[nodiscard]] std::vector<RawSymbol> claims_of(const Entry& entry) const;
   // The closest name before `offset` in its section, which proves nothing about it.
-  [[nodiscard]] const RawSymbol* nearest_before(ModuleOffset offset) const;
-  // `within` is what find() gave for `offset`.
-  [[nodiscard]] bool is_thumb(ModuleOffset offset, const std::optional<Entry>& within) const;
+  [[nodiscard]] std::optional<RawSymbol> nearest_before(ModuleOffset offset) const;
+  [[nodiscard]] bool is_thumb(ModuleOffset offset) const;
+
   // By address, then rank.
-  [[nodiscard]] std::span<const RawSymbol> claims() const { return claims_.symbols; }
-  [[nodiscard]] size_t bounds_count() const { return bounds_.entries().size(); }
+  [[nodiscard]] RawSymbol claim(size_t number) const;
+  [[nodiscard]] size_t claim_count() const { return claims_.size(); }
+  [[nodiscard]] size_t bounds_count() const { return bounds_.size(); }
+  // Whether the debug information has variables in code that this table lacks.
+  [[nodiscard]] bool has_variables_in_code() const { return head_[0] != 0; }
 
  private:
-  void merge_bounds();
-  void place_claims();
-  void name_stubs();
-  void drop_false_claims();
-  void add_entries(std::span<RawSymbol> group, ModuleOffset next_start);
-  [[nodiscard]] Entry unsized_entry(std::span<const RawSymbol> group, ModuleOffset next_start) const;
-  [[nodiscard]] std::span<const RawSymbol> claims_at(ModuleOffset start) const;
-  [[nodiscard]] Entry proven_part_of(uint32_t index) const;
+  struct PackedClaim {
+    ModuleOffset start;
+    uint64_t size = 0;
+    PackedText name;
+    uint32_t ending = 0;
+    uint32_t traits = 0;
+  };
+  // What follows a name. There are few different ones.
+  struct Ending {
+    PackedText suffix;
+    PackedText version;
+  };
+  struct Numbered {
+    OffsetRange range;
+    uint64_t number = 0;
+  };
+  struct Bounds {
+    OffsetRange range;  // What it holds of `whole`
+    OffsetRange whole;
+    ModuleOffset entry;
+  };
+  struct ModeChange {
+    ModuleOffset start;
+    uint64_t thumb = 0;
+  };
+
+  [[nodiscard]] size_t claims_before(ModuleOffset offset) const;
+  [[nodiscard]] Entry proven_part_of(uint64_t number) const;
+  [[nodiscard]] std::optional<Entry> find_named(ModuleOffset offset) const;
 
   const Image& image_;
-  SymbolClaims claims_;
-  RangeMap<FunctionBounds> bounds_;
-  std::vector<Entry> entries_;  // An inexact one reaches as far as it could; find() narrows it
-  RangeMap<uint32_t> entry_at_;
-  mutable std::unordered_map<uint32_t, uint64_t> proven_lengths_;
+  Packed packed_;
+  PackedArray<uint64_t> head_;
+  PackedArray<PackedClaim> claims_;
+  PackedArray<Ending> endings_;
+  PackedArray<MergedClaims::Entry> entries_;
+  PackedArray<Numbered> entry_at_;
+  PackedArray<Bounds> bounds_;
+  PackedArray<ModeChange> instruction_sets_;
+  PackedArray<char> characters_;
+  mutable std::unordered_map<uint64_t, uint64_t> proven_lengths_;
 };
 
 }  // namespace symres

@@ -87,7 +87,7 @@ class Judge {
   Finding operator()(const clue::FunctionName& logged) const {
     Location location;
     file_.module->explain(logged.offset, NameStyle::demangled, location);
-    if (!location.symbol || !location.has_name()) return {};
+    if (!location.has_name()) return {};
     if (may_be_called(location, logged.name)) return kAgrees;
     return contradicts(fmt::format("it has {} at {}, where the log has {}", location.symbol->name,
                                    hex(logged.offset.value), logged.name));
@@ -143,8 +143,8 @@ bool concerns_code(const Clue& clue) {
 
 bool may_be_called(const Location& location, std::string_view claimed) {
   const std::string wanted = last_name_in(claimed);
-  const auto agrees = [&](const std::string& name) { return last_name_in(name).ends_with(wanted); };
-  if (!location.symbol || !location.has_name()) return false;
+  const auto agrees = [&](std::string_view name) { return last_name_in(name).ends_with(wanted); };
+  if (!location.has_name()) return false;
   return std::ranges::any_of(location.symbol->aliases, agrees) ||
          std::ranges::any_of(location.frames, agrees, &Frame::function);
 }

@@ -34,7 +34,8 @@ ModuleOffset past_opening_jump(const Image& image, ModuleOffset start) {
 RangeMap<Landmark> find_landmarks(Module& ntdll) {
   const SymbolTable& table = ntdll.table();
   std::vector<RangeMap<Landmark>::Entry> found;
-  for (const RawSymbol& claim : table.claims()) {
+  for (size_t i = 0; i < table.claim_count(); ++i) {
+    const RawSymbol claim = table.claim(i);
     const auto* const known =
         std::ranges::find(kEntryPoints, claim.name.text, [](const auto& pair) { return pair.first; });
     if (known == kEntryPoints.end() || claim.source != Source::export_table) continue;

@@ -1,0 +1,86 @@
+#include "cli/command.hpp"
+#include "cli/output/json.hpp"
+#include "cli/target.hpp"
+#include "core/base/mapped_file.hpp"
+
+namespace symres::cli {
+namespace {
+
+Result<void> index_module(const PlacedModule& placed, const Options& options, Console& console) {
+  const PlacedModule::Opening& opened = placed.open();
+  if (!opened) return fail("{}", opened.error().detail);
+  Module& module = *opened->module;
+  const auto path = module.build_index([&](double done) { console.show_progress(module.name(), done); });
+  if (!path) return fail("it is not indexed: {}", path.error().message);
+  const uint64_t size = Blob::map(*path).value_or(Blob()).bytes().size();
+  const std::string& debug_file = module.debug_sources().debug_file();
+  if (dynamic_cast<const DebugOnlyImage*>(&module.image()) != nullptr)
+    console.note(module.name() + ": this index serves only `-e` with this file; index the EXE or DLL for all else");
+  if (options.json) {
+    console.print(JsonObject::line([&](JsonObject& json) {
+      json.text("module", module.name());
+      json.text("path", module.path());
+      json.text("debug_file", debug_file);
+      json.text("index", *path);
+      json.hex("size", size);
+    }));
+  } else {
+    console.print(fmt::format("{}: indexed from {}, {:.1f} MB\n", printable(module.name()),
+                              word_for(module.debug_sources().best_source()), static_cast<double>(size) / (1 << 20)));
+  }
+  console.flush();
+  return {};
+}
+
+// `options` names one file, or a process.
+bool index_target(const Options& options, Session& session) {
+  const Target target = *open_target(options, session);
+  bool is_whole = !target.failure;
+  for (const PlacedModule& module : target.space.modules()) {
+    // Some of a process's modules have no file, and that is no fault.
+    if (target.process && (!module.open() || module.open()->module->image().mapping() == nullptr)) continue;
+    if (const auto indexed = index_module(module, options, session.console()); !indexed) {
+      session.console().error(fmt::format("{}: {}", module.description().path, indexed.error().message));
+      is_whole = false;
+    }
+  }
+  return is_whole;
+}
+
+int run_index(const Options& given, Session& session) {
+  std::vector<std::string> files = given.operands;
+  files.insert(files.end(), given.executables.begin(), given.executables.end());
+  Options options = given;
+  options.executables.clear();
+  const bool has_process = options.names_target() || (files.empty() && session.debugger() != nullptr);
+  if (files.empty() && !has_process) return bad_usage(session, "index", "expected FILE..., -p PID or -c CORE");
+  bool is_whole = !has_process || index_target(options, session);
+  options.process = options.core = "";
+  for (const std::string& file : files) {
+    wait_until_settled(file);
+    options.executables = {file};
+    is_whole &= index_target(options, session);
+    session.modules().trim();
+  }
+  return is_whole ? kSuccess : kUnusableInput;
+}
+
+}  // namespace
+
+Command index_command() {
+  return {.name = "index",
+          .summary = "Save a module's look-up tables, so that later runs start at once",
+          .operands = "[FILE...]",
+          .options = {OptionGroup::target, OptionGroup::search, OptionGroup::wine, OptionGroup::output},
+          .details = R"(Name the EXE, DLL or ELF file; its debug file is found as usual. Answers are the same with
+and without an index, and one is never used once any of its files has changed. A run that
+reads nearly all of a module saves its index unasked.
+
+Examples:
+  symres index game.exe *.dll
+  symres index -s build/pdbs game.exe
+  symres index -p game.exe)",
+          .run = run_index};
+}
+
+}  // namespace symres::cli

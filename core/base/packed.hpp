@@ -1,0 +1,165 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/base/file.hpp"
+#include "core/base/limits.hpp"
+
+// Flat arrays that are used where they lie, whether they were just built or are mapped from the cache. Any
+// bytes at all are safe to read through these views.
+namespace symres {
+
+// Vouches for mapped bytes a page at a time, so that only what is read is ever checked.
+class PageChecks {
+ public:
+  static constexpr size_t kPageSize = 4096;
+
+  explicit PageChecks(Bytes covered) : covered_(covered), sound_((covered.size() / kPageSize) + 1) {}
+  PageChecks(const PageChecks&) = delete;
+  PageChecks& operator=(const PageChecks&) = delete;
+  virtual ~PageChecks() = default;
+
+  bool vouch_for(const char* start, size_t size) {
+    const auto first = static_cast<size_t>(start - covered_.text().data());
+    for (size_t page = first / kPageSize; page * kPageSize < first + size; ++page) {
+      if (sound_[page] == 0 && !check(page)) return false;
+    }
+    return true;
+  }
+  // Once this is so, some reads have given zeros.
+  [[nodiscard]] bool has_failed() const { return failed_; }
+
+ protected:
+  [[nodiscard]] virtual bool is_sound(size_t page, Bytes contents) const = 0;
+
+ private:
+  bool check(size_t page) {
+    failed_ = failed_ || !is_sound(page, covered_.slice(page * kPageSize, kPageSize));
+    sound_[page] = failed_ ? 0 : 1;
+    return !failed_;
+  }
+
+  Bytes covered_;
+  std::vector<uint8_t> sound_;
+  bool failed_ = false;
+};
+
+template <typename T>
+class PackedArray {
+  static_assert(std::has_unique_object_representations_v<T>, "padding would make equal tables differ");
+
+ public:
+  PackedArray() = default;
+  PackedArray(Bytes bytes, PageChecks* checks)
+      : data_(bytes.text().data()), size_(bytes.size() / sizeof(T)), checks_(checks) {}
+
+  [[nodiscard]] size_t size() const { return size_; }
+
+  // A default value if there is no such item, or it cannot be vouched for.
+  T operator[](size_t index) const {
+    T item{};
+    if (index < size_ && (checks_ == nullptr || checks_->vouch_for(data_ + (index * sizeof(T)), sizeof(T))))
+      std::memcpy(&item, data_ + (index * sizeof(T)), sizeof(T));
+    return item;
+  }
+
+  // How many items at the start are `before`. It does not branch on them, as look-ups come in no order.
+  template <typename Before>
+  [[nodiscard]] size_t count_while(Before before) const {
+    if (size_ == 0) return 0;
+    size_t first = 0;
+    for (size_t rest = size_; rest > 1; rest -= rest / 2) first += before((*this)[first + (rest / 2)]) ? rest / 2 : 0;
+    return first + (before((*this)[first]) ? 1 : 0);
+  }
+
+  [[nodiscard]] std::string_view bytes(uint64_t offset, uint64_t size) const {
+    const std::string_view part = Bytes({data_, size_ * sizeof(T)}).slice(offset, size).text();
+    return part.empty() || checks_ == nullptr || checks_->vouch_for(part.data(), part.size()) ? part : "";
+  }
+
+ private:
+  const char* data_ = nullptr;
+  size_t size_ = 0;
+  PageChecks* checks_ = nullptr;
+};
+
+// A string in an array of characters.
+struct PackedText {
+  uint32_t offset = 0;
+  uint32_t size = 0;
+
+  [[nodiscard]] std::string_view in(const PackedArray<char>& characters) const {
+    return size <= limits::kLongestName ? characters.bytes(offset, size) : "";
+  }
+};
+
+// Gathers strings for such an array, without copying them yet.
+class TextPacker {
+ public:
+  // Past the limits a name is left out, since a part of it would be a wrong name.
+  PackedText add(std::string_view text) {
+    if (text.empty() || text.size() > limits::kLongestName || size_ + text.size() > limits::kMostTextInTable)
+      return {};
+    pieces_.push_back(text);
+    size_ += text.size();
+    return {static_cast<uint32_t>(size_ - text.size()), static_cast<uint32_t>(text.size())};
+  }
+
+  [[nodiscard]] const std::vector<std::string_view>& pieces() const { return pieces_; }
+
+ private:
+  std::vector<std::string_view> pieces_;
+  uint64_t size_ = 0;
+};
+
+// Lays out arrays one after another, each after its size in bytes. What it is given must last until it is done.
+class Packer {
+ public:
+  template <typename T>
+  Packer& add(const std::vector<T>& items) {
+    static_assert(std::has_unique_object_representations_v<T>);
+    return add_pieces({{reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)}});
+  }
+  Packer& add(const TextPacker& texts) { return add_pieces(texts.pieces()); }
+  Packer& add_pieces(std::vector<std::string_view> pieces) {
+    arrays_.push_back(std::move(pieces));
+    return *this;
+  }
+
+  [[nodiscard]] Blob finish() const;
+
+ private:
+  std::vector<std::vector<std::string_view>> arrays_;
+};
+
+// What a Packer made, or some bytes that claim to be that.
+struct Packed {
+  Blob blob;
+  std::shared_ptr<PageChecks> checks;  // Null for what this process has built
+
+  [[nodiscard]] Packed part(uint64_t offset, uint64_t size) const { return {blob.part(offset, size), checks}; }
+  // Rather than as it is read.
+  void check_all() const {
+    if (checks && !blob.bytes().empty()) checks->vouch_for(blob.bytes().text().data(), blob.bytes().size());
+  }
+};
+
+// Takes the arrays in the order in which they were added. They last as long as the Packed.
+class Unpacker {
+ public:
+  explicit Unpacker(const Packed& packed) : rest_(packed.blob.bytes()), checks_(packed.checks.get()) {}
+
+  template <typename... T>
+  void take(PackedArray<T>&... arrays) {
+    ((arrays = {next(), checks_}), ...);
+  }
+
+ private:
+  Bytes next();
+
+  Bytes rest_;
+  PageChecks* checks_;
+};
+
+}  // namespace symres

@@ -1,0 +1,148 @@
+#pragma once
+
+#include <optional>
+
+#include "core/base/result.hpp"
+#include "core/dwarf/abbreviations.hpp"
+#include "core/model/address.hpp"
+
+namespace symres::dwarf {
+
+// The sections that a unit's values lead into.
+struct Sections {
+  Bytes info;
+  Bytes abbreviations;
+  Bytes lines;
+  Bytes strings;
+  Bytes line_strings;
+  Bytes string_offsets;
+  Bytes addresses;
+  Bytes ranges;
+  Bytes range_lists;
+  Bytes alternate_strings;
+  bool little_endian = true;
+
+  [[nodiscard]] Cursor at(Bytes section, uint64_t position) const { return {section, position, little_endian}; }
+};
+
+struct UnitHeader {
+  uint64_t offset = 0;
+  uint64_t end = 0;
+  uint64_t first_entry = 0;
+  uint64_t abbreviations = 0;
+  Encoding encoding;
+  bool holds_type = false;
+  std::optional<uint64_t> split_id;
+
+  static Result<UnitHeader> read(const Sections& sections, uint64_t offset);
+};
+
+// A debugging information entry. The one that ends a list of children has no shape.
+struct Entry {
+  uint64_t offset = 0;
+  const Abbreviations::Shape* shape = nullptr;
+  uint64_t attributes = 0;
+
+  explicit operator bool() const { return shape != nullptr; }
+  [[nodiscard]] dw::Tag tag() const { return static_cast<dw::Tag>(shape->tag); }
+};
+
+// The attributes that say where an entry's code is.
+struct CodeAttributes {
+  Value low;
+  Value high;
+  Value ranges;
+
+  void note(uint16_t name, Value value) {
+    if (name == dw::DW_AT_low_pc) low = value;
+    if (name == dw::DW_AT_high_pc) high = value;
+    if (name == dw::DW_AT_ranges) ranges = value;
+  }
+};
+
+// One unit of .debug_info. It never changes, so threads can share it.
+class Unit {
+ public:
+  enum class Reach : uint8_t { root, all_entries };
+
+  // A split unit takes its addresses from its `skeleton`.
+  static Result<Unit> read(const Sections& sections, uint64_t offset, Reach reach, const Unit* skeleton = nullptr);
+
+  [[nodiscard]] const UnitHeader& header() const { return header_; }
+  [[nodiscard]] const Sections& sections() const { return sections_; }
+  [[nodiscard]] bool is_split() const { return is_split_; }
+  [[nodiscard]] bool holds(uint64_t offset) const { return offset >= header_.first_entry && offset < header_.end; }
+  [[nodiscard]] Entry root() const { return entry_at(header_.first_entry); }
+  [[nodiscard]] Entry entry_at(uint64_t offset) const;
+  [[nodiscard]] Value find(const Entry& entry, dw::Attribute name) const;
+
+  // Calls `visit(name, value)`.
+  template <typename Visit>
+  void for_each_attribute(const Entry& entry, Visit visit) const {
+    Cursor cursor = cursor_at(entry.attributes);
+    for (const Abbreviations::Attribute& attribute : abbreviations_.attributes_of(*entry.shape)) {
+      Value value = read_value(cursor, attribute.form, attribute.size, header_.encoding);
+      if (attribute.form == dw::DW_FORM_implicit_const) value.number = attribute.implicit_value;
+      if (cursor.has_failed()) return;
+      visit(attribute.name, value);
+    }
+  }
+
+  // Calls `visit(entry, depth)` in the order of the file, until the root ends. Fails at an entry that cannot be read.
+  template <typename Visit>
+  Result<void> for_each_entry(Visit visit) const {
+    Cursor cursor = cursor_at(header_.first_entry);
+    size_t depth = 0;
+    do {  // NOLINT(cppcoreguidelines-avoid-do-while)
+      Entry entry{cursor.position()};
+      const uint64_t code = cursor.unsigned_leb();
+      if (code != 0) {
+        entry.shape = abbreviations_.find(code);
+        entry.attributes = cursor.position();
+        entry ? skip_attributes(*entry.shape, cursor) : cursor.fail();
+      }
+      if (cursor.has_failed()) return fail("the entry at {:#x} cannot be read", entry.offset);
+      visit(entry, depth);
+      depth = entry ? depth + (entry.shape->has_children ? 1 : 0) : depth - 1;
+    } while (depth != 0 && !cursor.at_end());
+    return {};
+  }
+
+  // Nothing if the value leads nowhere. A string in place is in `section`, by default that of the entries.
+  [[nodiscard]] std::optional<std::string_view> string_of(Value value, std::optional<Bytes> section = {}) const;
+  // Adds the addresses of an entry's code. False if its list is damaged.
+  bool add_ranges(const CodeAttributes& code, std::vector<Range<LinkAddress>>& ranges) const;
+
+ private:
+  [[nodiscard]] Cursor cursor_at(uint64_t offset) const {
+    return sections_.at(Bytes({sections_.info.text().data(), header_.end}), offset);
+  }
+
+  void skip_attributes(const Abbreviations::Shape& shape, Cursor& cursor) const {
+    cursor.skip(shape.fixed_size);
+    for (const auto& attribute : abbreviations_.attributes_of(shape).subspan(shape.fixed_attributes)) {
+      if (attribute.size != kVariableSize) {
+        cursor.skip(attribute.size);
+      } else {
+        read_variable_value(cursor, attribute.form, header_.encoding);
+      }
+    }
+  }
+
+  void read_bases(const Unit* skeleton);
+  [[nodiscard]] std::optional<uint64_t> item_of(Bytes table, uint64_t base, uint64_t index, unsigned width) const;
+  [[nodiscard]] std::optional<uint64_t> address_of(Value value) const;
+  bool add_range_pairs(uint64_t position, std::vector<Range<LinkAddress>>& ranges) const;
+  bool add_range_list(uint64_t position, std::vector<Range<LinkAddress>>& ranges) const;
+
+  Sections sections_;
+  UnitHeader header_;
+  Abbreviations abbreviations_;
+  bool is_split_ = false;
+  uint64_t base_address_ = 0;
+  uint64_t addresses_base_ = 0;
+  uint64_t string_offsets_base_ = 0;
+  uint64_t ranges_base_ = 0;
+};
+
+}  // namespace symres::dwarf
