@@ -9,9 +9,14 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+# It takes a third of the time, and inlines more.
+option(CMAKE_UNITY_BUILD "Compile the files of a layer together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "How many at most")
+
 option(BUILD_TESTING "Build the tests, which need Wine, MinGW and both debuggers" ON)
 option(SYMRES_WERROR "Treat compiler warnings as errors" OFF)
 option(SYMRES_SANITIZE "Build the program and the tests with ASan and UBSan" OFF)
+option(SYMRES_FUZZ "Build the libFuzzer targets; needs clang and SYMRES_SANITIZE" OFF)
 option(SYMRES_SHARED_LLVM "Link LLVM's shared library even if the static ones are there" OFF)
 
 # The build tree has the shape of an installation, so the program finds its adapters in either.

@@ -86,8 +86,7 @@ std::optional<uint64_t> parse_hex_address(std::string_view text) {
 }
 
 Parsed parse_address(const std::string& text, const AddressSpace& space, Debugger* debugger) {
-  if (const auto number = parse_hex_address(text))
-    return ParsedAddress{{*number}};
+  if (const auto number = parse_hex_address(text)) return ParsedAddress{{*number}};
   Parsed named = parse_named(text, space);
   const std::string_view first_name =
       contains(text, "!") ? std::string_view(text).substr(0, text.find('!')) : split_offset(text).base;

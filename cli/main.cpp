@@ -3,10 +3,12 @@
 
 #include "cli/dispatch.hpp"
 #include "cli/engine/engine.hpp"
+#include "cli/heap.hpp"
 #include "cli/output/shell_console.hpp"
 
 int main(int argc, char** argv) {
   using namespace symres::cli;
+  tune_heap();
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (!words.empty() && words.front() == "engine") return run_engine(words);
   ShellConsole console;

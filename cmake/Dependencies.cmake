@@ -16,13 +16,14 @@ add_library(symres_llvm INTERFACE)
 target_include_directories(symres_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 # The static components start in 2 ms, and the shared library in 28.
 if(NOT SYMRES_SHARED_LLVM AND EXISTS "${LLVM_LIBRARY_DIR}/libLLVMDebugInfoDWARF.a")
+  set(SYMRES_STATIC_LLVM ON)
   target_link_libraries(symres_llvm INTERFACE
     LLVMDebugInfoDWARF LLVMDebugInfoCodeView LLVMDemangle LLVMX86Disassembler LLVMX86Desc LLVMX86Info)
 else()
   target_link_libraries(symres_llvm INTERFACE LLVM)
 endif()
 
-find_package(fmt REQUIRED CONFIG)
+find_path(FMT_INCLUDE_DIR fmt/format.h REQUIRED)
 find_package(LibLZMA REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)

@@ -18,6 +18,9 @@ if(SYMRES_SANITIZE)
   target_compile_options(symres_options INTERFACE ${sanitizers} -D_GLIBCXX_ASSERTIONS)
   target_link_options(symres_options INTERFACE ${sanitizers})
 endif()
+if(SYMRES_FUZZ)
+  target_compile_options(symres_options INTERFACE -fsanitize=fuzzer-no-link)
+endif()
 
 # symres_layer(NAME FOLDER [USES layer...] [LIBRARIES library...])
 #

@@ -1,6 +1,6 @@
 symres_layer(base core/base LIBRARIES Threads::Threads)
-target_link_libraries(symres_base PUBLIC fmt::fmt)
-target_include_directories(symres_base SYSTEM PUBLIC ${TL_EXPECTED_INCLUDE_DIR})
+set_source_files_properties(base/fmt_library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(symres_base SYSTEM PUBLIC ${FMT_INCLUDE_DIR} ${TL_EXPECTED_INCLUDE_DIR})
 symres_layer(cache core/cache USES base LIBRARIES symres_llvm)
 symres_layer(model core/model USES base)
 symres_layer(input core/input USES base LIBRARIES symres_llvm LibLZMA::LibLZMA ZLIB::ZLIB ${ZSTD_LIBRARY})

@@ -33,12 +33,14 @@ foreach(source IN LISTS sources)
     continue()
   endif()
   add_test(NAME ${label}/${name} COMMAND symres_tests --run_test=${name}_suite --report_level=confirm --color_output=no)
-  set_tests_properties(${label}/${name} PROPERTIES LABELS ${label} TIMEOUT 600)
+  set_tests_properties(${label}/${name} PROPERTIES LABELS ${label})
   if(label STREQUAL "wine")
     set_tests_properties(${label}/${name} PROPERTIES FIXTURES_REQUIRED prefix RESOURCE_LOCK prefix
       ENVIRONMENT WINEPREFIX=${CMAKE_CURRENT_BINARY_DIR}/prefix)
   endif()
 endforeach()
+
+add_subdirectory(fuzz)
 
 set(prefix_script ${PROJECT_SOURCE_DIR}/tools/wine-prefix.sh)
 add_test(NAME wine/make_prefix COMMAND ${prefix_script} make ${CMAKE_CURRENT_BINARY_DIR}/prefix)

@@ -40,8 +40,6 @@ if [ ! -e "$root.ready" ]; then
       wine wine64 wine64-preloader wine32:i386 wine32-preloader:i386 gdb lldb-22 procps' >"$work/packages.log"
   touch "$root.ready"
 fi
-# Debian 13 has another major version of this one library.
-as_root cp -L "$(ldd "$build/bin/symres" | awk '/libfmt/ {print $3}')" "$root/usr/lib/x86_64-linux-gnu/"
 
 prefix=/tmp/prefix
 trap 'in_root "$checkout/tools/wine-prefix.sh" remove "$prefix"' EXIT

@@ -2,6 +2,7 @@
 
 #include "cli/address_syntax.hpp"
 #include "cli/command.hpp"
+#include "cli/output/batch_printer.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/location_text.hpp"
 #include "cli/target.hpp"
@@ -17,20 +18,21 @@ class AddressAnswers {
       : options_(options),
         session_(session),
         target_(target),
-        text_(session.console().has_color(), options.verbose) {}
+        text_(session.console().has_color(), options.verbose),
+        batch_(session.console()) {}
 
   [[nodiscard]] int status() const { return failed_ || target_.failure ? kUnusableInput : kSuccess; }
 
   void answer_all(std::span<const std::string_view> inputs) {
-    numbers_.clear();
-    wanted_.clear();
     for (const std::string_view input : inputs) {
-      const auto number = numbers_.emplace_back(parse_hex_address(input));
-      if (const auto address = number ? runtime_address(*number) : std::nullopt) wanted_.push_back(*address);
+      if (const auto number = parse_hex_address(input)) {
+        numbers_.push_back(*number);
+      } else {
+        answer_numbers();
+        answer_words(std::string(input));
+      }
     }
-    target_.space.prepare(wanted_);
-    for (size_t i = 0; i < inputs.size(); ++i)
-      numbers_[i] ? print(locate_number(*numbers_[i]), inputs[i]) : answer_words(std::string(inputs[i]));
+    answer_numbers();
   }
 
   void answer_program_counter(Debugger& debugger) {
@@ -77,11 +79,27 @@ class AddressAnswers {
       return;
     }
     const std::vector<std::string_view> words = split(line, " \t,;");
-    if (std::ranges::all_of(words, [](std::string_view word) { return parse_hex_address(word).has_value(); })) {
+    if (std::ranges::all_of(words,
+                            [](std::string_view word) { return parse_hex_address(word).has_value(); })) {
       inputs.insert(inputs.end(), words.begin(), words.end());
     } else {
       inputs.push_back(trim(line));
     }
+  }
+
+  void answer_numbers() {
+    std::vector<RuntimeAddress> wanted;
+    wanted.reserve(numbers_.size());
+    for (const uint64_t number : numbers_) {
+      if (const auto address = runtime_address(number)) wanted.push_back(*address);
+    }
+    target_.space.prepare(wanted);
+    Location location;
+    batch_.print(numbers_, [&](size_t i, std::string& out) {
+      locate_number(numbers_[i], location);
+      add_answer(out, location, "");
+    });
+    numbers_.clear();
   }
 
   void answer_words(const std::string& input) {
@@ -109,43 +127,50 @@ class AddressAnswers {
 
   // Nothing for a part of the file that is not loaded.
   [[nodiscard]] std::optional<RuntimeAddress> runtime_address(uint64_t number) const {
-    if ((!options_.rva && !options_.file_offset) || target_.space.modules().empty()) return RuntimeAddress{number};
+    if ((!options_.rva && !options_.file_offset) || target_.space.modules().empty())
+      return RuntimeAddress{number};
     const PlacedModule& module = target_.space.modules().front();
-    const auto offset =
-        options_.rva ? ModuleOffset{number} : module.open()->module->image().layout().offset_of(FileOffset{number});
+    const auto offset = options_.rva ? ModuleOffset{number}
+                                     : module.open()->module->image().layout().offset_of(FileOffset{number});
     return offset ? std::optional(module.address_of(*offset)) : std::nullopt;
   }
 
-  [[nodiscard]] Location locate_number(uint64_t number) const {
-    const auto address = runtime_address(number);
-    Location location = address ? target_.space.locate(frame_address(*address), options_.name_style())
-                                : Location{.return_address = options_.return_address,
-                                           .miss = Miss{Reason::no_module, "that part of the file is not loaded"}};
+  void locate_number(uint64_t number, Location& location) const {
+    if (const auto address = runtime_address(number)) {
+      target_.space.locate(frame_address(*address), options_.name_style(), location);
+    } else {
+      location = {.return_address = options_.return_address,
+                  .miss = Miss{Reason::no_module, "that part of the file is not loaded"}};
+    }
     location.address = {number};
-    return location;
   }
 
   void print(Location location, std::string_view input) {
+    std::string out;
+    add_answer(out, location, input);
+    session_.console().print(out);
+  }
+
+  void add_answer(std::string& out, Location& location, std::string_view input) {
     const bool malformed = location.miss && location.miss->reason == Reason::bad_address;
     const bool nothing_to_search = target_.failure && target_.space.modules().empty();
     if (nothing_to_search && !malformed) location.miss = target_.failure;
     failed_ |= location.miss && location.miss->reason != Reason::no_module &&
                location.miss->reason != Reason::no_symbol;
     if (options_.json) {
-      session_.console().print(JsonObject::line([&](JsonObject& json) { write_location(json, location); }));
+      out += JsonObject::line([&](JsonObject& json) { write_location(json, location); });
     } else if (!malformed && !nothing_to_search) {
-      out_.clear();
-      options_.brief ? text_.add_headline(out_, location) : add_text(location, input);
-      session_.console().print(out_ += '\n');
+      options_.brief ? text_.add_headline(out, location) : add_text(out, location, input);
+      out += '\n';
     }
   }
 
-  void add_text(const Location& location, std::string_view input) {
+  void add_text(std::string& out, const Location& location, std::string_view input) {
     label_.clear();
     location.address ? append_hex(label_, location.address->value) : void(label_ = input);
-    text_.add_address(out_, label_);
-    text_.add_headline(out_ += "  ", location);
-    const auto next_line = [&]() -> std::string& { return (out_ += '\n').append(label_.size() + 2, ' '); };
+    text_.add_address(out, label_);
+    text_.add_headline(out += "  ", location);
+    const auto next_line = [&]() -> std::string& { return (out += '\n').append(label_.size() + 2, ' '); };
     for (const Frame& frame : location.frames | std::views::reverse) {
       if (frame.inlined) text_.add_inlined(next_line() += "inlined here: ", frame);
     }
@@ -156,12 +181,10 @@ class AddressAnswers {
   Session& session_;
   const Target& target_;
   LocationText text_;
+  BatchPrinter batch_;
   bool failed_ = false;
-  // Kept between answers for their memory
-  std::vector<std::optional<uint64_t>> numbers_;
-  std::vector<RuntimeAddress> wanted_;
+  std::vector<uint64_t> numbers_;  // Not answered yet
   std::string label_;
-  std::string out_;
 };
 
 int run_addr(const Options& options, Session& session) {

@@ -15,7 +15,8 @@ Result<void> index_module(const PlacedModule& placed, const Options& options, Co
   const uint64_t size = Blob::map(*path).value_or(Blob()).bytes().size();
   const std::string& debug_file = module.debug_sources().debug_file();
   if (dynamic_cast<const DebugOnlyImage*>(&module.image()) != nullptr)
-    console.note(module.name() + ": this index serves only `-e` with this file; index the EXE or DLL for all else");
+    console.note(module.name() +
+                 ": this index serves only `-e` with this file; index the EXE or DLL for all else");
   if (options.json) {
     console.print(JsonObject::line([&](JsonObject& json) {
       json.text("module", module.name());
@@ -26,7 +27,8 @@ Result<void> index_module(const PlacedModule& placed, const Options& options, Co
     }));
   } else {
     console.print(fmt::format("{}: indexed from {}, {:.1f} MB\n", printable(module.name()),
-                              word_for(module.debug_sources().best_source()), static_cast<double>(size) / (1 << 20)));
+                              word_for(module.debug_sources().best_source()),
+                              static_cast<double>(size) / (1 << 20)));
   }
   console.flush();
   return {};
@@ -53,7 +55,8 @@ int run_index(const Options& given, Session& session) {
   Options options = given;
   options.executables.clear();
   const bool has_process = options.names_target() || (files.empty() && session.debugger() != nullptr);
-  if (files.empty() && !has_process) return bad_usage(session, "index", "expected FILE..., -p PID or -c CORE");
+  if (files.empty() && !has_process)
+    return bad_usage(session, "index", "expected FILE..., -p PID or -c CORE");
   bool is_whole = !has_process || index_target(options, session);
   options.process = options.core = "";
   for (const std::string& file : files) {
@@ -68,11 +71,12 @@ int run_index(const Options& given, Session& session) {
 }  // namespace
 
 Command index_command() {
-  return {.name = "index",
-          .summary = "Save a module's look-up tables, so that later runs start at once",
-          .operands = "[FILE...]",
-          .options = {OptionGroup::target, OptionGroup::search, OptionGroup::wine, OptionGroup::output},
-          .details = R"(Name the EXE, DLL or ELF file; its debug file is found as usual. Answers are the same with
+  return {
+      .name = "index",
+      .summary = "Save a module's look-up tables, so that later runs start at once",
+      .operands = "[FILE...]",
+      .options = {OptionGroup::target, OptionGroup::search, OptionGroup::wine, OptionGroup::output},
+      .details = R"(Name the EXE, DLL or ELF file; its debug file is found as usual. Answers are the same with
 and without an index, and one is never used once any of its files has changed. A run that
 reads nearly all of a module saves its index unasked.
 
@@ -80,7 +84,7 @@ Examples:
   symres index game.exe *.dll
   symres index -s build/pdbs game.exe
   symres index -p game.exe)",
-          .run = run_index};
+      .run = run_index};
 }
 
 }  // namespace symres::cli

@@ -43,6 +43,7 @@ void write_info(JsonObject& json, Module& module) {
   json.text("pdb_path", image.debug_links().pdb_path);
   json.text("debuglink", image.debug_links().debuglink ? image.debug_links().debuglink->name : "");
   json.text("debug_file", module.debug_sources().debug_file());
+  json.text("index", module.index_path());
   const auto sources = sources_of(module);
   json.objects("sources", sources.size(), [&](JsonObject& item, size_t i) {
     item.text("source", word_for(sources[i].first));
@@ -111,6 +112,7 @@ std::string info_text(Module& module, bool verbose) {
   const DebugSources& sources = module.debug_sources();
   add_rows(rows, "Debug file", {sources.debug_file().empty() ? "none" : sources.debug_file()});
 
+  add_rows(rows, "Index", {module.index_path()});
   std::vector<std::string> lines;
   for (const auto& [source, count] : sources_of(module)) {
     lines.push_back(count ? fmt::format("{} ({})", word_for(source), *count) : std::string(word_for(source)));

@@ -33,10 +33,9 @@ Result<SymbolQuery> parse_query(const std::string& text, const AddressSpace& spa
 
 std::string listing_line(const Location& location, const LocationText& text) {
   const Symbol& symbol = *location.symbol;
-  std::string line =
-      fmt::format("{}  {:>7}  {:<8}  {:<6}  ", text.address(hex(location.address->value)),
-                  symbol.size ? hex(*symbol.size) : "?", word_for(symbol.kind),
-                  symbol.binding ? word_for(*symbol.binding) : "");
+  std::string line = fmt::format("{}  {:>7}  {:<8}  {:<6}  ", text.address(hex(location.address->value)),
+                                 symbol.size ? hex(*symbol.size) : "?", word_for(symbol.kind),
+                                 symbol.binding ? word_for(*symbol.binding) : "");
   text.add_qualified_name(line, location);
   if (!location.frames.empty()) text.add_position(line, location.frames.back());
   if (const std::string aliases = text.aliases(location); !aliases.empty()) line += "  " + aliases;

@@ -8,7 +8,8 @@ namespace {
 std::string why_unnamed(const Location& location) {
   std::string text = "(no name";
   if (location.miss && !location.miss->detail.empty()) text.append(": ").append(location.miss->detail);
-  if (location.near) append_hex(text.append("; near ").append(location.near->symbol) += '+', location.near->distance);
+  if (location.near)
+    append_hex(text.append("; near ").append(location.near->symbol) += '+', location.near->distance);
   if (location.miss && !location.miss->file_to_inspect.empty()) {
     const std::string& file = location.miss->file_to_inspect;
     text += fmt::format("; see `symres info {0}{1}{0}`", contains(file, " ") ? "'" : "", file);
@@ -66,7 +67,8 @@ void LocationText::add_headline(std::string& out, const Location& location, bool
   } else if (location.match == Match::unverified) {
     paint(out, Color::faint, " [unverified]");
   }
-  if (verbose_ && has_bounds) paint(out, Color::faint, fmt::format(" [from {}]", word_for(location.symbol->source)));
+  if (verbose_ && has_bounds)
+    paint(out, Color::faint, fmt::format(" [from {}]", word_for(location.symbol->source)));
 }
 
 void LocationText::add_inlined(std::string& out, const Frame& frame) const {

@@ -28,7 +28,13 @@ class LocationText {
   [[nodiscard]] std::string strong(std::string_view text) const { return painted(Color::strong, text); }
 
  private:
-  enum class Color : uint8_t { strong = 1, faint = 2, file = 32, name = 33, address = 34 };  // As terminals number them
+  enum class Color : uint8_t {
+    strong = 1,
+    faint = 2,
+    file = 32,
+    name = 33,
+    address = 34
+  };  // As terminals number them
 
   void paint(std::string& out, Color color, std::string_view text) const;
   [[nodiscard]] std::string painted(Color color, std::string_view text) const;

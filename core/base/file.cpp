@@ -58,6 +58,16 @@ Blob::Blob(std::string buffer) {
   owner_ = std::move(owned);
 }
 
+Blob Blob::of_zeros(uint64_t size, const std::function<void(std::span<char>)>& fill) {
+  Blob blob;
+  const std::shared_ptr<char> zeros(static_cast<char*>(std::calloc(size, 1)), std::free);
+  if (!zeros) return blob;
+  fill({zeros.get(), size});
+  blob.bytes_ = Bytes({zeros.get(), size});
+  blob.owner_ = zeros;
+  return blob;
+}
+
 Result<Blob> Blob::map(const std::string& path) {
   const auto file = open_regular_file(path);
   if (!file) return failure_of(file);

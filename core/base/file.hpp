@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -36,6 +37,9 @@ class Blob {
  public:
   Blob() = default;
   explicit Blob(std::string buffer);
+
+  // Only the pages that `fill` writes take memory. Empty if there is no room.
+  static Blob of_zeros(uint64_t size, const std::function<void(std::span<char>)>& fill);
 
   // Refuses everything but a regular file, without opening it. The error is the cause alone.
   static Result<Blob> map(const std::string& path);

@@ -68,7 +68,8 @@ void HelperProcess::start() {
 std::optional<std::string> HelperProcess::ask(std::string_view question) {
   if (deaths_ == kMostDeaths) return std::nullopt;
   if (owner_ != ::getpid()) start();  // A forked process needs a helper of its own.
-  if (const auto answer = send_text(socket_.get(), question) ? receive_text(socket_.get(), buffer_) : std::nullopt)
+  if (const auto answer =
+          send_text(socket_.get(), question) ? receive_text(socket_.get(), buffer_) : std::nullopt)
     return std::string(*answer);
   if (child_ > 0 && ::kill(child_, SIGKILL) == 0) ::waitpid(child_, nullptr, 0);
   owner_ = 0;

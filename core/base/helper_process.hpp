@@ -15,7 +15,8 @@ class HelperProcess {
   using Work = std::string (*)(std::string_view question);
   explicit HelperProcess(Work work) : work_(work) {}
 
-  // Nothing if the work crashed or took too long, or has done so too often. Neither text may be longer than a name.
+  // Nothing if the work crashed or took too long, or has done so too often. Neither text may be longer than a
+  // name.
   std::optional<std::string> ask(std::string_view question);
 
  private:

@@ -46,7 +46,8 @@ Mappings& open_mappings() {
 // File times advance with the kernel's tick, or on FAT every two seconds.
 std::chrono::nanoseconds time_until_settled(const struct stat& status) {
   using namespace std::chrono_literals;
-  const auto changed = std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
+  const auto changed =
+      std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
   const auto age = std::chrono::system_clock::now().time_since_epoch() - changed;
   const std::chrono::nanoseconds tick = status.st_ctim.tv_nsec == 0 ? 2000ms : 20ms;
   // A server's clock may be ahead of ours.
@@ -60,7 +61,8 @@ std::shared_ptr<MappedFile> MappedFile::map(const FileDescriptor& file, const st
   const auto size = static_cast<size_t>(status.st_size);
   const void* address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (address == MAP_FAILED) return nullptr;
-  return std::make_shared<MappedFile>(Bytes({static_cast<const char*>(address), size}), status, std::move(path));
+  return std::make_shared<MappedFile>(Bytes({static_cast<const char*>(address), size}), status,
+                                      std::move(path));
 }
 
 MappedFile::MappedFile(Bytes bytes, const struct stat& status, std::string path)
@@ -93,8 +95,8 @@ bool MappedFile::fill_with_zeros_from(const char* address) {
   if (offset >= bytes_.size()) return false;
   const Bytes lost = bytes_.slice(align_down(offset, static_cast<uint64_t>(::getpagesize())));
   has_lost_pages_ = true;
-  return ::mmap(const_cast<uint8_t*>(lost.data()), lost.size(), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
-                -1, 0) != MAP_FAILED;
+  return ::mmap(const_cast<uint8_t*>(lost.data()), lost.size(), PROT_READ,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
 void wait_until_settled(const std::string& path) {

@@ -14,7 +14,8 @@ namespace symres {
 class MappedFile {
  public:
   // Null if the file cannot be mapped.
-  static std::shared_ptr<MappedFile> map(const FileDescriptor& file, const struct stat& status, std::string path);
+  static std::shared_ptr<MappedFile> map(const FileDescriptor& file, const struct stat& status,
+                                         std::string path);
 
   MappedFile(Bytes bytes, const struct stat& status, std::string path);
   MappedFile(const MappedFile&) = delete;
@@ -26,7 +27,8 @@ class MappedFile {
   [[nodiscard]] const std::string& stamp() const { return stamp_; }
   // Whether the file was old enough that any later write must change its stamp.
   [[nodiscard]] bool was_settled() const { return was_settled_; }
-  // Whether the bytes may no longer be those that were mapped. Deleting or replacing the file changes nothing.
+  // Whether the bytes may no longer be those that were mapped. Deleting or replacing the file changes
+  // nothing.
   [[nodiscard]] bool has_changed() const;
 
   // For the signal handler. False if the address is not in this mapping.

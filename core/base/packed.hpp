@@ -13,7 +13,7 @@ namespace symres {
 // Vouches for mapped bytes a page at a time, so that only what is read is ever checked.
 class PageChecks {
  public:
-  static constexpr size_t kPageSize = 4096;
+  static constexpr size_t kPageSize = 1024;
 
   explicit PageChecks(Bytes covered) : covered_(covered), sound_((covered.size() / kPageSize) + 1) {}
   PageChecks(const PageChecks&) = delete;
@@ -59,7 +59,7 @@ class PackedArray {
   // A default value if there is no such item, or it cannot be vouched for.
   T operator[](size_t index) const {
     T item{};
-    if (index < size_ && (checks_ == nullptr || checks_->vouch_for(data_ + (index * sizeof(T)), sizeof(T))))
+    if (index < size_ && (checks_ == nullptr || vouch_for(data_ + (index * sizeof(T)), sizeof(T))))
       std::memcpy(&item, data_ + (index * sizeof(T)), sizeof(T));
     return item;
   }
@@ -68,20 +68,46 @@ class PackedArray {
   template <typename Before>
   [[nodiscard]] size_t count_while(Before before) const {
     if (size_ == 0) return 0;
-    size_t first = 0;
-    for (size_t rest = size_; rest > 1; rest -= rest / 2) first += before((*this)[first + (rest / 2)]) ? rest / 2 : 0;
-    return first + (before((*this)[first]) ? 1 : 0);
+    const auto search = [&](auto item) {
+      size_t first = 0;
+      for (size_t rest = size_; rest > 1; rest -= rest / 2)
+        first += before(item(first + (rest / 2))) ? rest / 2 : 0;
+      return first + (before(item(first)) ? 1 : 0);
+    };
+    if (checks_ != nullptr) return search([this](size_t index) { return (*this)[index]; });
+    return search([data = data_](size_t index) {
+      T item;
+      std::memcpy(&item, data + (index * sizeof(T)), sizeof(T));
+      return item;
+    });
+  }
+
+  // Starts to fetch what follows an item, for look-ups that come in order.
+  void prefetch(size_t first, size_t count) const {
+    constexpr size_t kCacheLine = 64;
+    for (size_t at = first * sizeof(T); at < std::min(first + count, size_) * sizeof(T); at += kCacheLine)
+      __builtin_prefetch(data_ + at);
   }
 
   [[nodiscard]] std::string_view bytes(uint64_t offset, uint64_t size) const {
     const std::string_view part = Bytes({data_, size_ * sizeof(T)}).slice(offset, size).text();
-    return part.empty() || checks_ == nullptr || checks_->vouch_for(part.data(), part.size()) ? part : "";
+    return part.empty() || checks_ == nullptr || vouch_for(part.data(), part.size()) ? part : "";
   }
 
  private:
+  // An array that is read often is checked whole, once.
+  [[gnu::noinline]] bool vouch_for(const char* start, size_t size) const {
+    constexpr size_t kReadsPerPage = 16;
+    if (++reads_ <= kReadsPerPage * (1 + (size_ * sizeof(T) / PageChecks::kPageSize)))
+      return checks_->vouch_for(start, size);
+    if (checks_->vouch_for(data_, size_ * sizeof(T))) checks_ = nullptr;
+    return checks_ == nullptr;
+  }
+
   const char* data_ = nullptr;
   size_t size_ = 0;
-  PageChecks* checks_ = nullptr;
+  mutable PageChecks* checks_ = nullptr;
+  mutable size_t reads_ = 0;
 };
 
 // A string in an array of characters.
@@ -113,7 +139,8 @@ class TextPacker {
   uint64_t size_ = 0;
 };
 
-// Lays out arrays one after another, each after its size in bytes. What it is given must last until it is done.
+// Lays out arrays one after another, each after its size in bytes. What it is given must last until it is
+// done.
 class Packer {
  public:
   template <typename T>
@@ -138,7 +165,9 @@ struct Packed {
   Blob blob;
   std::shared_ptr<PageChecks> checks;  // Null for what this process has built
 
-  [[nodiscard]] Packed part(uint64_t offset, uint64_t size) const { return {blob.part(offset, size), checks}; }
+  [[nodiscard]] Packed part(uint64_t offset, uint64_t size) const {
+    return {blob.part(offset, size), checks};
+  }
   // Rather than as it is read.
   void check_all() const {
     if (checks && !blob.bytes().empty()) checks->vouch_for(blob.bytes().text().data(), blob.bytes().size());

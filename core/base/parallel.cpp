@@ -1,18 +1,24 @@
 #include "core/base/parallel.hpp"
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <atomic>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace symres {
 namespace {
 
-size_t usable_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+cpu_set_t usable_cores() {
+  static const cpu_set_t kCores = [] {
+    cpu_set_t cores = {};
+    ::sched_getaffinity(0, sizeof cores, &cores);
+    return cores;
+  }();
+  return kCores;
 }
 
 }  // namespace
@@ -34,11 +40,21 @@ void run_in_parallel(size_t count, const std::function<void(size_t)>& work, cons
       if (!failure) failure = std::current_exception();
     }
   };
+  // A helper stays until it has been placed: placing a thread that has ended would move ours instead.
+  std::mutex placing;
+  const auto help = [&] {
+    take_work(false);
+    const std::scoped_lock placed(placing);
+  };
   {
     std::vector<std::jthread> helpers;
-    const size_t wanted = count < 2 ? 0 : std::min(count, usable_cores()) - 1;
+    // A new thread would wait on our own core for milliseconds, which is as long as most of these jobs take.
+    cpu_set_t others = usable_cores();
+    CPU_CLR(std::max(::sched_getcpu(), 0), &others);
     try {
-      while (helpers.size() < wanted) helpers.emplace_back(take_work, false);
+      const std::scoped_lock guard(placing);
+      while (helpers.size() + 1 < count && std::cmp_less(helpers.size(), CPU_COUNT(&others)))
+        ::pthread_setaffinity_np(helpers.emplace_back(help).native_handle(), sizeof others, &others);
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work.
     }
     take_work(true);

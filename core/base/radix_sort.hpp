@@ -20,7 +20,7 @@ void radix_sort(std::vector<T>& items, Key key) {
   }
   uint64_t varying = 0;
   for (const T& item : items) varying |= key(item) ^ key(items.front());
-  std::vector<T> sorted(items.size());
+  std::vector<T> sorted(items);
   for (unsigned shift = 0; shift < 64 && varying >> shift != 0; shift += kDigitBits) {
     const auto digit = [&](const T& item) { return (key(item) >> shift) % (1U << kDigitBits); };
     std::array<size_t, size_t{1} << kDigitBits> next = {};

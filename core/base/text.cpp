@@ -26,7 +26,8 @@ std::optional<uint64_t> parse_number(std::string_view text, int radix) {
 // Whether all bytes are from space to tilde. Nearly all text is, so it is tested a word at a time.
 bool is_plain_ascii(std::string_view text) {
   constexpr uint64_t kEachByte = 0x0101010101010101;
-  if (text.size() < sizeof(uint64_t)) return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+  if (text.size() < sizeof(uint64_t))
+    return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
   uint64_t outside = 0;
   const auto test = [&](size_t at) {
     uint64_t word = 0;

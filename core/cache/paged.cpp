@@ -4,8 +4,8 @@
 
 #include "core/cache/cache.hpp"
 
-// An entry is a first page with the heading and the size of the contents, the contents in whole pages, and their
-// checksums.
+// An entry is a first page with the heading and the size of the contents, the contents in whole pages, and
+// their checksums.
 namespace symres::cache {
 namespace {
 
@@ -40,7 +40,7 @@ std::string_view bytes_of(std::span<const uint64_t> words) {
 
 Result<std::string> store_paged(const std::string& name, std::string_view key,
                                 const std::vector<std::string_view>& pieces) {
-  constexpr uint64_t kBufferSize = 64 * kPage;
+  constexpr uint64_t kBufferSize = 256 * kPage;
   auto draft = Draft::start();
   if (!draft) return failure_of(draft);
   uint64_t size = 0;
@@ -77,7 +77,8 @@ std::optional<Packed> read_paged(const Blob& file, std::string_view key) {
   const std::string heading = heading_for(key);
   if (!file.bytes().starts_with(heading)) return std::nullopt;
   const uint64_t size = file.bytes().record<uint64_t>(heading.size()).value_or(0);
-  if (!file.bytes().holds(kPage, size) || file.bytes().size() != kPage + size + (size / kPage * sizeof(uint64_t)))
+  if (!file.bytes().holds(kPage, size) ||
+      file.bytes().size() != kPage + size + (size / kPage * sizeof(uint64_t)))
     return Packed();
   const Blob contents = file.part(kPage, size);
   return Packed{contents, std::make_shared<SavedChecks>(contents.bytes(), file.bytes().slice(kPage + size),

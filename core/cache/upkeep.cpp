@@ -11,8 +11,8 @@
 namespace symres::cache {
 namespace {
 
-constexpr std::array<std::string_view, 6> kOwnFolders = {"companions", "drafts", "indexes", "misses", "sections",
-                                                         "symbols"};
+constexpr std::array<std::string_view, 6> kOwnFolders = {"companions", "drafts",   "indexes",
+                                                         "misses",     "sections", "symbols"};
 
 bool remove_entry(const Entry& entry) {
   if (::unlink(entry.path.c_str()) != 0 && errno != ENOENT) return false;

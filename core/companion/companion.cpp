@@ -31,8 +31,9 @@ void write_units(DebugInfo& info, DwarfWriter& writer, const Progress& progress)
   for (const auto& entry : map.entries()) units.insert(entry.value);
   double done = 0;
   for (const DebugInfo::UnitId unit : units) {
-    writer.add_unit(SettledUnit(info.read_unit(unit)),
-                    [&](ModuleOffset offset) { return map.find(offset) != nullptr && map.find(offset)->value == unit; });
+    writer.add_unit(SettledUnit(info.read_unit(unit)), [&](ModuleOffset offset) {
+      return map.find(offset) != nullptr && map.find(offset)->value == unit;
+    });
     progress(++done / static_cast<double>(units.size()));
   }
 }
@@ -110,7 +111,7 @@ std::string write_stub(bool wide, uint64_t entry, std::string_view symbol, std::
   elf.add_symbols({{std::string(symbol), entry, code.size()}});
   DwarfWriter writer(wide, {});
   writer.add_unit(SettledUnit({.scopes = {{.name = {debug_name}, .entry = {entry}}},
-                             .scope_ranges = {{OffsetRange::of_size({entry}, code.size()), 0}}}),
+                               .scope_ranges = {{OffsetRange::of_size({entry}, code.size()), 0}}}),
                   [](ModuleOffset) { return true; });
   writer.finish(elf);
   return elf.finish();

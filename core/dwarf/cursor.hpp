@@ -6,7 +6,8 @@
 
 namespace symres::dwarf {
 
-// Reads forward through a section. A read past the end gives zero, and leaves the cursor failed and at the end.
+// Reads forward through a section. A read past the end gives zero, and leaves the cursor failed and at the
+// end.
 class Cursor {
  public:
   Cursor(Bytes section, uint64_t position, bool little_endian)
@@ -65,7 +66,8 @@ class Cursor {
     return text;
   }
 
-  // Reads the length that starts a unit or a table, and ends the cursor there. Returns the size of an offset in it.
+  // Reads the length that starts a unit or a table, and ends the cursor there. Returns the size of an offset
+  // in it.
   uint8_t enter_table() {
     uint64_t length = integer(4);
     const bool is_long = length == UINT32_MAX;

@@ -49,7 +49,8 @@ bool narrow_to_packaged_unit(Bytes index, uint64_t id, Sections& sections) {
 const Nesting& SharedUnit::nesting() {
   std::call_once(walked_, [&] {
     // Whoever reads this unit for its own sake reports its damage.
-    static_cast<void>(unit_.for_each_entry([&](const Entry& entry, size_t depth) { nesting_.note(entry, depth); }));
+    static_cast<void>(
+        unit_.for_each_entry([&](const Entry& entry, size_t depth) { nesting_.note(entry, depth); }));
   });
   return nesting_;
 }

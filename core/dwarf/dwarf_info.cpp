@@ -38,7 +38,8 @@ class DwarfInfo final : public DebugInfo {
     report(Unit::read(file().sections(), id, Unit::Reach::all_entries).map([&](const Unit& unit) {
       report(read_lines(unit, placement_, contents));
       const std::optional<Unit> split = unit.header().split_id ? split_unit_of(unit) : std::nullopt;
-      report(read_scopes(split ? *split : unit, file(), alternate_ ? &*alternate_ : nullptr, placement_, contents));
+      report(read_scopes(split ? *split : unit, file(), alternate_ ? &*alternate_ : nullptr, placement_,
+                         contents));
     }));
     return contents;
   }
@@ -79,7 +80,8 @@ class DwarfInfo final : public DebugInfo {
       // Entries for discarded code look like the terminator, so only the set's size ends it.
       while (!set.at_end()) {
         const LinkAddress low{set.integer(width)};
-        if (const auto range = placement_.code_range({low, low + set.integer(width)})) ranges.push_back({*range, unit});
+        if (const auto range = placement_.code_range({low, low + set.integer(width)}))
+          ranges.push_back({*range, unit});
       }
       start = set.position();
     }
@@ -88,8 +90,11 @@ class DwarfInfo final : public DebugInfo {
 
   // With -gsplit-dwarf the image keeps lines and addresses, and the functions are in a .dwo or .dwp.
   [[nodiscard]] std::optional<Unit> split_unit_of(const Unit& skeleton) const {
-    const auto text = [&](dw::Attribute name) { return skeleton.string_of(skeleton.find(skeleton.root(), name)); };
-    const std::string_view name = text(dw::DW_AT_dwo_name).value_or(text(dw::DW_AT_GNU_dwo_name).value_or(""));
+    const auto text = [&](dw::Attribute name) {
+      return skeleton.string_of(skeleton.find(skeleton.root(), name));
+    };
+    const std::string_view name =
+        text(dw::DW_AT_dwo_name).value_or(text(dw::DW_AT_GNU_dwo_name).value_or(""));
     const std::string_view folder = is_absolute(name) ? "" : text(dw::DW_AT_comp_dir).value_or("");
     std::optional<Unit> unit;
     const auto lock = lock_surroundings();

@@ -30,8 +30,8 @@ bool Value::is_constant() const {
 bool Value::is_local_reference() const { return form >= DW_FORM_ref1 && form <= DW_FORM_ref_udata; }
 
 bool Value::is_in_alternate() const {
-  return is_among(
-      form, {DW_FORM_GNU_ref_alt, DW_FORM_ref_sup4, DW_FORM_ref_sup8, DW_FORM_GNU_strp_alt, DW_FORM_strp_sup});
+  return is_among(form, {DW_FORM_GNU_ref_alt, DW_FORM_ref_sup4, DW_FORM_ref_sup8, DW_FORM_GNU_strp_alt,
+                         DW_FORM_strp_sup});
 }
 
 uint8_t size_of_form(uint64_t form, const Encoding& encoding) {

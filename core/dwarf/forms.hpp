@@ -15,7 +15,8 @@ struct Encoding {
   uint8_t offset_size = 4;
 };
 
-// An attribute's value, not yet looked up anywhere. For a string in place or a block, `number` is its position.
+// An attribute's value, not yet looked up anywhere. For a string in place or a block, `number` is its
+// position.
 struct Value {
   uint16_t form = 0;
   uint64_t number = 0;

@@ -45,9 +45,11 @@ FunctionNames::Declaration FunctionNames::declaration_of(Placed placed) const {
     Value origin;
     unit.for_each_attribute(placed.entry, [&](uint16_t attribute, Value value) {
       const bool is_linkage = attribute == dw::DW_AT_linkage_name || attribute == dw::DW_AT_MIPS_linkage_name;
-      if (attribute == dw::DW_AT_name && name.qualified.empty()) name.qualified = unit.string_of(value).value_or("");
+      if (attribute == dw::DW_AT_name && name.qualified.empty())
+        name.qualified = unit.string_of(value).value_or("");
       if (is_linkage && name.linkage.empty()) name.linkage = unit.string_of(value).value_or("");
-      if (attribute == dw::DW_AT_abstract_origin || (attribute == dw::DW_AT_specification && !origin)) origin = value;
+      if (attribute == dw::DW_AT_abstract_origin || (attribute == dw::DW_AT_specification && !origin))
+        origin = value;
       declaration.named.external |= attribute == dw::DW_AT_external && value.number != 0;
     });
     declaration.last = placed;

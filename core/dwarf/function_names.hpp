@@ -16,7 +16,8 @@ class FunctionNames {
   };
 
   // `alternate` may be null.
-  FunctionNames(const Unit& unit, const Nesting& nesting, DwarfFile& file, DwarfFile* alternate, StringPool& strings)
+  FunctionNames(const Unit& unit, const Nesting& nesting, DwarfFile& file, DwarfFile* alternate,
+                StringPool& strings)
       : unit_(unit), nesting_(nesting), file_(file), alternate_(alternate), strings_(strings) {}
 
   Named of_function(const Entry& entry) { return resolve({entry, &file_}); }

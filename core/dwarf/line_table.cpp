@@ -26,7 +26,8 @@ struct LineHeader {
 
 class FileListReader {
  public:
-  FileListReader(const Unit& unit, UnitContents& contents, const std::function<void(std::string_view)>& note_path)
+  FileListReader(const Unit& unit, UnitContents& contents,
+                 const std::function<void(std::string_view)>& note_path)
       : unit_(unit), contents_(contents), note_path_(note_path) {}
 
   void read(Cursor& cursor, const Encoding& encoding) {
@@ -100,7 +101,8 @@ class LineMachine {
       if (opcode >= header_.first_special) {
         const unsigned step = opcode - header_.first_special;
         advance(step / header_.line_range);
-        position_.line += static_cast<uint32_t>(header_.line_base + static_cast<int>(step % header_.line_range));
+        position_.line +=
+            static_cast<uint32_t>(header_.line_base + static_cast<int>(step % header_.line_range));
         add_row();
       } else if (opcode == 0) {
         run_extended(program);
@@ -172,7 +174,8 @@ class LineMachine {
         position_.column = static_cast<uint32_t>(program.unsigned_leb());
         break;
       default:
-        for (unsigned rest = header_.operand_counts.u8(opcode - 1U); rest != 0; --rest) program.unsigned_leb();
+        for (unsigned rest = header_.operand_counts.u8(opcode - 1U); rest != 0; --rest)
+          program.unsigned_leb();
     }
   }
 

@@ -23,7 +23,8 @@ struct Placement {
     CodeAttributes code;
     unit.for_each_attribute(entry, [&](uint16_t name, Value value) { code.note(name, value); });
     std::vector<Range<LinkAddress>> listed;
-    if (!unit.add_ranges(code, listed)) return fail("the ranges of the entry at {:#x} cannot be read", entry.offset);
+    if (!unit.add_ranges(code, listed))
+      return fail("the ranges of the entry at {:#x} cannot be read", entry.offset);
     std::vector<OffsetRange> ranges;
     for (const auto linked : listed) {
       if (const auto range = code_range(linked)) ranges.push_back(*range);

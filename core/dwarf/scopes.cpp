@@ -18,7 +18,8 @@ class ScopeReader {
         if (!open_.empty() && open_.back().depth + 1 == depth) open_.pop_back();
       } else if (entry.tag() == dw::DW_TAG_subprogram) {
         enter(entry, depth, entry.shape->has_code ? add_scope(entry, kNoIndex) : kNoIndex);
-      } else if (entry.tag() == dw::DW_TAG_inlined_subroutine && !open_.empty() && open_.back().scope != kNoIndex) {
+      } else if (entry.tag() == dw::DW_TAG_inlined_subroutine && !open_.empty() &&
+                 open_.back().scope != kNoIndex) {
         enter(entry, depth, add_scope(entry, open_.back().scope));
       }
     });

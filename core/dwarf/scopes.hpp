@@ -6,8 +6,8 @@
 
 namespace symres::dwarf {
 
-// Adds the unit's functions and the calls inlined into them. What precedes any damage is kept. `alternate` may be
-// null.
+// Adds the unit's functions and the calls inlined into them. What precedes any damage is kept. `alternate`
+// may be null.
 Result<void> read_scopes(const Unit& unit, DwarfFile& file, DwarfFile* alternate, const Placement& placement,
                          UnitContents& contents);
 

@@ -85,7 +85,8 @@ class Surveyor {
     require(dw::isUnitType(root.tag()) && header.encoding.address_size == image_.architecture().address_size,
             "a unit has a wrong header", header.offset);
     survey_.needs_other_files |= header.split_id.has_value();
-    survey_.is_plain_c &= root.tag() == dw::DW_TAG_compile_unit && is_c(unit.find(root, dw::DW_AT_language).number);
+    survey_.is_plain_c &=
+        root.tag() == dw::DW_TAG_compile_unit && is_c(unit.find(root, dw::DW_AT_language).number);
     survey_.units.push_back({header.offset, header.end - header.offset, code_of(unit, root)});
     bool is_closed = !root.shape->has_children;
     siblings_.clear();
@@ -139,7 +140,8 @@ class Surveyor {
       if (is_split && value.form == dw::DW_FORM_sec_offset)
         survey_.after_first_parts.push_back(after_first_range(unit, value.number));
     } else if (attribute == dw::DW_AT_location && value.form == dw::DW_FORM_sec_offset) {
-      const Bytes lists = image_.section(unit.header().encoding.version < 5 ? ".debug_loc" : ".debug_loclists");
+      const Bytes lists =
+          image_.section(unit.header().encoding.version < 5 ? ".debug_loc" : ".debug_loclists");
       require(value.number < lists.size(), "a list of locations is missing", entry.offset);
     }
     return {};

@@ -32,7 +32,7 @@ struct Survey {
   std::set<std::string> source_files;
 };
 
-// Fails at the first entry, reference, string or line table that is not sound. 
+// Fails at the first entry, reference, string or line table that is not sound.
 Result<Survey> survey(const Image& file, const Layout& layout, const Progress& progress);
 
 }  // namespace symres::dwarf

@@ -99,7 +99,8 @@ std::optional<std::string_view> Unit::string_of(Value value, std::optional<Bytes
     section = sections_.alternate_strings;
   } else if (value.is_string()) {
     section = sections_.strings;
-    position = item_of(sections_.string_offsets, string_offsets_base_, value.number, header_.encoding.offset_size);
+    position =
+        item_of(sections_.string_offsets, string_offsets_base_, value.number, header_.encoding.offset_size);
   } else {
     return std::nullopt;
   }

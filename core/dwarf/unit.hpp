@@ -22,7 +22,9 @@ struct Sections {
   Bytes alternate_strings;
   bool little_endian = true;
 
-  [[nodiscard]] Cursor at(Bytes section, uint64_t position) const { return {section, position, little_endian}; }
+  [[nodiscard]] Cursor at(Bytes section, uint64_t position) const {
+    return {section, position, little_endian};
+  }
 };
 
 struct UnitHeader {
@@ -66,12 +68,15 @@ class Unit {
   enum class Reach : uint8_t { root, all_entries };
 
   // A split unit takes its addresses from its `skeleton`.
-  static Result<Unit> read(const Sections& sections, uint64_t offset, Reach reach, const Unit* skeleton = nullptr);
+  static Result<Unit> read(const Sections& sections, uint64_t offset, Reach reach,
+                           const Unit* skeleton = nullptr);
 
   [[nodiscard]] const UnitHeader& header() const { return header_; }
   [[nodiscard]] const Sections& sections() const { return sections_; }
   [[nodiscard]] bool is_split() const { return is_split_; }
-  [[nodiscard]] bool holds(uint64_t offset) const { return offset >= header_.first_entry && offset < header_.end; }
+  [[nodiscard]] bool holds(uint64_t offset) const {
+    return offset >= header_.first_entry && offset < header_.end;
+  }
   [[nodiscard]] Entry root() const { return entry_at(header_.first_entry); }
   [[nodiscard]] Entry entry_at(uint64_t offset) const;
   [[nodiscard]] Value find(const Entry& entry, dw::Attribute name) const;
@@ -88,7 +93,8 @@ class Unit {
     }
   }
 
-  // Calls `visit(entry, depth)` in the order of the file, until the root ends. Fails at an entry that cannot be read.
+  // Calls `visit(entry, depth)` in the order of the file, until the root ends. Fails at an entry that cannot
+  // be read.
   template <typename Visit>
   Result<void> for_each_entry(Visit visit) const {
     Cursor cursor = cursor_at(header_.first_entry);
@@ -109,7 +115,8 @@ class Unit {
   }
 
   // Nothing if the value leads nowhere. A string in place is in `section`, by default that of the entries.
-  [[nodiscard]] std::optional<std::string_view> string_of(Value value, std::optional<Bytes> section = {}) const;
+  [[nodiscard]] std::optional<std::string_view> string_of(Value value,
+                                                          std::optional<Bytes> section = {}) const;
   // Adds the addresses of an entry's code. False if its list is damaged.
   bool add_ranges(const CodeAttributes& code, std::vector<Range<LinkAddress>>& ranges) const;
 
@@ -130,7 +137,8 @@ class Unit {
   }
 
   void read_bases(const Unit* skeleton);
-  [[nodiscard]] std::optional<uint64_t> item_of(Bytes table, uint64_t base, uint64_t index, unsigned width) const;
+  [[nodiscard]] std::optional<uint64_t> item_of(Bytes table, uint64_t base, uint64_t index,
+                                                unsigned width) const;
   [[nodiscard]] std::optional<uint64_t> address_of(Value value) const;
   bool add_range_pairs(uint64_t position, std::vector<Range<LinkAddress>>& ranges) const;
   bool add_range_list(uint64_t position, std::vector<Range<LinkAddress>>& ranges) const;

@@ -54,6 +54,12 @@ class SymbolConverter {
         descriptors_(image.architecture().machine == Machine::ppc64 ? image.layout().section_named(".opd")
                                                                     : nullptr) {}
 
+  [[nodiscard]] bool is_wanted(const SymbolRecord& record) const {
+    if (!claims_.window) return true;
+    const auto start = start_of(record);
+    return start && claims_.wants(*start, record.size);
+  }
+
   // Returns the claim, if the record names a function or an object.
   RawSymbol* add(const SymbolRecord& record, std::string_view name) {
     const auto start = start_of(record);
@@ -141,7 +147,9 @@ void claim_static_symbols(const ElfImage& image, SymbolClaims& claims) {
                                             }) ||
                         !image.eh_frame();
   SymbolConverter converter(image, complete ? Extent::to_next : Extent::unknown, claims);
+  claims.make_room_for(table.symbols.size());
   for (const SymbolRecord& record : table.symbols) {
+    if (!converter.is_wanted(record)) continue;
     // The assembler writes name@VERSION, and name@@VERSION for the default one.
     const std::string_view spelled = table.strings.c_string(record.name);
     const size_t at = from_pe ? std::string_view::npos : spelled.find('@');
@@ -155,6 +163,7 @@ void claim_static_symbols(const ElfImage& image, SymbolClaims& claims) {
 void claim_dynamic_symbols(const ElfImage& image, const DynamicTables& tables, SymbolClaims& claims) {
   SymbolConverter converter(image, Extent::unknown, claims);
   for (size_t i = 0; i < tables.symbols.size(); ++i) {
+    if (!converter.is_wanted(tables.symbols[i])) continue;
     RawSymbol* symbol = converter.add(tables.symbols[i], tables.strings.c_string(tables.symbols[i].name));
     const uint64_t index = image.integer(tables.version_indexes, i * 2, 2);
     const auto version = tables.version_names.find(static_cast<uint16_t>(index & abi::VERSYM_VERSION));

@@ -8,17 +8,18 @@
 namespace symres {
 
 DescriptorSource::DescriptorSource(FileDescriptor descriptor)
-    : descriptor_(std::move(descriptor)), buffer_(size_t{128} << 10, '\0') {
+    : descriptor_(std::move(descriptor)),
+      buffer_(std::make_unique_for_overwrite<decltype(buffer_)::element_type>()) {
   struct stat status = {};
   if (::fstat(descriptor_.get(), &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
 }
 
 Result<std::string_view> DescriptorSource::next() {
   while (true) {
-    const ssize_t count = ::read(descriptor_.get(), buffer_.data(), buffer_.size());
+    const ssize_t count = ::read(descriptor_.get(), buffer_->data(), buffer_->size());
     if (count >= 0) {
       position_ += count;
-      return std::string_view(buffer_.data(), count);
+      return std::string_view(buffer_->data(), count);
     }
     if (errno == EAGAIN) is_ready(std::chrono::hours(1));
     if (errno != EINTR && errno != EAGAIN) return fail("{}", system_error_text());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <memory>
 
@@ -36,7 +37,7 @@ class DescriptorSource final : public ByteSource {
 
  private:
   FileDescriptor descriptor_;
-  std::string buffer_;
+  std::unique_ptr<std::array<char, size_t{128} << 10>> buffer_;
   uint64_t size_ = 0;
   uint64_t position_ = 0;
 };

@@ -8,7 +8,9 @@ Result<void> read_line_batches(ByteSource& source,
                                const std::function<bool(std::span<const std::string_view>)>& take,
                                std::string_view line_ends) {
   constexpr size_t kLongestLine = size_t{1} << 20;
-  const auto is_end = [first = line_ends.front(), last = line_ends.back()](char c) { return c == first || c == last; };
+  const auto is_end = [first = line_ends.front(), last = line_ends.back()](char c) {
+    return c == first || c == last;
+  };
   std::string unfinished;
   std::vector<std::string_view> lines;
   while (true) {

@@ -164,7 +164,7 @@ std::optional<DebugFile> DebugFileFinder::find_alternate(const DebugFile& owner)
 }
 
 std::optional<DebugFile> DebugFileFinder::find_split_file(const std::string& recorded_path,
- const std::function<bool(const Image&)>& accept) {
+                                                          const std::function<bool(const Image&)>& accept) {
   const std::vector<std::string> names = {name_ + ".dwp", std::string(base_name(recorded_path))};
   std::vector<Candidate> paths;
   for (const std::string& folder : folders_) {

@@ -31,7 +31,7 @@ class DebugFileFinder {
   std::optional<DebugFile> find_alternate(const DebugFile& owner);
   // The .dwp or .dwo that `accept` takes.
   std::optional<DebugFile> find_split_file(const std::string& recorded_path,
- const std::function<bool(const Image&)>& accept);
+                                           const std::function<bool(const Image&)>& accept);
 
   [[nodiscard]] const std::vector<SearchStep>& steps() const { return steps_; }
   // Whether searching again could end differently.

@@ -8,8 +8,8 @@
 
 namespace symres {
 
-// A reader of one format of debug information. It says which unit holds an offset, and reads one unit. Threads may
-// call it at the same time.
+// A reader of one format of debug information. It says which unit holds an offset, and reads one unit.
+// Threads may call it at the same time.
 class DebugInfo {
  public:
   using UnitId = uint64_t;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -72,8 +73,20 @@ struct InstructionSetChange {
   bool thumb = false;
 };
 
-// Everything that a module's files claim, unsorted. Names point into those files or into `strings` and `buffers`.
+// Everything that a module's files claim, unsorted. Names point into those files or into `strings` and
+// `buffers`.
 struct SymbolClaims {
+  // If set, readers may leave out the symbols that wants() rules out.
+  std::optional<OffsetRange> window;
+  [[nodiscard]] bool wants(ModuleOffset start, uint64_t size = 0) const {
+    return !window || OffsetRange::of_size(start, std::max<uint64_t>(size, 1)).overlaps(*window);
+  }
+  // For the most that a reader is about to add. Memory that stays untouched costs nothing.
+  void make_room_for(uint64_t count) {
+    if (!window && symbols.size() + count > symbols.capacity())
+      symbols.reserve((symbols.size() + count) * 3 / 2);
+  }
+
   std::vector<RawSymbol> symbols;
   std::vector<FunctionBounds> bounds;
   std::vector<ModuleOffset> boundaries;  // Where one object file's contribution gives way to the next

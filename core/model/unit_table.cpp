@@ -51,7 +51,11 @@ struct RowList {
 
 template <typename Row>
 Row row_at(const PackedArray<uint32_t>& starts, const PackedArray<Row>& rows, uint64_t at) {
-  return rows[starts.count_while([at](uint32_t start) { return start <= at; }) - 1];
+  constexpr size_t kAhead = 96;
+  const size_t next = starts.count_while([at](uint32_t start) { return start <= at; });
+  starts.prefetch(next, kAhead);
+  rows.prefetch(next, kAhead);
+  return rows[next - 1];
 }
 
 }  // namespace
@@ -117,15 +121,16 @@ class UnitTable::Builder {
 
   // Readers give all calls of one function the same views.
   uint32_t number_of(const FunctionName& name) {
-    const auto [known, added] =
-        name_numbers_.try_emplace({name.qualified.data(), name.linkage.data()}, static_cast<uint32_t>(names_.size()));
+    const auto [known, added] = name_numbers_.try_emplace({name.qualified.data(), name.linkage.data()},
+                                                          static_cast<uint32_t>(names_.size()));
     if (added) names_.push_back({characters_.add(name.qualified), characters_.add(name.linkage)});
     return known->second;
   }
 
   // Only the files that are used are kept.
   uint64_t packed(SourcePosition position) {
-    if (position.file >= file_numbers_.size()) return pack_position({kNoIndex, position.line, position.column});
+    if (position.file >= file_numbers_.size())
+      return pack_position({kNoIndex, position.line, position.column});
     uint32_t& number = file_numbers_[position.file];
     if (number == kNoIndex) {
       number = static_cast<uint32_t>(files_.size());
@@ -155,8 +160,8 @@ Blob UnitTable::pack(const SettledUnit& unit) { return Builder(unit).build(); }
 
 UnitTable::UnitTable(Packed packed) : packed_(std::move(packed)) {
   PackedArray<Head> head;
-  Unpacker(packed_).take(head, line_starts_, line_rows_, scope_starts_, scope_rows_, scopes_, functions_, names_,
-                         files_, characters_);
+  Unpacker(packed_).take(head, line_starts_, line_rows_, scope_starts_, scope_rows_, scopes_, functions_,
+                         names_, files_, characters_);
   head_ = head[0];
 }
 

@@ -66,8 +66,8 @@ std::string demangle_here(std::string_view name, bool with_signature) {
   return result && result->size() <= limits::kLongestName ? std::move(*result) : "";
 }
 
-// How often the name can double in length as it is demangled, at most: once for each reference to an earlier part,
-// and several times for the expansion of a pack.
+// How often the name can double in length as it is demangled, at most: once for each reference to an earlier
+// part, and several times for the expansion of a pack.
 size_t possible_doublings(std::string_view name) {
   constexpr size_t kForPack = 5;
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
@@ -95,14 +95,16 @@ std::string demangle_safely(std::string_view name, bool with_signature) {
   constexpr size_t kHarmlessDoublings = 12;
   if (name.size() <= kLongestHarmless && possible_doublings(name) <= kHarmlessDoublings)
     return demangle_here(name, with_signature);
-  static HelperProcess helper([](std::string_view text) { return demangle_here(text.substr(1), text[0] == 's'); });
+  static HelperProcess helper(
+      [](std::string_view text) { return demangle_here(text.substr(1), text[0] == 's'); });
   return helper.ask((with_signature ? "s" : "-") + std::string(name)).value_or("");
 }
 
 std::string demangle(const RawName& raw, bool with_signature) {
   const std::string_view name = undecorated(raw);
   std::string result;
-  if (has_mangling_prefix(name) && name.size() <= kLongestMangledName) result = demangle_safely(name, with_signature);
+  if (has_mangling_prefix(name) && name.size() <= kLongestMangledName)
+    result = demangle_safely(name, with_signature);
   if (result.empty()) result = with_signature ? name : without_parameters(name);
   return result += raw.suffix;
 }

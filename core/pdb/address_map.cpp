@@ -14,13 +14,6 @@ AddressMap::AddressMap(const PdbFile& pdb, const Layout& image) {
   if (sections_.empty()) sections_ = image.sections;
 }
 
-std::optional<AddressMap::Original> AddressMap::original_of(SectionOffset place) const {
-  if (place.section == 0 || place.section > sections_.size()) return std::nullopt;
-  const OffsetRange section = sections_[place.section - 1].range;
-  if (place.offset >= section.size()) return std::nullopt;
-  return section.begin.value + place.offset;
-}
-
 std::optional<ModuleOffset> AddressMap::offset_of(Original original) const {
   if (moves_.empty()) return ModuleOffset{original};
   const Ranges ranges = ranges_of(original, 1);

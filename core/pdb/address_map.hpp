@@ -16,7 +16,12 @@ class AddressMap {
 
   AddressMap(const PdbFile& pdb, const Layout& image);
 
-  [[nodiscard]] std::optional<Original> original_of(SectionOffset place) const;
+  [[nodiscard]] bool has_moves() const { return !moves_.empty(); }
+  [[nodiscard]] std::optional<Original> original_of(SectionOffset place) const {
+    if (place.section == 0 || place.section > sections_.size()) return std::nullopt;
+    const OffsetRange section = sections_[place.section - 1].range;
+    return place.offset < section.size() ? std::optional(section.begin.value + place.offset) : std::nullopt;
+  }
   [[nodiscard]] std::optional<ModuleOffset> offset_of(Original original) const;
   [[nodiscard]] std::optional<ModuleOffset> offset_of(SectionOffset place) const;
   // Where the bytes of a range are now; those that were dropped are left out.

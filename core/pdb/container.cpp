@@ -10,11 +10,13 @@ Result<Container> Container::open(Blob file) {
   const Bytes bytes = file.bytes();
   const auto header = bytes.record<llvm::msf::SuperBlock>(0);
   if (!header) return fail("it is truncated inside its PDB header");
-  if (!bytes.starts_with({llvm::msf::Magic, sizeof llvm::msf::Magic}) || !llvm::msf::isValidBlockSize(header->BlockSize))
+  if (!bytes.starts_with({llvm::msf::Magic, sizeof llvm::msf::Magic}) ||
+      !llvm::msf::isValidBlockSize(header->BlockSize))
     return fail("it is a PDB from before Visual C++ 7, or its header is damaged");
   const uint64_t block_size = header->BlockSize;
   const uint64_t expected_size = block_size * header->NumBlocks;
-  if (bytes.size() < expected_size) return fail("it is truncated: it has {} bytes of {}", bytes.size(), expected_size);
+  if (bytes.size() < expected_size)
+    return fail("it is truncated: it has {} bytes of {}", bytes.size(), expected_size);
 
   Container container;
   container.file_ = std::move(file);
@@ -40,7 +42,9 @@ Result<Container> Container::open(Blob file) {
   return container;
 }
 
-uint64_t Container::size_of(uint32_t stream) const { return stream < streams_.size() ? streams_[stream].size : 0; }
+uint64_t Container::size_of(uint32_t stream) const {
+  return stream < streams_.size() ? streams_[stream].size : 0;
+}
 
 Blob Container::read(uint32_t stream, uint64_t offset, uint64_t size) const {
   return stream < streams_.size() ? read(streams_[stream], offset, size) : Blob();
@@ -52,7 +56,9 @@ Blob Container::read(const Stream& stream, uint64_t offset, uint64_t size) const
   std::string copy;
   while (copy.size() < size) {
     const uint64_t position = offset + copy.size();
-    const auto block = [&](uint64_t ahead) { return uint64_t{stream.blocks.u32(((position / block_size_) + ahead) * 4)}; };
+    const auto block = [&](uint64_t ahead) {
+      return uint64_t{stream.blocks.u32(((position / block_size_) + ahead) * 4)};
+    };
     const uint64_t start = (block(0) * block_size_) + (position % block_size_);
     uint64_t length = block_size_ - (position % block_size_);
     for (uint64_t ahead = 1; length < size - copy.size() && block(ahead) == block(0) + ahead; ++ahead)

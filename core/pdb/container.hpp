@@ -12,8 +12,8 @@ class Container {
   static Result<Container> open(Blob file);
 
   [[nodiscard]] uint64_t size_of(uint32_t stream) const;
-  // As much of the range as the stream has; nothing if there is no such stream. It is a copy only if its blocks
-  // lie apart.
+  // As much of the range as the stream has; nothing if there is no such stream. It is a copy only if its
+  // blocks lie apart.
   [[nodiscard]] Blob read(uint32_t stream, uint64_t offset = 0, uint64_t size = UINT64_MAX) const;
 
  private:

@@ -12,8 +12,8 @@ using enum llvm::codeview::SymbolKind;
 
 void claim_public(const GlobalSymbols& from, Bytes body, SymbolClaims& claims) {
   const auto start = from.addresses.offset_of(place_at(body, 4));
-  const std::string_view name = body.c_string(10);
-  if (!start || name.empty() || is_pe_edge_marker(name)) return;
+  const std::string_view name = start && claims.wants(*start) ? body.c_string(10) : "";
+  if (name.empty() || is_pe_edge_marker(name)) return;
   constexpr auto kCode =
       static_cast<uint32_t>(cv::PublicSymFlags::Code) | static_cast<uint32_t>(cv::PublicSymFlags::Function);
   const bool code = (body.u32(0) & kCode) != 0 && !is_pe_table_in_code(name);
@@ -27,7 +27,9 @@ void claim_public(const GlobalSymbols& from, Bytes body, SymbolClaims& claims) {
 
 void claim_sized_code(const GlobalSymbols& from, const Procedure& code, SymbolClaims& claims) {
   const AddressMap::Ranges parts = from.addresses.ranges_of(code.start, code.size);
-  if (parts.empty() || code.name.empty() || code.size == 0) return;
+  if (parts.empty() || code.name.empty() || code.size == 0 ||
+      !claims.wants(parts.front().begin, parts.front().size()))
+    return;
   claims.symbols.push_back({.name = {code.name},
                             .start = parts.front().begin,
                             .size = parts.front().size(),
@@ -36,15 +38,27 @@ void claim_sized_code(const GlobalSymbols& from, const Procedure& code, SymbolCl
                             .source = Source::pdb});
 }
 
-// A reference holds a checksum, the record's offset in its module, the module from one, and the name.
-void claim_referenced_procedure(const GlobalSymbols& from, Bytes reference, SymbolClaims& claims) {
+struct Reference {
+  Bytes name;
+  Blob procedure;  // The start of its record
+};
+
+// A reference holds a checksum, the record's offset in its module, the module from one, and the name. The
+// records lie all over the file, so each is asked for some time before it is read.
+Reference fetch_procedure(const PdbFile& pdb, Bytes reference) {
   const size_t module = reference.u16(8);
-  if (module == 0 || module > from.pdb.modules.size()) return;
+  if (module == 0 || module > pdb.modules.size()) return {};
   constexpr uint64_t kFixedPart = 39;
-  const Blob bytes =
-      from.pdb.container.read(from.pdb.modules[module - 1].stream, reference.u32(4), kFixedPart);
-  if (auto procedure = as_procedure({bytes.bytes().u16(2), bytes.bytes().slice(4)})) {
-    procedure->name = reference.c_string(10);
+  Blob record = pdb.container.read(pdb.modules[module - 1].stream, reference.u32(4), kFixedPart);
+  __builtin_prefetch(record.bytes().data());
+  __builtin_prefetch(record.bytes().slice(kFixedPart - 1).data());
+  return {reference.slice(10), std::move(record)};
+}
+
+void claim_procedure(const GlobalSymbols& from, const Reference& reference, SymbolClaims& claims) {
+  const Bytes record = reference.procedure.bytes();
+  if (auto procedure = as_procedure({record.u16(2), record.slice(4)})) {
+    procedure->name = reference.name.c_string(0);
     claim_sized_code(from, *procedure, claims);
   }
 }
@@ -68,10 +82,11 @@ void claim_trampoline(const GlobalSymbols& from, Bytes body, SymbolClaims& claim
 void claim_linker_code(const GlobalSymbols& from, SymbolClaims& claims) {
   for (const ModuleStream& module : from.pdb.modules) {
     if (module.lines_size != 0) continue;
-    for_each_record(claims.buffers.emplace_back(read_symbol_records(from.pdb, module)).bytes(), [&](const Record& record) {
-      if (record.kind == S_TRAMPOLINE) claim_trampoline(from, record.body, claims);
-      if (const auto thunk = as_thunk(record)) claim_sized_code(from, *thunk, claims);
-    });
+    for_each_record(claims.buffers.emplace_back(read_symbol_records(from.pdb, module)).bytes(),
+                    [&](const Record& record) {
+                      if (record.kind == S_TRAMPOLINE) claim_trampoline(from, record.body, claims);
+                      if (const auto thunk = as_thunk(record)) claim_sized_code(from, *thunk, claims);
+                    });
   }
 }
 
@@ -80,21 +95,29 @@ void claim_linker_code(const GlobalSymbols& from, SymbolClaims& claims) {
 void GlobalSymbols::claim_code(SymbolClaims& claims) const {
   const Bytes records = claims.buffers.emplace_back(pdb.container.read(pdb.symbol_records)).bytes();
   constexpr uint64_t kShortRecord = 32;
-  claims.symbols.reserve(claims.symbols.size() + (records.size() / kShortRecord));
+  claims.make_room_for(records.size() / kShortRecord);
+  std::vector<Reference> references;
+  const auto follow_references = [&] {
+    for (const Reference& reference : references) claim_procedure(*this, reference, claims);
+    references.clear();
+  };
   const bool whole = for_each_record(records, [&](const Record& record) {
+    constexpr size_t kFetchedAtOnce = 32;
     if (record.kind == S_PUB32) claim_public(*this, record.body, claims);
     if (record.kind == S_PROCREF || record.kind == S_LPROCREF)
-      claim_referenced_procedure(*this, record.body, claims);
+      references.push_back(fetch_procedure(pdb, record.body));
+    if (references.size() == kFetchedAtOnce) follow_references();
     claims.has_variables_in_code |= is_variable_in_code(record, addresses, layout);
   });
+  follow_references();
   if (!whole) warn("its global symbols are damaged, so names may be missing");
   claim_linker_code(*this, claims);
   claim_frame_bounds(pdb, addresses, claims);
-  for (const Contribution& contribution : pdb.read_contributions()) {
+  pdb.for_each_contribution([&](const Contribution& contribution) {
     for (const OffsetRange range : addresses.ranges_of(contribution.start, contribution.size)) {
-      claims.boundaries.push_back(range.end);
+      if (claims.wants(range.end)) claims.boundaries.push_back(range.end);
     }
-  }
+  });
 }
 
 void GlobalSymbols::claim_variables(Types& types, SymbolClaims& claims) const {
@@ -113,7 +136,8 @@ void GlobalSymbols::claim_variables(Types& types, SymbolClaims& claims) const {
   };
   for_each_record(pdb.container.read(pdb.symbol_records).bytes(), claim);
   // A function's static variables are listed only in its module.
-  for (const ModuleStream& module : pdb.modules) for_each_record(read_symbol_records(pdb, module).bytes(), claim);
+  for (const ModuleStream& module : pdb.modules)
+    for_each_record(read_symbol_records(pdb, module).bytes(), claim);
 }
 
 }  // namespace symres::pdb

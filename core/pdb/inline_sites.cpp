@@ -6,10 +6,10 @@ namespace symres::pdb {
 
 namespace cv = llvm::codeview;
 
-std::vector<LineSpan> decode_inline_site(Bytes annotations, SourcePosition first_line,
-                                         std::span<const AddressMap::Original> parts, size_t first_part,
-                                         ModuleLines& module) {
-  std::vector<LineSpan> spans;
+void decode_inline_site(Bytes annotations, SourcePosition first_line,
+                        std::span<const AddressMap::Original> parts, size_t first_part, ModuleLines& module,
+                        std::vector<LineSpan>& spans) {
+  spans.clear();
   AddressMap::Original base = parts[first_part];
   uint32_t offset = 0;
   SourcePosition position = first_line;
@@ -35,7 +35,7 @@ std::vector<LineSpan> decode_inline_site(Bytes annotations, SourcePosition first
         offset = step.U1;
         break;
       case ChangeCodeOffsetBase:
-        if (step.U1 >= parts.size()) return spans;
+        if (step.U1 >= parts.size()) return;
         base = parts[step.U1];
         offset = 0;
         open = false;
@@ -69,7 +69,6 @@ std::vector<LineSpan> decode_inline_site(Bytes annotations, SourcePosition first
         break;
     }
   }
-  return spans;
 }
 
 }  // namespace symres::pdb

@@ -29,6 +29,7 @@ ModuleLines::ModuleLines(Bytes subsections, Bytes names, const AddressMap& addre
     : names_(names), files_(files) {
   using Kind = cv::DebugSubsectionKind;
   std::vector<RangeMap<SourcePosition>::Entry> lines;
+  lines.reserve(subsections.size() / 8);
   for_each_subsection(subsections, Kind::FileChecksums, [&](Bytes body) { checksums_ = body; });
   for_each_subsection(subsections, Kind::Lines, [&](Bytes body) { read_lines(body, addresses, lines); });
   for_each_subsection(subsections, Kind::InlineeLines, [&](Bytes body) { read_inlinees(body); });
@@ -45,6 +46,7 @@ void ModuleLines::read_lines(Bytes body, const AddressMap& addresses,
   if (!start || !described_.insert(*start).second) return;
 
   std::vector<std::pair<uint32_t, SourcePosition>> rows;
+  rows.reserve(body.size() / 8);
   Bytes blocks = body.slice(sizeof *header);
   while (const auto block = blocks.record<cv::LineBlockFragmentHeader>(0)) {
     if (block->BlockSize < sizeof *block) break;
@@ -59,7 +61,7 @@ void ModuleLines::read_lines(Bytes body, const AddressMap& addresses,
     }
     blocks = blocks.slice(block->BlockSize);
   }
-  std::ranges::stable_sort(rows, {}, &std::pair<uint32_t, SourcePosition>::first);
+  radix_sort(rows, [](const auto& row) { return row.first; });
   for (size_t i = 0; i < rows.size(); ++i) {
     const uint32_t end =
         std::min<uint32_t>(i + 1 < rows.size() ? rows[i + 1].first : UINT32_MAX, header->CodeSize);

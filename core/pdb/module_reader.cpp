@@ -98,105 +98,168 @@ class FunctionCollector {
 // line of a site is its parent's line there. This flattens those levels into scopes and lines.
 class FunctionFlattener {
  public:
-  FunctionFlattener(const Function& function, ModuleLines& module, const AddressMap& addresses, Types& types,
-                    UnitContents& unit)
-      : function_(function), module_(module), addresses_(addresses), types_(types), unit_(unit) {}
+  FunctionFlattener(ModuleLines& module, const AddressMap& addresses, Types& types, UnitContents& unit)
+      : module_(module), addresses_(addresses), types_(types), unit_(unit) {}
 
-  void run() {
-    const auto entry = addresses_.offset_of(function_.part_starts.front());
+  void add(const Function& function) {
+    const auto entry = addresses_.offset_of(function.part_starts.front());
     if (!entry) return;
-    root_ = add_scope(
-        {.name = {function_.procedure.name}, .entry = *entry, .binding = function_.procedure.binding});
-    for (const InlineSite& site : function_.sites) decode(site);
-    for (size_t i = 0; i < function_.part_starts.size(); ++i) {
-      const Original begin = function_.part_starts[i];
-      for (const OffsetRange range : addresses_.ranges_of(begin, function_.part_sizes[i])) {
+    const std::string_view name = unit_.strings.keep(std::string(function.procedure.name));
+    root_ = add_scope({.name = {name}, .entry = *entry, .binding = function.procedure.binding}, kNoIndex);
+    for (size_t i = 0; i < function.part_starts.size(); ++i) {
+      for (const OffsetRange range : addresses_.ranges_of(function.part_starts[i], function.part_sizes[i]))
         unit_.scope_ranges.push_back({range, root_});
-      }
     }
-    emit_inlined_code();
+    levels_.clear();
+    site_lines_.clear();
+    for (const InlineSite& site : function.sites) decode(function, site);
+    emit_inlined_code(function);
   }
 
  private:
-  uint32_t add_scope(const Scope& scope) {
+  using Line = RangeMap<SourcePosition>::Entry;
+
+  // What is known of one site.
+  struct Level {
+    std::string_view name;
+    size_t first_line = 0;
+    size_t line_count = 0;
+    uint32_t last_scope = kNoIndex;
+  };
+
+  uint32_t add_scope(const Scope& scope, uint32_t earlier_of_site) {
     unit_.scopes.push_back(scope);
+    earlier_scopes_.push_back(earlier_of_site);
     return static_cast<uint32_t>(unit_.scopes.size() - 1);
   }
 
-  void decode(const InlineSite& site) {
-    std::vector<RangeMap<SourcePosition>::Entry> lines;
-    for (const LineSpan& span : decode_inline_site(site.annotations, module_.start_of_inlinee(site.inlinee),
-                                                   function_.part_starts, site.part, module_)) {
-      lines.push_back({{{span.begin}, {span.end}}, span.position});
-      site_ranges_.push_back({lines.back().range, static_cast<uint32_t>(site_lines_.size())});
+  void decode(const Function& function, const InlineSite& site) {
+    decode_inline_site(site.annotations, module_.start_of_inlinee(site.inlinee), function.part_starts,
+                       site.part, module_, spans_);
+    const size_t first = site_lines_.size();
+    bool in_order = true;
+    for (const LineSpan& span : spans_) {
+      if (span.end <= span.begin) continue;
+      in_order &= site_lines_.size() == first || site_lines_.back().range.end.value <= span.begin;
+      site_lines_.push_back({{{span.begin}, {span.end}}, span.position});
     }
-    site_lines_.emplace_back(std::move(lines));
+    if (!in_order) {
+      const RangeMap<SourcePosition> settled(
+          {site_lines_.begin() + static_cast<ptrdiff_t>(first), site_lines_.end()});
+      site_lines_.resize(first);
+      site_lines_.insert(site_lines_.end(), settled.entries().begin(), settled.entries().end());
+    }
+    levels_.push_back({types_.function_name(site.inlinee), first, site_lines_.size() - first});
   }
 
-  void emit_inlined_code() {
-    const auto deeper = [&](uint32_t a, uint32_t b) {
-      return function_.sites[a].depth > function_.sites[b].depth;
-    };
-    const RangeMap<uint32_t> innermost(std::move(site_ranges_), deeper);
-    for (const auto& [range, site] : innermost.entries()) {
-      std::vector<uint32_t> chain;
-      for (uint32_t level = site; level != kNoIndex; level = function_.sites[level].parent)
-        chain.push_back(level);
-      for (ModuleOffset at = range.begin; at < range.end && unit_.scopes.size() + unit_.lines.size() < limits::kMostItemsInUnit;) at = emit_piece({at, range.end}, chain);
+  [[nodiscard]] std::span<const Line> lines_of(const Level& level) const {
+    return std::span(site_lines_).subspan(level.first_line, level.line_count);
+  }
+
+  void emit_inlined_code(const Function& function) {
+    std::vector<RangeMap<uint32_t>::Entry> ranges;
+    ranges.reserve(site_lines_.size());
+    for (uint32_t site = 0; site < levels_.size(); ++site) {
+      for (const Line& line : lines_of(levels_[site])) {
+        if (!ranges.empty() && ranges.back().value == site && ranges.back().range.end == line.range.begin) {
+          ranges.back().range.end = line.range.end;
+        } else {
+          ranges.push_back({line.range, site});
+        }
+      }
     }
+    const auto deeper = [&](uint32_t a, uint32_t b) {
+      return function.sites[a].depth > function.sites[b].depth;
+    };
+    const RangeMap<uint32_t> innermost(std::move(ranges), deeper);
+    const auto has_room = [&] { return unit_.scopes.size() + unit_.lines.size() < limits::kMostItemsInUnit; };
+    for (const auto& [range, site] : innermost.entries()) {
+      chain_.clear();
+      for (uint32_t level = site; level != kNoIndex; level = function.sites[level].parent)
+        chain_.push_back(level);
+      for (ModuleOffset at = range.begin; at < range.end && has_room();) at = emit_piece({at, range.end});
+    }
+  }
+
+  // A site has a scope for each line of its parent that it has code under.
+  uint32_t scope_for(Level& level, uint32_t parent, SourcePosition call) {
+    constexpr int kMostTried = 32;
+    uint32_t scope = level.last_scope;
+    for (int tried = 0; scope != kNoIndex && tried < kMostTried; ++tried, scope = earlier_scopes_[scope]) {
+      if (unit_.scopes[scope].parent == parent && unit_.scopes[scope].call == call) return scope;
+    }
+    return level.last_scope =
+               add_scope({.name = {level.name}, .parent = parent, .call = call}, level.last_scope);
   }
 
   // Emits as much of `rest` as has one line at every level, and returns where that ends.
-  ModuleOffset emit_piece(OffsetRange rest, const std::vector<uint32_t>& chain) {
-    const auto position_in = [&rest](const RangeMap<SourcePosition>& lines) {
-      const auto following = lines.from(rest.begin);
+  ModuleOffset emit_piece(OffsetRange rest) {
+    const auto position_in = [&rest](std::span<const Line> lines) {
+      const auto ended = [&](const Line& line) { return line.range.end <= rest.begin; };
+      const std::span following(std::ranges::partition_point(lines, ended), lines.end());
       if (following.empty()) return SourcePosition();
       const bool inside = following.front().range.contains(rest.begin);
       rest.end = std::min(rest.end, inside ? following.front().range.end : following.front().range.begin);
       return inside ? following.front().value : SourcePosition();
     };
     uint32_t scope = root_;
-    SourcePosition position = position_in(module_.lines());
-    for (const uint32_t site : chain | std::views::reverse) {
-      const auto [known, added] = scopes_.try_emplace({site, scope, position});
-      if (added) {
-        const std::string_view name = types_.function_name(function_.sites[site].inlinee);
-        known->second = add_scope({.name = {name}, .parent = scope, .call = position});
-      }
-      scope = known->second;
-      position = position_in(site_lines_[site]);
+    SourcePosition position = position_in(module_.lines().entries());
+    for (const uint32_t site : chain_ | std::views::reverse) {
+      scope = scope_for(levels_[site], scope, position);
+      position = position_in(lines_of(levels_[site]));
     }
     for (const OffsetRange range : addresses_.ranges_of(rest.begin.value, rest.size())) {
-      unit_.scope_ranges.push_back({range, scope});
+      if (auto& last = unit_.scope_ranges;
+          !last.empty() && last.back().value == scope && last.back().range.end == range.begin) {
+        last.back().range.end = range.end;
+      } else {
+        unit_.scope_ranges.push_back({range, scope});
+      }
       unit_.lines.push_back({range, position});
     }
     return rest.end;
   }
 
-  const Function& function_;
   ModuleLines& module_;
   const AddressMap& addresses_;
   Types& types_;
   UnitContents& unit_;
   uint32_t root_ = 0;
-  std::vector<RangeMap<SourcePosition>> site_lines_;
-  std::vector<RangeMap<uint32_t>::Entry> site_ranges_;
-  std::map<std::tuple<uint32_t, uint32_t, SourcePosition>, uint32_t> scopes_;
+  std::vector<uint32_t> earlier_scopes_;  // By scope: the one before it of the same site
+  // Of the current function
+  std::vector<Level> levels_;
+  std::vector<Line> site_lines_;
+  std::vector<LineSpan> spans_;
+  std::vector<uint32_t> chain_;
 };
 
-// Adds the functions' own lines wherever no inlined code has claimed the bytes.
+// Adds the functions' own lines wherever no inlined code has claimed the bytes. They come out in order.
 void add_outer_lines(const ModuleLines& module, const AddressMap& addresses, UnitContents& unit) {
-  const RangeMap<SourcePosition> inlined(unit.lines);
-  for (const auto& [original, position] : module.lines().entries()) {
-    for (OffsetRange rest : addresses.ranges_of(original.begin.value, original.size())) {
-      for (const auto& taken : inlined.from(rest.begin)) {
-        if (taken.range.begin >= rest.end) break;
-        unit.lines.push_back({{rest.begin, taken.range.begin}, position});
-        rest.begin = taken.range.end;
-      }
-      unit.lines.push_back({rest, position});
+  const RangeMap<SourcePosition> inlined(std::exchange(unit.lines, {}));
+  std::vector<RangeMap<SourcePosition>::Entry> moved;
+  if (addresses.has_moves()) {
+    for (const auto& [original, position] : module.lines().entries()) {
+      for (const OffsetRange range : addresses.ranges_of(original.begin.value, original.size()))
+        moved.push_back({range, position});
     }
   }
+  const RangeMap<SourcePosition> placed(std::move(moved));
+  const auto outer = addresses.has_moves() ? placed.entries() : module.lines().entries();
+  unit.lines.reserve(outer.size() + (2 * inlined.entries().size()));
+  auto next = inlined.entries().begin();
+  ModuleOffset done;
+  const auto add_outer = [&](OffsetRange range, SourcePosition position) {
+    range.begin = std::max(range.begin, done);
+    if (!range.empty()) unit.lines.push_back({range, position});
+  };
+  for (const auto& [range, position] : outer) {
+    for (; next != inlined.entries().end() && next->range.begin < range.end; ++next) {
+      add_outer({range.begin, next->range.begin}, position);
+      done = unit.lines.emplace_back(*next).range.end;
+    }
+    add_outer(range, position);
+  }
+  unit.lines.insert(unit.lines.end(), next, inlined.entries().end());
 }
 
 }  // namespace
@@ -229,13 +292,9 @@ UnitContents read_module(const PdbFile& pdb, const ModuleStream& module, Bytes n
   }
 
   ModuleLines lines(subsections.bytes(), names, addresses, unit.files);
-  for (const auto& [start, function] : collector.functions()) {
-    FunctionFlattener(function, lines, addresses, types, unit).run();
-  }
+  FunctionFlattener flattener(lines, addresses, types, unit);
+  for (const auto& [start, function] : collector.functions()) flattener.add(function);
   add_outer_lines(lines, addresses, unit);
-  for (Scope& scope : unit.scopes) {
-    if (scope.parent == kNoIndex) scope.name.qualified = unit.strings.keep(std::string(scope.name.qualified));
-  }
   return unit;
 }
 

@@ -32,7 +32,8 @@ std::vector<ModuleStream> read_modules(Bytes list, const Container& container) {
   while (const auto header = list.record<raw::ModuleInfoHeader>(0)) {
     const uint16_t stream = taken[header->ModDiStream] ? UINT16_MAX : uint16_t{header->ModDiStream};
     taken[stream] = container.size_of(stream) != 0;
-    modules.push_back({stream, header->SymBytes, uint64_t{header->SymBytes} + header->C11Bytes, header->C13Bytes});
+    modules.push_back(
+        {stream, header->SymBytes, uint64_t{header->SymBytes} + header->C11Bytes, header->C13Bytes});
     uint64_t size = sizeof *header;
     for (int name = 0; name < 2; ++name) size += list.c_string(size).size() + 1;
     list = list.slice(align_up(size, 4));
@@ -54,7 +55,8 @@ Result<void> read_dbi_substreams(const raw::DbiStreamHeader& header, PdbFile& pd
   pdb.modules = read_modules(substream(0).bytes(), pdb.container);
   pdb.contributions = {{starts[1]}, {starts[2]}};
   const Blob streams = substream(6);
-  for (uint64_t at = 0; streams.bytes().holds(at, 2); at += 2) pdb.debug_streams.push_back(streams.bytes().u16(at));
+  for (uint64_t at = 0; streams.bytes().holds(at, 2); at += 2)
+    pdb.debug_streams.push_back(streams.bytes().u16(at));
   return {};
 }
 
@@ -71,7 +73,8 @@ Result<PdbFile> read_pdb_file(Blob file) {
   pdb.names = find_named_stream(info.bytes(), "/names");
 
   // Tools that add to a PDB raise the age in its info stream. The image knows the DBI stream's.
-  const auto dbi = pdb.container.read(raw::StreamDBI, 0, sizeof(raw::DbiStreamHeader)).bytes()
+  const auto dbi = pdb.container.read(raw::StreamDBI, 0, sizeof(raw::DbiStreamHeader))
+                       .bytes()
                        .record<raw::DbiStreamHeader>(0);
   const uint32_t age = dbi && dbi->Age != 0 ? dbi->Age : info_header->Age;
   pdb.identity =
@@ -84,16 +87,20 @@ Result<PdbFile> read_pdb_file(Blob file) {
   return pdb;
 }
 
-std::vector<Contribution> PdbFile::read_contributions() const {
-  const Blob stream = container.read(raw::StreamDBI, contributions.begin.value, contributions.size());
-  const Bytes list = stream.bytes();
-  const uint64_t stride =
-      list.u32(0) == raw::DbiSecContribV2 ? sizeof(raw::SectionContrib2) : sizeof(raw::SectionContrib);
-  std::vector<Contribution> all;
-  all.reserve(list.size() / stride);
-  for (uint64_t at = 4; const auto entry = list.record<raw::SectionContrib>(at); at += stride)
-    all.push_back({{entry->ISect, static_cast<uint32_t>(entry->Off)}, static_cast<uint32_t>(entry->Size), entry->Imod});
-  return all;
+void PdbFile::for_each_contribution(const std::function<void(const Contribution&)>& visit) const {
+  constexpr uint64_t kAtOnce = 1024;
+  const bool is_new =
+      container.read(raw::StreamDBI, contributions.begin.value, 4).bytes().u32(0) == raw::DbiSecContribV2;
+  const uint64_t stride = is_new ? sizeof(raw::SectionContrib2) : sizeof(raw::SectionContrib);
+  for (FileOffset start = contributions.begin + 4; start < contributions.end;
+       start = start + (stride * kAtOnce)) {
+    const Blob list =
+        container.read(raw::StreamDBI, start.value, std::min(stride * kAtOnce, contributions.end - start));
+    for (uint64_t at = 0; const auto entry = list.bytes().record<raw::SectionContrib>(at); at += stride)
+      visit({{entry->ISect, static_cast<uint32_t>(entry->Off)},
+             static_cast<uint32_t>(entry->Size),
+             entry->Imod});
+  }
 }
 
 Blob PdbFile::read_debug_stream(raw::DbgHeaderType type) const {

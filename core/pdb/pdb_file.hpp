@@ -38,7 +38,7 @@ struct PdbFile {
   Range<FileOffset> contributions;  // In the DBI stream
   std::vector<uint16_t> debug_streams;
 
-  [[nodiscard]] std::vector<Contribution> read_contributions() const;
+  void for_each_contribution(const std::function<void(const Contribution&)>& visit) const;
   [[nodiscard]] Blob read_debug_stream(llvm::pdb::DbgHeaderType type) const;
   [[nodiscard]] std::vector<Region> read_sections(llvm::pdb::DbgHeaderType type) const;
 };

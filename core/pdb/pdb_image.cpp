@@ -10,10 +10,7 @@ namespace {
 class PdbInfo final : public DebugInfo {
  public:
   PdbInfo(std::shared_ptr<const PdbFile> pdb, const Layout& layout, Warn warn)
-      : pdb_(std::move(pdb)),
-        layout_(layout),
-        warn_(std::move(warn)),
-        addresses_(*pdb_, layout) {}
+      : pdb_(std::move(pdb)), layout_(layout), warn_(std::move(warn)), addresses_(*pdb_, layout) {}
 
   [[nodiscard]] Source source() const override { return Source::pdb; }
   void claim_symbols(SymbolClaims& claims) override { globals().claim_code(claims); }
@@ -25,14 +22,13 @@ class PdbInfo final : public DebugInfo {
 
   UnitRanges read_unit_ranges() override {
     UnitRanges ranges;
-    const std::vector<Contribution> contributions = pdb_->read_contributions();
-    for (const Contribution& contribution : contributions) {
-      if (contribution.module >= pdb_->modules.size()) continue;
+    pdb_->for_each_contribution([&](const Contribution& contribution) {
+      if (contribution.module >= pdb_->modules.size()) return;
       for (const OffsetRange range : addresses_.ranges_of(contribution.start, contribution.size)) {
         if (layout_.is_code(range.begin)) ranges.push_back({range, contribution.module});
       }
-    }
-    if (!contributions.empty()) return ranges;
+    });
+    if (pdb_->contributions.size() > 4) return ranges;
     // Nothing says which module holds what, so each is asked.
     for (UnitId module = 0; module < pdb_->modules.size(); ++module) {
       for (const auto& scope : read_unit(module).scope_ranges) ranges.push_back({scope.range, module});

@@ -22,6 +22,10 @@ std::optional<Binding> binding_of(uint8_t storage_class) {
   }
 }
 
+std::optional<llvm::object::coff_symbol16> raw_symbol_at(const Headers& headers, uint64_t index) {
+  return headers.symbols.record<llvm::object::coff_symbol16>(index * coff::Symbol16Size);
+}
+
 std::optional<CoffSymbol> take_symbol(const Headers& headers, uint64_t& index) {
   auto symbol = coff_symbol_at(headers, index);
   if (symbol) index += 1U + symbol->auxiliary_records;
@@ -40,7 +44,7 @@ bool lists_local_symbols(const Headers& headers) {
 
 std::optional<CoffSymbol> coff_symbol_at(const Headers& headers, uint64_t index) {
   const Bytes bytes = headers.symbols.slice(index * coff::Symbol16Size);
-  const auto raw = bytes.record<llvm::object::coff_symbol16>(0);
+  const auto raw = raw_symbol_at(headers, index);
   if (!raw) return std::nullopt;
   const uint16_t number = raw->SectionNumber;
   const bool in_section = number >= 1 && number <= headers.sections.size();
@@ -58,7 +62,8 @@ std::optional<CoffSymbol> coff_symbol_at(const Headers& headers, uint64_t index)
 
 std::optional<uint32_t> image_base_symbol(const Headers& headers) {
   constexpr uint64_t kSectionNumberField = 12;
-  // Runs whenever a PE is opened. Linkers put their own symbols last, and no auxiliary record passes for this one.
+  // Runs whenever a PE is opened. Linkers put their own symbols last, and no auxiliary record passes for this
+  // one.
   for (uint64_t at = align_down(headers.symbols.size(), coff::Symbol16Size); at != 0;) {
     at -= coff::Symbol16Size;
     if (headers.symbols.u16(at + kSectionNumberField) != UINT16_MAX) continue;
@@ -72,11 +77,16 @@ void claim_coff_symbols(const Headers& headers, const Layout& layout, SymbolClai
   const Decoration decoration =
       headers.architecture.machine == Machine::x86 ? Decoration::x86_symbol : Decoration::none;
   const Extent extent = lists_local_symbols(headers) ? Extent::to_next : Extent::unknown;
-  for (uint64_t next = 0; const auto symbol = take_symbol(headers, next);) {
-    if (!symbol->section) continue;
-    const Region& section = layout.sections[*symbol->section];
-    const ModuleOffset start = section.range.begin + symbol->value;
-    if (!section.range.contains(start) || section.name.starts_with(".debug")) continue;
+  claims.make_room_for(headers.symbols.size() / coff::Symbol16Size / 2);
+  for (uint64_t next = 0; const auto raw = raw_symbol_at(headers, next);
+       next += 1U + raw->NumberOfAuxSymbols) {
+    const size_t number = uint16_t{raw->SectionNumber};
+    if (number == 0 || number > layout.sections.size()) continue;
+    const Region& section = layout.sections[number - 1];
+    const ModuleOffset start = section.range.begin + raw->Value;
+    if (!claims.wants(start) || !section.range.contains(start) || section.name.starts_with(".debug"))
+      continue;
+    const auto symbol = coff_symbol_at(headers, next);
     const auto binding = binding_of(symbol->storage_class);
 
     // The type decides first: GCC gives some static functions the auxiliary record that otherwise

@@ -12,7 +12,7 @@ struct Export {
   bool forwarded = false;
 };
 
-std::vector<Export> read_exports(const PeImage& image) {
+std::vector<Export> read_exports(const PeImage& image, const SymbolClaims& wanted = {}) {
   const Directory directory = image.headers().directories[llvm::COFF::EXPORT_TABLE];
   const auto table = image.bytes_at(directory.start).record<llvm::object::export_directory_table_entry>(0);
   if (!directory.present() || !table) return {};
@@ -26,13 +26,14 @@ std::vector<Export> read_exports(const PeImage& image) {
   std::vector<Export> exports;
   const auto add = [&](uint64_t index, std::string_view name) {
     const ModuleOffset target{targets.u32(index * 4)};
-    if (target.value == 0) return;  // A hole between ordinals
+    if (target.value == 0 || !wanted.wants(target)) return;  // A hole between ordinals
     const bool forwarded = OffsetRange::of_size(directory.start, directory.size).contains(target);
     exports.push_back({name, table->OrdinalBase + index, target, forwarded});
   };
   std::vector<bool> named(targets.size() / 4);
   for (uint64_t i = 0; i < std::min(names.size() / 4, indexes.size() / 2); ++i) {
     const uint16_t index = indexes.u16(i * 2);
+    if (!wanted.wants({targets.u32(uint64_t{index} * 4)})) continue;
     const std::string_view name = image.bytes_at({names.u32(i * 4)}).c_string(0);
     if (index >= named.size() || name.empty()) continue;
     named[index] = true;
@@ -52,7 +53,7 @@ std::string name_or_ordinal(const Export& entry) {
 
 void claim_exports(const PeImage& image, SymbolClaims& claims) {
   const bool arm = image.architecture().machine == Machine::arm;
-  for (const Export& entry : read_exports(image)) {
+  for (const Export& entry : read_exports(image, claims)) {
     if (entry.forwarded) continue;
     const bool code = image.layout().is_code(entry.target);
     const bool thumb = arm && code && entry.target.value % 2 != 0;

@@ -83,17 +83,18 @@ void claim_imports(const PeImage& image, SymbolClaims& claims) {
                               .thumb = image.architecture().machine == Machine::arm});
   };
   for (const Thunk& thunk :
-       find_jump_thunks(image, [&](ModuleOffset slot) { return imports.contains(slot); })) {
+       find_jump_thunks(image, [&](ModuleOffset slot) { return imports.contains(slot); }, claims.window)) {
     claim_thunk(thunk);
   }
   for (const auto& [slot, import] : imports) {
-    claims.symbols.push_back({.name = {claims.strings.keep(fmt::format("__imp_{}", import.name))},
-                              .start = slot,
-                              .size = image.architecture().address_size,
-                              .extent = Extent::sized,
-                              .kind = SymbolKind::data,
-                              .binding = Binding::local,
-                              .source = Source::stub});
+    if (claims.wants(slot, image.architecture().address_size))
+      claims.symbols.push_back({.name = {claims.strings.keep(fmt::format("__imp_{}", import.name))},
+                                .start = slot,
+                                .size = image.architecture().address_size,
+                                .extent = Extent::sized,
+                                .kind = SymbolKind::data,
+                                .binding = Binding::local,
+                                .source = Source::stub});
     if (!import.delayed) continue;
     if (const auto loader = find_delay_load_thunk(image, slot)) claim_thunk(*loader);
   }

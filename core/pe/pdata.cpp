@@ -14,7 +14,7 @@ void claim_x64(const FunctionTable& table, std::vector<FunctionBounds>& bounds) 
   for (size_t i = 0; i < table.size(); ++i) {
     const OffsetRange range = table.at(i).range;
     if (range.empty() || range.begin.value == 0) continue;
-    const ModuleOffset entry = table.chain_of(table.at(i)).back().range.begin;
+    const ModuleOffset entry = table.entry_of(table.at(i));
     if (bounds.size() > first && bounds.back().entry == entry && bounds.back().range.end == range.begin) {
       bounds.back().range.end = range.end;
     } else {

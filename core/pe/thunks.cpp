@@ -47,6 +47,20 @@ void find_x86_thunks(const PeImage& image, const Region& section,
   }
 }
 
+// With room for the neighbours by which a thunk is judged.
+Region part_around(Region section, OffsetRange window) {
+  constexpr uint64_t kMargin = 64;
+  const auto position = [&](ModuleOffset at) {
+    return at < section.range.begin ? 0 : at - section.range.begin;
+  };
+  const uint64_t first = align_down(std::max(position(window.begin), kMargin) - kMargin, 4);
+  const uint64_t end = std::min(position(window.end) + kMargin, section.file_size);
+  section.range.begin = section.range.begin + first;
+  section.file_offset = section.file_offset + first;
+  section.file_size = std::max(first, end) - first;
+  return section;
+}
+
 // adrp x16, page; ldr x16, [x16, offset]; br x16
 std::optional<ModuleOffset> arm64_thunk_slot(Bytes code, ModuleOffset at) {
   if (!arm64::is_adrp_x16(code.u32(0)) || (code.u32(4) & 0xffc003ff) != 0xf9400210 ||
@@ -65,11 +79,15 @@ std::optional<ModuleOffset> thumb_thunk_slot(Bytes code, const PeImage& image) {
 
 }  // namespace
 
-std::vector<Thunk> find_jump_thunks(const PeImage& image, const std::function<bool(ModuleOffset)>& is_slot) {
+std::vector<Thunk> find_jump_thunks(const PeImage& image, const std::function<bool(ModuleOffset)>& is_slot,
+                                    std::optional<OffsetRange> window) {
   std::vector<Thunk> thunks;
   const Machine machine = image.architecture().machine;
-  for (const Region& section : image.layout().sections) {
-    if (!section.executable) continue;
+  uint64_t searched = 0;
+  for (const Region& whole : image.layout().sections) {
+    // Sections that share their bytes could make a small file endless.
+    if (!whole.executable || (searched += image.contents_of(whole).size()) > image.file().size()) continue;
+    const Region section = window ? part_around(whole, *window) : whole;
     if (machine == Machine::x86 || machine == Machine::x86_64) {
       find_x86_thunks(image, section, is_slot, thunks);
     } else if (machine == Machine::arm || machine == Machine::arm64) {

@@ -12,7 +12,8 @@ struct Thunk {
 };
 
 // Finds the linker's "jump to what this import slot holds" in all code sections.
-std::vector<Thunk> find_jump_thunks(const PeImage& image, const std::function<bool(ModuleOffset)>& is_slot);
+std::vector<Thunk> find_jump_thunks(const PeImage& image, const std::function<bool(ModuleOffset)>& is_slot,
+                                    std::optional<OffsetRange> window);
 
 // The code that a delay-import slot points at until its first call.
 std::optional<Thunk> find_delay_load_thunk(const PeImage& image, ModuleOffset slot);

@@ -69,18 +69,24 @@ std::optional<RuntimeFunction> FunctionTable::find(ModuleOffset offset) const {
   return std::nullopt;
 }
 
-std::vector<RuntimeFunction> FunctionTable::chain_of(RuntimeFunction entry) const {
-  std::vector<RuntimeFunction> chain = {entry};
-  while (chain.size() < kMaxChainLength) {
-    Bytes parent = image_.bytes_at({align_down(chain.back().info.value, 2)});
-    if (!is_alias(chain.back())) {
-      if (((parent.u8(0) >> 3) & llvm::Win64EH::UNW_ChainInfo) == 0) break;
-      parent = parent.slice(4 + (align_up(parent.u8(2), 2) * 2));
-    }
-    if (!parent.holds(0, kEntrySize)) break;
-    chain.push_back(entry_in(parent));
+std::optional<RuntimeFunction> FunctionTable::parent_of(RuntimeFunction entry) const {
+  Bytes parent = image_.bytes_at({align_down(entry.info.value, 2)});
+  if (!is_alias(entry)) {
+    if (((parent.u8(0) >> 3) & llvm::Win64EH::UNW_ChainInfo) == 0) return std::nullopt;
+    parent = parent.slice(4 + (align_up(parent.u8(2), 2) * 2));
   }
+  return parent.holds(0, kEntrySize) ? std::optional(entry_in(parent)) : std::nullopt;
+}
+
+std::vector<RuntimeFunction> FunctionTable::chain_of(RuntimeFunction entry) const {
+  std::vector<RuntimeFunction> chain;
+  for (std::optional link = entry; link && chain.size() < kMaxChainLength; link = parent_of(*link))
+    chain.push_back(*link);
   return chain;
+}
+
+ModuleOffset FunctionTable::entry_of(RuntimeFunction part) const {
+  return parent_of(part) ? chain_of(part).back().range.begin : part.range.begin;
 }
 
 std::optional<UnwindInfo> FunctionTable::decode(RuntimeFunction entry) const {

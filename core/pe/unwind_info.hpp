@@ -54,10 +54,14 @@ class FunctionTable {
 
   // The entry and those that it continues, up to the one for the function's start.
   [[nodiscard]] std::vector<RuntimeFunction> chain_of(RuntimeFunction entry) const;
+  // Where the function is entered that this is a part of.
+  [[nodiscard]] ModuleOffset entry_of(RuntimeFunction part) const;
   // Nothing if the record is damaged.
   [[nodiscard]] std::optional<UnwindInfo> decode(RuntimeFunction entry) const;
 
  private:
+  [[nodiscard]] std::optional<RuntimeFunction> parent_of(RuntimeFunction entry) const;
+
   const Image& image_;
   Bytes entries_;
   bool whole_ = false;

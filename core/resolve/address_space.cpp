@@ -13,22 +13,26 @@ const PlacedModule::Opening& PlacedModule::open() const {
 }
 
 Location PlacedModule::locate(FrameAddress address, NameStyle style) const {
-  Location location{.address = address.given(),
-                    .return_address = address.is_return_address(),
-                    .module = open() ? open()->module->name() : description_.name,
-                    .format = description_.format,
-                    .offset = offset_of(address.given())};
+  Location location;
+  locate(address, style, location);
+  return location;
+}
+
+void PlacedModule::locate(FrameAddress address, NameStyle style, Location& location) const {
   const Opening& opened = open();
   if (!opened) {
-    location.miss = opened.error();
-    return location;
+    location = {.module = description_.name, .format = description_.format, .miss = opened.error()};
+  } else {
+    Module& module = *opened->module;
+    if (location.module != module.name()) location.module = module.name();
+    location.format = module.image().format();
+    location.match = opened->match;
+    const bool has_thumb_bit = module.image().architecture().machine == Machine::arm;
+    module.explain(offset_of(address.instruction(has_thumb_bit)), style, location);
   }
-  Module& module = *opened->module;
-  location.format = module.image().format();
-  location.match = opened->match;
-  const bool has_thumb_bit = module.image().architecture().machine == Machine::arm;
-  module.explain(offset_of(address.instruction(has_thumb_bit)), style, location);
-  return location;
+  location.address = address.given();
+  location.return_address = address.is_return_address();
+  location.offset = offset_of(address.given());
 }
 
 void download_debug_files(const std::vector<const PlacedModule*>& modules, Downloader& downloader) {
@@ -40,18 +44,26 @@ void download_debug_files(const std::vector<const PlacedModule*>& modules, Downl
 }
 
 Location AddressSpace::locate(FrameAddress address, NameStyle style) const {
+  Location location;
+  locate(address, style, location);
+  return location;
+}
+
+void AddressSpace::locate(FrameAddress address, NameStyle style, Location& location) const {
   const auto holds = [&](const PlacedModule& module) { return module.holds(address.instruction()); };
   const auto first = std::ranges::find_if(modules_, holds);
   const auto second = first == modules_.end() ? first : std::find_if(first + 1, modules_.end(), holds);
-  if (first != modules_.end() && second == modules_.end()) return first->locate(address, style);
-  Location location{.address = address.given(),
-                    .return_address = address.is_return_address(),
-                    .miss = Miss{Reason::no_module}};
+  if (first != modules_.end() && second == modules_.end()) {
+    first->locate(address, style, location);
+    return;
+  }
+  location = {.address = address.given(),
+              .return_address = address.is_return_address(),
+              .miss = Miss{Reason::no_module}};
   if (first != modules_.end()) {
     location.miss->detail = fmt::format("{} and {} overlap here; give each its base with FILE@BASE",
                                         first->description().name, second->description().name);
   }
-  return location;
 }
 
 void AddressSpace::prepare(std::span<const RuntimeAddress> addresses) const {

@@ -40,6 +40,8 @@ class PlacedModule {
 
   const Opening& open() const;
   [[nodiscard]] Location locate(FrameAddress address, NameStyle style) const;
+  // The same, in the memory of an earlier answer.
+  void locate(FrameAddress address, NameStyle style, Location& location) const;
 
  private:
   Description description_;
@@ -58,6 +60,7 @@ class AddressSpace {
 
   // Refuses to choose between modules that overlap there.
   [[nodiscard]] Location locate(FrameAddress address, NameStyle style) const;
+  void locate(FrameAddress address, NameStyle style, Location& location) const;
   // Makes locate() quicker for these, by reading for them on all cores.
   void prepare(std::span<const RuntimeAddress> addresses) const;
 

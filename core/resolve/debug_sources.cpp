@@ -54,9 +54,11 @@ bool DebugSources::notice_changes() {
   const auto lock = lock_surroundings();
   // Of the split files, the one that was just read is among the last.
   constexpr size_t kLatest = 8;
-  const std::span<const DebugFile> latest = std::span(split_files_).last(std::min(split_files_.size(), kLatest));
+  const std::span<const DebugFile> latest =
+      std::span(split_files_).last(std::min(split_files_.size(), kLatest));
   for (const auto files : {std::span<const DebugFile>(files_), latest}) {
-    const auto changed = std::ranges::find_if(files, [](const DebugFile& file) { return file.image->has_changed(); });
+    const auto changed =
+        std::ranges::find_if(files, [](const DebugFile& file) { return file.image->has_changed(); });
     if (changed == files.end() || !changed_file_.empty()) continue;
     changed_file_ = changed->path;
     had_faults_ = true;
@@ -110,8 +112,9 @@ const Image* DebugSources::symbol_table_image() const {
 
 void DebugSources::claim_symbols(SymbolClaims& claims, bool with_variables) const {
   if (const Image* holder = symbol_table_image()) {
-    holder->claim_symbol_table(claims);
     const uint64_t shift = holder->layout().base.address - base_in_debug_file(*image_.image, *holder);
+    if (shift != 0) claims.window.reset();
+    holder->claim_symbol_table(claims);
     for (RawSymbol& symbol : claims.symbols) symbol.start = symbol.start + shift;
     for (ModuleOffset& boundary : claims.boundaries) boundary = boundary + shift;
     for (InstructionSetChange& change : claims.instruction_sets) change.start = change.start + shift;

@@ -19,7 +19,8 @@ class DebugSources {
   [[nodiscard]] const std::vector<std::unique_ptr<DebugInfo>>& debug_info() const { return debug_info_; }
   void claim_symbols(SymbolClaims& claims, bool with_variables) const;
 
-  // The image and the debug files that the search found; then those of split DWARF that reading units has found.
+  // The image and the debug files that the search found; then those of split DWARF that reading units has
+  // found.
   [[nodiscard]] const std::vector<DebugFile>& files() const { return files_; }
   [[nodiscard]] const std::vector<DebugFile>& split_files() const { return split_files_; }
   // Whether one of them has been written to since it was opened. Any thread may call these two.

@@ -6,8 +6,8 @@
 #include "core/cache/cache.hpp"
 #include "core/cache/paged.hpp"
 
-// An entry starts with the paths and stamps of the split DWARF files, which only reading every unit finds. The
-// tables follow.
+// An entry starts with the paths and stamps of the split DWARF files, which only reading every unit finds.
+// The tables follow.
 namespace symres {
 
 Index::Index(const std::string& module_name, const std::string& place, const DebugSources& sources, Warn warn)
@@ -20,9 +20,9 @@ Index::Index(const std::string& module_name, const std::string& place, const Deb
   key_ = kOwnStamp;
   for (const DebugFile& file : sources.files()) {
     if (file.image->mapping() == nullptr) {
- key_.clear();
- break;
-}
+      key_.clear();
+      break;
+    }
     // The headers are for file systems whose times cannot be trusted.
     key_ += fmt::format("\n{} {} {}", file.image->mapping()->stamp(), file.image->identity().debug_id,
                         file.image->file().slice(0, kPageSize).text());
@@ -47,7 +47,8 @@ Packed Index::load() {
 }
 
 void Index::discard() {
-  warn_(fmt::format("{}: this index is damaged, so it is removed and the module's own files are read", path_));
+  warn_(
+      fmt::format("{}: this index is damaged, so it is removed and the module's own files are read", path_));
   ::unlink(path_.c_str());
   path_.clear();
 }

@@ -4,8 +4,8 @@
 
 namespace symres {
 
-// The place in the cache for one module's saved tables. An entry there is used only with the very files that it
-// was made from, and only by the program that made it.
+// The place in the cache for one module's saved tables. An entry there is used only with the very files that
+// it was made from, and only by the program that made it.
 class Index {
  public:
   // `place` says where the module is; a rebuilt module's index replaces the old one.

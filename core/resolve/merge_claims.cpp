@@ -14,11 +14,17 @@ bool is_code_claim(const RawSymbol& claim) { return claim.kind != SymbolKind::da
 
 class Merger {
  public:
-  Merger(const Image& image, SymbolClaims& claims) : image_(image), layout_(image.layout()), claims_(claims) {}
+  Merger(const Image& image, SymbolClaims& claims)
+      : image_(image), layout_(image.layout()), claims_(claims) {}
 
   MergedClaims run() {
+    std::erase_if(claims_.symbols,
+                  [&](const RawSymbol& claim) { return !claims_.wants(claim.start, claim.size); });
+    const bool has_stubs_to_name =
+        std::ranges::any_of(claims_.symbols, [](const RawSymbol& claim) { return claim.name.text.empty(); });
     radix_sort(claims_.boundaries, [](ModuleOffset boundary) { return boundary.value; });
-    radix_sort(claims_.instruction_sets, [](const InstructionSetChange& change) { return change.start.value; });
+    radix_sort(claims_.instruction_sets,
+               [](const InstructionSetChange& change) { return change.start.value; });
     merge_bounds();
     place_claims();
     sort_claims();
@@ -31,11 +37,23 @@ class Merger {
     for (uint32_t i = 0; i < out_.entries.size(); ++i) ranges.push_back({out_.entries[i].range, i});
     // Where symbols nest, the innermost holds the address, and the outer one resumes after it.
     out_.entry_at = {std::move(ranges), std::greater<>()};
+    // Such a stub takes its name from anywhere.
+    if (!claims_.window || !has_stubs_to_name) out_.complete = complete_range();
     return std::move(out_);
   }
 
  private:
-  // Calls `visit` with the claims of each start and the next start. `following_` has the bounds that end after it.
+  // A claim without a size reaches to the next, so nothing is known before the window's first or after its
+  // last.
+  [[nodiscard]] OffsetRange complete_range() const {
+    if (!claims_.window) return {{0}, {UINT64_MAX}};
+    const auto first = std::ranges::lower_bound(out_.symbols, claims_.window->begin, {}, &RawSymbol::start);
+    return first == out_.symbols.end() ? OffsetRange()
+                                       : OffsetRange{(*first)->start, out_.symbols.back()->start};
+  }
+
+  // Calls `visit` with the claims of each start and the next start. `following_` has the bounds that end
+  // after it.
   template <typename Visit>
   void for_each_group(Visit visit) {
     following_ = out_.bounds.entries();
@@ -52,10 +70,13 @@ class Merger {
   void merge_bounds() {
     std::vector<RangeMap<FunctionBounds>::Entry> ranges;
     ranges.reserve(claims_.bounds.size());
+    constexpr std::string_view kHookPrologue = "\x8b\xff\x55\x8b\xec";
     for (FunctionBounds bounds : claims_.bounds) {
-      if (!layout_.is_code(bounds.range.begin)) continue;
+      const uint64_t reach = std::min<uint64_t>(kHookPrologue.size(), bounds.range.begin.value);
+      if (!claims_.wants(bounds.range.begin - reach, bounds.range.size() + reach) ||
+          !layout_.is_code(bounds.range.begin))
+        continue;
       // GCC starts a function's unwind record after the prologue that makes room for hot-patching.
-      constexpr std::string_view kHookPrologue = "\x8b\xff\x55\x8b\xec";
       if (image_.architecture().machine == Machine::x86 && bounds.entry == bounds.range.begin &&
           image_.bytes_at(bounds.entry - kHookPrologue.size()).starts_with(kHookPrologue)) {
         bounds.range.begin = bounds.entry = bounds.entry - kHookPrologue.size();
@@ -77,7 +98,8 @@ class Merger {
       claim.start = code == 0 ? ModuleOffset{UINT64_MAX} : layout_.offset_of(LinkAddress{code});
       // Old compilers gave the size of the descriptor, not of the code.
       constexpr uint64_t kDescriptorSize = 24;
-      if (claim.size == kDescriptorSize && out_.bounds.find(claim.start) != nullptr) claim.extent = Extent::unknown;
+      if (claim.size == kDescriptorSize && out_.bounds.find(claim.start) != nullptr)
+        claim.extent = Extent::unknown;
     }
   }
 
@@ -148,7 +170,8 @@ class Merger {
       const bool has_bounds = !following_.empty() && following_.front().range.contains(start);
       const bool in_function = start < sized_until || (has_bounds && following_.front().value.entry != start);
       for (RawSymbol* claim : group) {
-        const bool label = is_code_claim(*claim) && !claim->typed && claim->extent != Extent::sized && in_function;
+        const bool label =
+            is_code_claim(*claim) && !claim->typed && claim->extent != Extent::sized && in_function;
         const bool thunk =
             claim->kind == SymbolKind::stub && claim->source == Source::stub && image_.format() == Format::pe;
         if (label || (thunk && (in_function || has_bounds || !stub_explains(*claim, group)))) {

@@ -19,6 +19,7 @@ struct MergedClaims {
   std::vector<Entry> entries;
   RangeMap<uint32_t> entry_at;
   RangeMap<FunctionBounds> bounds;
+  OffsetRange complete;  // Where they are what they would be without the claims' window
 };
 
 // The result points into `claims`, which it changes.

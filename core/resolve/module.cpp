@@ -17,7 +17,8 @@ DebugSources& Module::debug_sources() {
 }
 
 void Module::rehearse_search() const {
-  if (!sources_) const DebugSources rehearsal({path_, image_}, name_, root_, search_, [](const std::string&) {});
+  if (!sources_)
+    const DebugSources rehearsal({path_, image_}, name_, root_, search_, [](const std::string&) {});
 }
 
 ModuleTables& Module::tables() {
@@ -25,8 +26,12 @@ ModuleTables& Module::tables() {
   return tables_.back();
 }
 
-void Module::start_over(Packed index) {
+void Module::forget_spellings() {
   for (std::optional<Namer>& namer : namers_) namer.reset();
+}
+
+void Module::start_over(Packed index) {
+  forget_spellings();
   tables_.emplace_back(*image_, *sources_, std::move(index));
 }
 
@@ -66,10 +71,14 @@ void Module::explain(ModuleOffset offset, NameStyle style, Location& location) {
     std::optional<Namer>& namer = namers_[static_cast<size_t>(style)];
     if (!namer) namer.emplace(tables, *sources_, image_->layout(), style);
     namer->name(offset, location);
+    if (tables.leave_surroundings_if_overreached()) {
+      forget_spellings();
+      namer.emplace(tables, *sources_, image_->layout(), style).name(offset, location);
+    }
     return location.has_name();
   });
   if (!sources_->is_verified()) location.match = Match::unverified;
-  if (!is_named) explain_miss(offset, location);
+  is_named ? location.miss.reset() : explain_miss(offset, location);
 }
 
 void Module::explain_miss(ModuleOffset offset, Location& location) {

@@ -48,6 +48,7 @@ class Module {
 
  private:
   ModuleTables& tables();
+  void forget_spellings();
   void start_over(Packed index);
   // Runs `read` on the tables, and once more without the index if that proves damaged.
   template <typename Read>

@@ -41,9 +41,9 @@ Packed ModuleTables::keep_built(Blob table) {
   return {std::move(table)};
 }
 
-Blob ModuleTables::build_symbols(bool with_variables) const {
+Blob ModuleTables::build_symbols(bool with_variables, std::optional<OffsetRange> window) const {
   const auto pack = [&](bool with_sources) {
-    SymbolClaims claims;
+    SymbolClaims claims{.window = window};
     if (with_sources) sources_.claim_symbols(claims, with_variables);
     image_.claim_loader_tables(claims);
     dwarf::claim_eh_frame_bounds(image_, claims);
@@ -81,7 +81,8 @@ Blob ModuleTables::build_map(DebugInfo& info) const {
 }
 
 const SymbolTable& ModuleTables::symbols() {
-  if (!symbols_) symbols_.emplace(image_, is_indexed() ? block(kSymbolsBlock) : keep_built(build_symbols(false)));
+  if (!symbols_)
+    symbols_.emplace(image_, is_indexed() ? block(kSymbolsBlock) : keep_built(build_symbols(false)));
   return *symbols_;
 }
 
@@ -89,12 +90,13 @@ const SymbolTable& ModuleTables::symbols_with_variables() {
   if (!sources_.has(Source::pdb)) return symbols();
   if (!symbols_with_variables_) {
     const bool is_saved = directory_[kVariablesBlock].size != 0;
-    symbols_with_variables_.emplace(image_, is_saved ? block(kVariablesBlock) : keep_built(build_symbols(true)));
+    symbols_with_variables_.emplace(image_,
+                                    is_saved ? block(kVariablesBlock) : keep_built(build_symbols(true)));
   }
   return *symbols_with_variables_;
 }
 
-std::deque<ModuleTables::Units>& ModuleTables::units() {
+std::vector<ModuleTables::Units>& ModuleTables::units() {
   if (units_) return *units_;
   units_.emplace();
   size_t next_block = kFirstMapBlock;
@@ -107,22 +109,26 @@ std::deque<ModuleTables::Units>& ModuleTables::units() {
   return *units_;
 }
 
-std::optional<uint64_t> ModuleTables::number_at(const Units& units, ModuleOffset offset) {
-  const UnitRange found =
-      units.ranges[units.ranges.count_while([offset](const UnitRange& next) { return next.range.end <= offset; })];
-  return found.range.contains(offset) ? std::optional(found.unit) : std::nullopt;
+std::optional<ModuleTables::UnitRange> ModuleTables::range_at(const Units& units, ModuleOffset offset) {
+  const UnitRange found = units.ranges[units.ranges.count_while(
+      [offset](const UnitRange& next) { return next.range.end <= offset; })];
+  return found.range.contains(offset) ? std::optional(found) : std::nullopt;
 }
 
 const UnitTable& ModuleTables::table_of(Units& units, uint64_t number) {
   if (const auto known = units.tables.find(number); known != units.tables.end()) return known->second;
-  Packed table = is_indexed() ? block(units.first_block + 1 + number) : keep_built(build_unit({&units, number}));
+  Packed table =
+      is_indexed() ? block(units.first_block + 1 + number) : keep_built(build_unit({&units, number}));
   return units.tables.emplace(number, std::move(table)).first->second;
 }
 
 const UnitTable* ModuleTables::unit_at(size_t source, ModuleOffset offset) {
   Units& all = units()[source];
-  const auto number = number_at(all, offset);
-  return number ? &table_of(all, *number) : nullptr;
+  if (all.last_range.contains(offset)) return all.last_table;
+  const auto found = range_at(all, offset);
+  if (!found) return nullptr;
+  all.last_range = found->range;
+  return all.last_table = &table_of(all, found->unit);
 }
 
 std::vector<const UnitTable*> ModuleTables::all_units() {
@@ -136,6 +142,13 @@ std::vector<const UnitTable*> ModuleTables::all_units() {
 
 void ModuleTables::prepare(std::span<const ModuleOffset> offsets) {
   if (is_indexed() || offsets.empty()) return;
+  // On these machines a symbol's value is not its start.
+  const Machine machine = image_.architecture().machine;
+  const bool is_lone =
+      offsets.size() == 1 && !nearby_symbols_ && machine != Machine::arm && machine != Machine::ppc64;
+  constexpr uint64_t kReach = 0x10000;
+  const auto window =
+      OffsetRange::of_size(offsets.front() - std::min(kReach, offsets.front().value), 2 * kReach);
   Blob symbols;
   const auto build_some_units = [&] {
     std::vector<Wish> wishes;
@@ -143,17 +156,25 @@ void ModuleTables::prepare(std::span<const ModuleOffset> offsets) {
       if (all.tables.size() == all.facts.size()) continue;
       std::set<uint64_t> numbers;
       for (const ModuleOffset offset : offsets) {
-        const auto number = number_at(all, offset);
-        if (number && !all.tables.contains(*number) && numbers.insert(*number).second)
-          wishes.push_back({&all, *number});
+        const auto found = range_at(all, offset);
+        if (found && !all.tables.contains(found->unit) && numbers.insert(found->unit).second)
+          wishes.push_back({&all, found->unit});
       }
     }
     build(wishes, {});
   };
   run_in_parallel(symbols_ ? 1 : 2, [&](size_t job) {
-    job == 0 ? build_some_units() : void(symbols = build_symbols(false));
+    if (job == 0) build_some_units();
+    if (job == 1) symbols = build_symbols(false, is_lone ? std::optional(window) : std::nullopt);
   });
-  if (!symbols_) symbols_.emplace(image_, keep_built(symbols));
+  if (!symbols_) (is_lone ? nearby_symbols_ : symbols_).emplace(image_, keep_built(symbols));
+}
+
+bool ModuleTables::leave_surroundings_if_overreached() {
+  if (!nearby_symbols_ || !nearby_symbols_->has_overreached()) return false;
+  nearby_symbols_.reset();
+  symbols();
+  return true;
 }
 
 void ModuleTables::build_all(const Progress& progress) {
@@ -170,7 +191,8 @@ void ModuleTables::build_all(const Progress& progress) {
 void ModuleTables::build(const std::vector<Wish>& wishes, const Progress& progress) {
   std::vector<Blob> built(wishes.size());
   run_in_parallel(wishes.size(), [&](size_t i) { built[i] = build_unit(wishes[i]); }, progress);
-  for (size_t i = 0; i < wishes.size(); ++i) wishes[i].units->tables.emplace(wishes[i].number, keep_built(built[i]));
+  for (size_t i = 0; i < wishes.size(); ++i)
+    wishes[i].units->tables.emplace(wishes[i].number, keep_built(built[i]));
 }
 
 bool ModuleTables::is_worth_saving() const {
@@ -190,8 +212,9 @@ bool ModuleTables::is_worth_saving() const {
 
 std::vector<std::string_view> ModuleTables::pack() {
   const auto bytes_of = [](const Packed& packed) { return packed.blob.bytes().text(); };
-  std::vector<std::string_view> pieces = {bytes_of(symbols().packed()),
-                                          symbols_with_variables_ ? bytes_of(symbols_with_variables_->packed()) : ""};
+  std::vector<std::string_view> pieces = {
+      bytes_of(symbols().packed()),
+      symbols_with_variables_ ? bytes_of(symbols_with_variables_->packed()) : ""};
   for (Units& all : units()) {
     pieces.push_back(bytes_of(all.map));
     for (uint64_t number = 0; number < all.facts.size(); ++number)
@@ -199,7 +222,8 @@ std::vector<std::string_view> ModuleTables::pack() {
   }
   std::vector<Block> directory(pieces.size());
   uint64_t offset = Packer().add(directory).finish().bytes().size();
-  for (size_t i = 0; i < pieces.size(); offset += pieces[i++].size()) directory[i] = {offset, pieces[i].size()};
+  for (size_t i = 0; i < pieces.size(); offset += pieces[i++].size())
+    directory[i] = {offset, pieces[i].size()};
   packed_directory_ = Packer().add(directory).finish();
   pieces.insert(pieces.begin(), packed_directory_.bytes().text());
   return pieces;

@@ -17,12 +17,15 @@ Symbol symbol_from_table(const SymbolTable& table, const SymbolTable::Entry& ent
   return symbol;
 }
 
-Symbol symbol_from_debug_info(DebugFunction function, Source source, const SymbolTable& table, NameStyle style) {
+Symbol symbol_from_debug_info(DebugFunction function, Source source, const SymbolTable& table,
+                              NameStyle style) {
   const auto entry = table.find(function.range.begin);
   std::vector<RawSymbol> claims;
-  if (entry && function.range.begin - entry->range.begin <= kLongestHookPrologue) claims = table.claims_of(*entry);
+  if (entry && function.range.begin - entry->range.begin <= kLongestHookPrologue)
+    claims = table.claims_of(*entry);
   if (!claims.empty() && entry->range.begin != function.range.begin) {
-    if (std::ranges::any_of(claims, [&](const RawSymbol& c) { return names_same_function(function.name, c); })) {
+    if (std::ranges::any_of(claims,
+                            [&](const RawSymbol& c) { return names_same_function(function.name, c); })) {
       if (function.entry == function.range.begin) function.entry = entry->range.begin;
       function.range.begin = entry->range.begin;
     } else {
@@ -47,15 +50,16 @@ Symbol symbol_from_debug_info(DebugFunction function, Source source, const Symbo
 
 void Namer::name(ModuleOffset offset, Location& location) {
   const Hit hit = find(offset);
-  location.spellings = spellings_;
+  if (location.spellings != spellings_) location.spellings = spellings_;
   location.symbol = function_at(hit);
   if (!location.has_name()) {
     if (const Symbol* symbol = symbol_at(offset, hit)) location.symbol = symbol;
   }
   add_frames(hit, location);
-  location.thumb = tables_.symbols().is_thumb(offset);
+  location.thumb = tables_.symbols_at_hand().is_thumb(offset);
   location.near.reset();
-  if (const auto before = location.has_name() ? std::nullopt : tables_.symbols().nearest_before(offset)) {
+  if (const auto before =
+          location.has_name() ? std::nullopt : tables_.symbols_at_hand().nearest_before(offset)) {
     const auto [known, added] = hints_.try_emplace(before->start.value);
     if (added) known->second = keep(spell(before->name, style_));
     location.near = {known->second, offset - before->start};
@@ -71,13 +75,14 @@ Namer::Hit Namer::find(ModuleOffset offset) {
     hit.may_be_variable |= unit->has_variables_in_code();
     const UnitTable::Place place = unit->find(offset);
     if (place.scope == kNoIndex && !place.position) continue;
-    const auto [known, added] = of_unit_.try_emplace(unit);
-    if (added) {
-      known->second.functions.resize(unit->function_count());
-      known->second.inlined.resize(unit->name_count());
-      known->second.files.resize(unit->file_count());
+    if (unit != last_unit_.first) {
+      UnitSpellings& spellings = of_unit_[unit];
+      spellings.functions.resize(unit->function_count());
+      spellings.inlined.resize(unit->name_count());
+      spellings.files.resize(unit->file_count());
+      last_unit_ = {unit, &spellings};
     }
-    hit = {unit, &known->second, sources_.debug_info()[i]->source(), place, hit.may_be_variable};
+    hit = {unit, last_unit_.second, sources_.debug_info()[i]->source(), place, hit.may_be_variable};
   }
   return hit;
 }
@@ -89,14 +94,15 @@ const Symbol* Namer::function_at(const Hit& hit) {
   if (symbol != nullptr) return symbol;
   const DebugFunction function = hit.unit->function(hit.place.function);
   const bool is_named = !function.name.qualified.empty() || !function.name.linkage.empty();
-  return symbol = keep(is_named ? symbol_from_debug_info(function, hit.source, tables_.symbols(), style_)
-                                : Symbol{.start = function.range.begin,
-                                         .size = function.range.size(),
-                                         .entry = function.entry});
+  return symbol =
+             keep(is_named ? symbol_from_debug_info(function, hit.source, tables_.symbols_at_hand(), style_)
+                           : Symbol{.start = function.range.begin,
+                                    .size = function.range.size(),
+                                    .entry = function.entry});
 }
 
 const Symbol* Namer::symbol_at(ModuleOffset offset, const Hit& hit) {
-  const SymbolTable* table = &tables_.symbols();
+  const SymbolTable* table = &tables_.symbols_at_hand();
   auto entry = table->find(offset);
   // The padding between functions is no reason to read all variables.
   if (entry ? entry->kind == SymbolKind::data
@@ -123,7 +129,8 @@ void Namer::add_frames(const Hit& hit, Location& location) {
       position = {};
       break;
     }
-    frames.push_back({inlined_name(hit, call.name), file_name(hit, position.file), position.line, position.column, true});
+    frames.push_back(
+        {inlined_name(hit, call.name), file_name(hit, position.file), position.line, position.column, true});
     position = call.position;
     scope = call.parent;
   }

@@ -52,6 +52,7 @@ class Namer {
   NameStyle style_;
   std::shared_ptr<Spellings> spellings_ = std::make_shared<Spellings>();
   std::unordered_map<const UnitTable*, UnitSpellings> of_unit_;
+  std::pair<const UnitTable*, UnitSpellings*> last_unit_;
   std::unordered_map<const SymbolTable*, std::unordered_map<uint64_t, const Symbol*>> of_table_;
   // Across units, which repeat them
   std::unordered_map<std::string_view, std::string_view> demangled_;

@@ -26,8 +26,7 @@ auto spelling_rank_of(const RawSymbol& claim) {
   const std::string_view name = undecorated(claim.name);
   return std::tuple(
       // What programmers write: glibc's `puts` is a weak alias of `_IO_puts`.
-      is_mangled(claim.name) ? 0 : name.find_first_not_of('_'),
-      claim.binding,
+      is_mangled(claim.name) ? 0 : name.find_first_not_of('_'), claim.binding,
       // The rest only makes the choice independent of the order of the file.
       name.size(), name, claim.version.empty(), claim.name.text);
 }
@@ -88,7 +87,8 @@ void name_from_debug_info(const FunctionName& function, std::span<const RawSymbo
 void list_aliases(std::span<const RawSymbol> claims, const FunctionName* function, NameStyle style,
                   Symbol& symbol) {
   const auto is_the_name = [&](const RawSymbol& c) {
-    return c.name.text == symbol.linkage_name && c.name.suffix.empty() && c.name.decoration == Decoration::none;
+    return c.name.text == symbol.linkage_name && c.name.suffix.empty() &&
+           c.name.decoration == Decoration::none;
   };
   if (std::ranges::all_of(claims, is_the_name) &&
       (symbol.name == symbol.linkage_name || is_mangled({symbol.linkage_name})))

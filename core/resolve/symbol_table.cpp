@@ -56,8 +56,8 @@ Blob SymbolTable::pack(const Image& image, SymbolClaims claims) {
   for (const RawSymbol* claim : merged.symbols) {
     packed.push_back({claim->start, claim->size, characters.add(claim->name.text), 0, pack_traits(*claim)});
     if (claim->name.suffix.empty() && claim->version.empty()) continue;
-    const auto [known, added] =
-        ending_numbers.try_emplace({claim->name.suffix, claim->version}, static_cast<uint32_t>(endings.size()));
+    const auto [known, added] = ending_numbers.try_emplace({claim->name.suffix, claim->version},
+                                                           static_cast<uint32_t>(endings.size()));
     if (added) endings.push_back({characters.add(claim->name.suffix), characters.add(claim->version)});
     packed.back().ending = known->second;
   }
@@ -67,18 +67,23 @@ Blob SymbolTable::pack(const Image& image, SymbolClaims claims) {
     for (const auto& item : items) all.push_back(convert(item));
     return all;
   };
-  const std::vector<uint64_t> head = {claims.has_variables_in_code ? 1U : 0U};
-  const auto entry_at = converted(merged.entry_at.entries(), [](const auto& e) { return Numbered{e.range, e.value}; });
-  const auto bounds =
-      converted(merged.bounds.entries(), [](const auto& e) { return Bounds{e.range, e.value.range, e.value.entry}; });
-  const auto modes = converted(claims.instruction_sets, [](auto c) { return ModeChange{c.start, c.thumb ? 1U : 0U}; });
+  const std::vector<Head> head = {{merged.complete, claims.has_variables_in_code ? 1U : 0U}};
+  const auto entry_at =
+      converted(merged.entry_at.entries(), [](const auto& e) { return Numbered{e.range, e.value}; });
+  const auto bounds = converted(merged.bounds.entries(),
+                                [](const auto& e) { return Bounds{e.range, e.value.range, e.value.entry}; });
+  const auto modes =
+      converted(claims.instruction_sets, [](auto c) { return ModeChange{c.start, c.thumb ? 1U : 0U}; });
   Packer packer;
   packer.add(head).add(packed).add(endings).add(merged.entries).add(entry_at).add(bounds).add(modes);
   return packer.add(characters).finish();
 }
 
 SymbolTable::SymbolTable(const Image& image, Packed packed) : image_(image), packed_(std::move(packed)) {
-  Unpacker(packed_).take(head_, claims_, endings_, entries_, entry_at_, bounds_, instruction_sets_, characters_);
+  PackedArray<Head> head;
+  Unpacker(packed_).take(head, claims_, endings_, entries_, entry_at_, bounds_, instruction_sets_,
+                         characters_);
+  head_ = head[0];
 }
 
 RawSymbol SymbolTable::claim(size_t number) const {
@@ -125,15 +130,18 @@ std::optional<SymbolTable::Entry> SymbolTable::find_named(ModuleOffset offset) c
   const auto candidate = holder_of(entry_at_, offset);
   if (!candidate) return std::nullopt;
   const Entry entry = proven_part_of(entry_at_[*candidate].number);
+  rely_on(entry.range.begin);
   return entry.range.contains(offset) ? std::optional(entry) : std::nullopt;
 }
 
 std::optional<SymbolTable::Entry> SymbolTable::find(ModuleOffset offset) const {
+  rely_on(offset);
   if (auto named = find_named(offset)) return named;
   const auto number = holder_of(bounds_, offset);
   if (!number) return std::nullopt;
   const Bounds bounds = bounds_[*number];
   Entry entry{entries_.size() + *number, bounds.whole, bounds.entry};
+  rely_on(bounds.entry);
   // A part that the unwind table chains to a function is that function.
   if (bounds.entry != bounds.whole.begin) {
     entry.first_claim = claims_before(bounds.entry);
@@ -159,7 +167,10 @@ std::optional<RawSymbol> SymbolTable::nearest_before(ModuleOffset offset) const 
   size_t after = claims_before(offset + 1);
   while (after != 0 && claim(after - 1).ordinal) --after;
   const ModuleOffset start = claims_[after - 1].start;
-  if (after == 0 || image_.layout().section_at(start) != image_.layout().section_at(offset)) return std::nullopt;
+  rely_on(offset);
+  rely_on(start);
+  if (after == 0 || image_.layout().section_at(start) != image_.layout().section_at(offset))
+    return std::nullopt;
   return claim(claims_before(start));
 }
 
@@ -171,8 +182,10 @@ bool SymbolTable::is_thumb(ModuleOffset offset) const {
   const bool typed = within && within->claim_count != 0 && claim(within->first_claim).typed;
   const ModuleOffset earliest =
       typed ? within->range.begin + 1 : image_.layout().section_at(offset)->range.begin;
-  const size_t after = instruction_sets_.count_while([offset](ModeChange change) { return change.start <= offset; });
-  if (after != 0 && instruction_sets_[after - 1].start >= earliest) return instruction_sets_[after - 1].thumb != 0;
+  const size_t after =
+      instruction_sets_.count_while([offset](ModeChange change) { return change.start <= offset; });
+  if (after != 0 && instruction_sets_[after - 1].start >= earliest)
+    return instruction_sets_[after - 1].thumb != 0;
   return typed && claim(within->first_claim).thumb;
 }
 

@@ -40,9 +40,16 @@ class SymbolTable {
   [[nodiscard]] size_t claim_count() const { return claims_.size(); }
   [[nodiscard]] size_t bounds_count() const { return bounds_.size(); }
   // Whether the debug information has variables in code that this table lacks.
-  [[nodiscard]] bool has_variables_in_code() const { return head_[0] != 0; }
+  [[nodiscard]] bool has_variables_in_code() const { return head_.has_variables_in_code != 0; }
+  // Of a table made for a window: whether an answer so far has depended on what lies outside, and is of no
+  // use.
+  [[nodiscard]] bool has_overreached() const { return has_overreached_; }
 
  private:
+  struct Head {
+    OffsetRange complete;
+    uint64_t has_variables_in_code = 0;
+  };
   struct PackedClaim {
     ModuleOffset start;
     uint64_t size = 0;
@@ -69,13 +76,14 @@ class SymbolTable {
     uint64_t thumb = 0;
   };
 
+  void rely_on(ModuleOffset offset) const { has_overreached_ |= !head_.complete.contains(offset); }
   [[nodiscard]] size_t claims_before(ModuleOffset offset) const;
   [[nodiscard]] Entry proven_part_of(uint64_t number) const;
   [[nodiscard]] std::optional<Entry> find_named(ModuleOffset offset) const;
 
   const Image& image_;
   Packed packed_;
-  PackedArray<uint64_t> head_;
+  Head head_;
   PackedArray<PackedClaim> claims_;
   PackedArray<Ending> endings_;
   PackedArray<MergedClaims::Entry> entries_;
@@ -84,6 +92,7 @@ class SymbolTable {
   PackedArray<ModeChange> instruction_sets_;
   PackedArray<char> characters_;
   mutable std::unordered_map<uint64_t, uint64_t> proven_lengths_;
+  mutable bool has_overreached_ = false;
 };
 
 }  // namespace symres

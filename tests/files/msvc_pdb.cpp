@@ -24,6 +24,11 @@ BOOST_AUTO_TEST_CASE(python_agrees_with_llvm_pdbutil) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(its_answers_do_not_depend_on_how_its_tables_were_made) {
+  check_lone_addresses(environment("SYMRES_TEST_PYTHON") + "/python312.dll", 200);
+  check_index_changes_nothing(environment("SYMRES_TEST_PYTHON") + "/python312.dll");
+}
+
 BOOST_AUTO_TEST_CASE(its_unwind_entries_agree_with_llvm_readobj) {
   BOOST_TEST(check_pdata_of({environment("SYMRES_TEST_PYTHON") + "/python312.dll"}) > 10'000);
 }

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "tests/support/support.hpp"
 
 namespace symres::test {
@@ -42,6 +44,29 @@ std::string chain_of(const Json& location) {
         fmt::format(" {}:{}", base_name(frame["file"].get<std::string>()), frame["line"].get<int>());
   }
   return join(frames, " < ");
+}
+
+void check_index_changes_nothing(const std::string& module) {
+  const CodeRange text = text_section_of(module);
+  const std::string answers =
+      fmt::format("seq {} {} | xargs printf '%x\\n' | symres addr --json -e {} | cksum", text.start,
+                  text.start + text.size - 1, quote(module));
+  const std::string unindexed = must("symres cache clear; " + answers);
+  BOOST_TEST(parse_decimal(split(unindexed, " \n").at(1)).value() > 400 * text.size);
+  must("symres cache clear; symres index " + quote(module) + "; symres info " + quote(module) +
+       " | grep ^Index");
+  BOOST_TEST(must(answers) == unindexed, module);
+}
+
+void check_lone_addresses(const std::string& module, int count) {
+  const CodeRange text = text_section_of(module);
+  std::mt19937 random(5);
+  std::string addresses;
+  for (int i = 0; i < count; ++i) addresses += hex(text.start + (random() % text.size)) + "\n";
+  const std::string command = "symres addr --json -e " + quote(module);
+  const std::string alone = must("symres cache clear; xargs -n 1 " + command, addresses);
+  const std::string together = must(command, addresses);
+  BOOST_TEST(split(alone, "\n") == split(together, "\n"), boost::test_tools::per_element());
 }
 
 }  // namespace symres::test

@@ -89,6 +89,11 @@ Strings write_companion(const std::string& module, const std::string& path, bool
 // Checks the DWARF of the module's companion with llvm-dwarfdump and llvm-symbolizer.
 void check_written_dwarf(const std::string& module, bool widen);
 
+// Every byte of its code, with an empty cache and with an index.
+void check_index_changes_nothing(const std::string& module);
+// Random addresses, each in a run of its own and all in one.
+void check_lone_addresses(const std::string& module, int count);
+
 // ---- Oracles.
 
 // "eng::sum eng.cpp:25", for the line of a fixture's source that is marked with the function's last name.

@@ -2,61 +2,19 @@
 
 import contextlib
 import os
-import random
 import re
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import Dict, Iterator, List, NamedTuple, Tuple
+from typing import Dict, Iterator, List
 
-HERE = Path(__file__).resolve().parent
-SYMRES = str(Path(sys.argv[1]).resolve() / "bin" / "symres")
-LIBSTDCXX = "/usr/lib/gcc/x86_64-w64-mingw32/12-posix/libstdc++-6.dll"
+from addresses import bench_addresses
+from large import bench_large
+from measure import HERE, ROUNDS, SYMRES, Job, compare, measure_once, output_of
+
 LOADER = "/usr/lib/wine/wine64"
-ROUNDS = 5
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
-def output_of(*command: str) -> str:
-    return subprocess.run(command, check=True, capture_output=True, text=True, errors="replace").stdout
-
-
-def measure_once(command: List[str], source: str) -> Cost:
-    # Through a pipe, since grep stops at the first match if it writes to /dev/null.
-    timed = ["/usr/bin/time", "--quiet", "--format=%M", "--output=peak", *command]
-    with open(source, "rb") as standard_input:
-        start = time.perf_counter()
-        process = subprocess.Popen(timed, stdin=standard_input, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        subprocess.run(["cat"], stdin=process.stdout, stdout=subprocess.DEVNULL, check=True)
-        if process.wait() != 0:
-            sys.exit(f"{command} failed")
-        return Cost(time.perf_counter() - start, int(Path("peak").read_text()) / 1024)
-
-
-def compare(ours: List[str], peer: List[str], source: str) -> Tuple[Cost, Cost]:
-    rounds = [(measure_once(ours, source), measure_once(peer, source)) for _ in range(ROUNDS)]
-    medians = [Cost(*(statistics.median(pair[side][i] for pair in rounds) for i in (0, 1))) for side in (0, 1)]
-    return medians[0], medians[1]
-
-
-def bench_addresses() -> None:
-    print("\nsymres addr against llvm-symbolizer, on libstdc++-6.dll")
-    size, start = re.findall(r"\.text +(\w+) +(\w+)", output_of("llvm-objdump-19", "-h", LIBSTDCXX))[0]
-    generator = random.Random(1)
-    for count in (1, 30, 100_000):
-        addresses = (int(start, 16) + generator.randrange(int(size, 16)) for _ in range(count))
-        Path("addresses").write_text("".join(f"{address:#x}\n" for address in addresses))
-        ours, peer = compare([SYMRES, "addr", "-e", LIBSTDCXX], ["llvm-symbolizer-19", "-e", LIBSTDCXX], "addresses")
-        print(f"  {count:>7} addresses: {ours.seconds * 1000:5.0f} ms, {ours.megabytes:3.0f} MB; "
-              f"{peer.seconds / ours.seconds:.1f} times as fast as its {peer.seconds * 1000:.0f} ms, "
-              f"{peer.megabytes:.0f} MB")
 
 
 def bench_logs() -> None:
@@ -114,12 +72,12 @@ def bench_stacks() -> None:
     print("\nsymres bt --all against GDB's `thread apply all bt`, on 100 threads")
     gdb = ["gdb", "-nx", "-batch", "-ex", "thread apply all bt"]
     with waiting_process() as pid:
-        live = compare([SYMRES, "bt", "--all", "-p", pid], [*gdb, "-p", pid], os.devnull)
+        live = compare([SYMRES, "bt", "--all", "-p", pid], [*gdb, "-p", pid])
         notes = [subprocess.run([SYMRES, "bt", "--all", "-v", "-p", pid], check=True, capture_output=True, text=True)
                  for _ in range(ROUNDS)]
         stopped = max(float(re.findall(r"stopped for (\S+) ms", note.stderr)[0]) for note in notes)
         output_of("gdb", "-nx", "-batch", "-p", pid, "-ex", "gcore core")
-    dead = compare([SYMRES, "bt", "--all", "-c", "core"], [*gdb, LOADER, "core"], os.devnull)
+    dead = compare([SYMRES, "bt", "--all", "-c", "core"], [*gdb, LOADER, "core"])
     for source, (ours, peer) in (("a process", live), (f"a core of {os.path.getsize('core') / 1e9:.1f} GB", dead)):
         print(f"  {source}: {ours.seconds * 1000:.0f} ms, {ours.megabytes:.0f} MB; "
               f"{peer.seconds / ours.seconds:.1f} times as fast as its {peer.seconds * 1000:.0f} ms")
@@ -133,8 +91,8 @@ def bench_teaching() -> None:
     with waiting_process() as pid:
         for name, plain, option in (("gdb", ["gdb", "-nx", "-batch"], "-ex"), ("lldb", ["lldb-19", "-x", "-b"], "-o")):
             attach = [option, f"attach {pid}", option, "bt", option, "detach"]
-            cold = measure_once([*plain, option, load[name], *attach], os.devnull)
-            ours, peer = compare([*plain, option, load[name], *attach], [*plain, *attach], os.devnull)
+            cold = measure_once(Job([*plain, option, load[name], *attach]))
+            ours, peer = compare([*plain, option, load[name], *attach], [*plain, *attach])
             print(f"  {name.upper():>4}: {ours.seconds:.2f} s, {ours.seconds - peer.seconds:.2f} s more than its "
                   f"{peer.seconds:.2f} s ({ours.seconds / peer.seconds:.1f} times); "
                   f"{cold.seconds:.1f} s the first time")
@@ -165,17 +123,18 @@ def bench_conversion() -> None:
     pdb = next(Path(os.environ["SYMRES_BENCH_PYTHON"]).glob("python312.pdb"))
     command = ["gdb", "-nx", "-batch", "-ex", output_of(SYMRES, "setup", "--print", "gdb").strip(), "-ex", "run",
                "--args", LOADER, "load.exe", "library", str(pdb.with_suffix(".dll"))]
-    measure_once(command, os.devnull)
-    warm = measure_once(command, os.devnull)
+    measure_once(Job(command))
+    warm = measure_once(Job(command))
     for companion in Path(os.environ["SYMRES_CACHE"]).glob("companions/*/python312.dll"):
         companion.unlink()
-    seconds = measure_once(command, os.devnull).seconds - warm.seconds
-    peer = measure_once(["llvm-pdbutil-19", "dump", "--symbols", "-l", str(pdb)], os.devnull)
+    seconds = measure_once(Job(command)).seconds - warm.seconds
+    peer = measure_once(Job(["llvm-pdbutil-19", "dump", "--symbols", "-l", str(pdb)]))
     print(f"  {seconds:.2f} s; {seconds / peer.seconds:.1f} times its {peer.seconds:.2f} s")
 
 
 BENCHES = {
     "addresses": bench_addresses,
+    "large": bench_large,
     "logs": bench_logs,
     "debuggers": bench_debuggers,
     "stacks": bench_stacks,

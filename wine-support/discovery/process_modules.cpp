@@ -12,14 +12,14 @@ constexpr uint64_t kLargestImageInMemory = uint64_t{1} << 30;
 // Pages that cannot be read stay zero.
 Blob copy_memory(Process& process, RuntimeRange range) {
   constexpr uint64_t kStep = uint64_t{1} << 20;
-  std::string copy(std::min(range.size(), kLargestImageInMemory), '\0');
-  for (uint64_t at = 0; at < copy.size();) {
-    const uint64_t wanted = std::min(kStep, copy.size() - at);
-    const std::string piece = process.read(range.begin + at, wanted);
-    copy.replace(at, piece.size(), piece);
-    at = piece.size() == wanted ? at + wanted : align_up(at + piece.size() + 1, kPageSize);
-  }
-  return Blob(std::move(copy));
+  return Blob::of_zeros(std::min(range.size(), kLargestImageInMemory), [&](std::span<char> copy) {
+    for (uint64_t at = 0; at < copy.size();) {
+      const uint64_t wanted = std::min(kStep, copy.size() - at);
+      const std::string piece = process.read(range.begin + at, wanted);
+      piece.copy(&copy[at], wanted);
+      at = piece.size() == wanted ? at + wanted : align_up(at + piece.size() + 1, kPageSize);
+    }
+  });
 }
 
 std::string name_of(const MappedImage& image, Process& process) {

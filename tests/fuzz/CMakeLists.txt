@@ -1,0 +1,11 @@
+file(GLOB fuzz_sources CONFIGURE_DEPENDS *.cpp)
+# Every build compiles the targets, so that they keep up with the code. Only the fuzz preset can link them.
+add_library(symres_fuzz_targets OBJECT ${fuzz_sources})
+target_link_libraries(symres_fuzz_targets PUBLIC symres_wine symres_input symres_protocol)
+if(SYMRES_FUZZ)
+  add_executable(symres_fuzz)
+  target_link_libraries(symres_fuzz PRIVATE symres_fuzz_targets)
+  target_link_options(symres_fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  target_compile_options(symres_fuzz_targets PRIVATE -O0)
+endif()

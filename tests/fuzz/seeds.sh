@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# seeds.sh BUILD OUT: small valid inputs for each fuzz target, made from the fixtures of a default build.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+sources=$here/../fixtures
+fixtures=$(cd "$1/tests/fixtures" && pwd)
+symres=$(cd "$1" && pwd)/bin/symres
+mkdir -p "$2"/{pe,elf,pdb,unwind,dump,log,index,protocol,name,work}
+cd "$2/work"
+export SYMRES_CACHE=$PWD/cache WINEPREFIX=$PWD/prefix WINEDEBUG=-all
+
+for machine in x86_64 i686; do
+  for version in 4 5; do
+    "$machine-w64-mingw32-g++" -O2 "-gdwarf-$version" -shared -nostdlib -e0 -DSIDE=side "$sources/game/eng.cpp" \
+      -Wl,--build-id,-u,Sleep,--noinhibit-exec -lkernel32 -o "../pe/$machine-$version.dll"
+  done
+  "$machine-w64-mingw32-g++" -O2 -g -c "$sources/game/eng.cpp" -o "../pe/$machine.obj"
+  cp "$fixtures/$machine/engpdb.dll" "../pe/$machine-msvc.dll"
+  python3 "$here/shrink_pdb.py" "$fixtures/$machine/engpdb.pdb" "../pdb/$machine.pdb"
+  cp "../pe/$machine"-{5,msvc}.dll "../pdb/$machine.pdb" ../unwind
+done
+printf '%s\n' 'MODULE windows x86 0123456789ABCDEF0123456789ABCDEF1 a.pdb' 'INFO CODE_ID 123456781000 a.dll' \
+  'FILE 0 a.c' 'INLINE_ORIGIN 0 g()' 'FUNC 10 20 0 f(int)' 'INLINE 0 3 0 0 14 4' '10 20 7 0' 'PUBLIC 40 0 h' \
+  "STACK WIN 4 10 20 1 0 0 0 8 0 1 \$T0 .raSearch = \$eip \$T0 ^ = \$esp \$T0 4 + =" >../pdb/a.sym
+
+small=(-O2 -fPIC -shared -nostartfiles "-Wl,-z,noseparate-code,-z,max-page-size=16,-z,norelro")
+g++ "${small[@]}" -g "-Wl,--version-script=$sources/library.map" "$sources/library.cpp" -o ../elf/gcc.so
+clang++-19 "${small[@]}" -g -fdeclspec -Wno-ignored-attributes "$sources/game/eng.cpp" -o ../elf/clang.so
+gcc "${small[@]}" -g -gz "$sources/native_stack.c" -o ../elf/compressed.so
+gcc "${small[@]}" -g -gsplit-dwarf "$sources/native_stack.c" -o ../elf/split.so
+for compiler in gcc 'gcc -m32' 'gcc -fcf-protection -Wl,-z,ibtplt' arm-linux-gnueabihf-gcc aarch64-linux-gnu-gcc; do
+  $compiler "${small[@]}" "$sources/plt.c" -o "../elf/plt-${compiler// /}.so"
+done
+cp ../elf/{compressed,plt-gcc-m32}.so ../unwind
+
+# The module for logs and indexes
+cp ../pe/x86_64-5.dll ../eng.dll
+"$symres" index ../eng.dll >/dev/null
+tail -c +$((1024 + 8 + 1)) cache/indexes/*/eng.dll >../index/tables
+
+gcc -O2 -g -nostdlib -static -xc - -o still <<<'void _start(void) { __builtin_trap(); }'
+(ulimit -s 64 && env -i "$(command -v gdb)" -nx -batch -ex run -ex 'gcore ../dump/core' ./still) >/dev/null 2>&1 ||
+  env -i "$(command -v gdb)" -nx -batch -ex run -ex 'gcore ../dump/core' ./still >/dev/null
+"$here/../../tools/wine-prefix.sh" make "$WINEPREFIX"
+trap '"$here/../../tools/wine-prefix.sh" remove "$WINEPREFIX"' EXIT
+for machine in x86_64 i686; do
+  cp "$fixtures/$machine"/{chain.exe,dwarf.dll,pdb.*,stripped.dll,game.exe,eng.dll} .
+  wine chain.exe dump >/dev/null && mv chain.dmp "../dump/$machine.dmp"
+  WINEDEBUG=+pid,+loaddll,+seh,+unwind wine chain.exe direct >log 2>&1 </dev/null || true
+  split --line-bytes=3000 <(tail -n 400 log) "../log/$machine-"
+done
+printf '%s\n' 'eng.dll+0x1010' '#1  0x00007f0011223344 n/a (libc.so.6 + 0x23344)' \
+  '0024:Call KERNEL32.Sleep(00000001) ret=140001010' '0x00007FF6A1B21010 (eng) (function-name not available)' \
+  '[Callstack] 0x00007ff6a1b21010 eng.dll!UnknownFunction []' 'Proton: 1700000000 proton-8.0-4' >../log/others
+gzip <../log/others >../log/others.gz
+printf '\2\0\0\0\3\0\0\0run\1\0\0\0x\1\0\0\0\5\0\0\0alive' >../protocol/two
+number=0
+for name in _ZN3eng3sumIJidEEEvRKSt6vectorIS_SaIS_EEDpT_ '?sum@?$A@V?$B@H@x@@V12@@eng@@YAHAEBUMesh@1@0@Z' \
+  _RINvCs15kBYyAo9fc_7mycrate7exampleNtB2_1SE '_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE' \
+  '??_R2A@@8' '??_C@_02ABCDEFGH@hi?$AA@' _draw@8; do
+  printf %s "$name" >"../name/$((number += 1))"
+done

@@ -1,0 +1,76 @@
+#include "core/input/text_source.hpp"
+#include "core/names/demangle.hpp"
+#include "core/process/maps.hpp"
+#include "protocol/channel.hpp"
+#include "tests/fuzz/targets.hpp"
+#include "wine-support/logs/annotator.hpp"
+
+namespace symres::fuzz {
+namespace {
+
+class PiecesOf final : public ByteSource {
+ public:
+  explicit PiecesOf(Bytes bytes) : rest_(bytes), piece_size_(1 + (bytes.size() % 97 * 8)) {}
+
+  Result<std::string_view> next() override {
+    return std::exchange(rest_, rest_.slice(piece_size_)).slice(0, piece_size_).text();
+  }
+  bool is_ready(std::chrono::milliseconds /*patience*/) override { return true; }
+
+ private:
+  Bytes rest_;
+  size_t piece_size_;
+};
+
+struct PassedText final : wine::AnnotatedOutput {
+  void pass(std::string_view piece) override { text += piece; }
+  void explain(const wine::Explanation& explanation) override { require(explanation.answer != nullptr); }
+
+  std::string text;
+};
+
+}  // namespace
+
+void read_log(Bytes input) {
+  constexpr size_t kMostDecoded = size_t{1} << 18;
+  static ModuleCache modules(ignore);
+  static wine::ModuleFiles files(modules, {environment("SYMRES_FUZZ_MODULE")}, "", "");
+  const AddressSpace none;
+  wine::Explainer explainer(files, none, false, NameStyle::demangled);
+  PassedText output;
+  wine::Annotator annotator(files, explainer, output, true);
+  PiecesOf pieces(input);
+  TextSource source(pieces);
+  std::string log;
+  for (auto piece = source.next(); piece && !piece->empty() && log.size() < kMostDecoded;
+       piece = source.next()) {
+    log += *piece;
+    annotator.feed(*piece);
+    if (log.size() % 5 == 0) annotator.catch_up();
+  }
+  annotator.finish();
+  require(output.text == log || contains(log, wine::kAnnotationMarker));
+  parse_proc_maps(log);
+  parse_gdb_mappings(log);
+}
+
+void read_protocol(Bytes input) {
+  protocol::MessageReader reader;
+  PiecesOf pieces(input);
+  std::string again;
+  for (std::string_view piece = *pieces.next(); !piece.empty(); piece = *pieces.next()) {
+    reader.feed(piece);
+    while (const auto message = reader.take()) again += protocol::encode(*message);
+  }
+  require(input.starts_with(again));
+}
+
+void read_name(Bytes input) {
+  const RawName name = {input.text(), static_cast<Decoration>(input.size() % 3)};
+  require(input.empty() || !demangled(name).empty());
+  const std::string qualified = without_signature(name);
+  comparable_outline(qualified);
+  require(!split_qualified(qualified).empty());
+}
+
+}  // namespace symres::fuzz

@@ -1,0 +1,112 @@
+#include "tests/support/debugging.hpp"
+#include "tests/support/mutation.hpp"
+
+namespace symres::test {
+namespace {
+
+// `./dev mutate` asks for many more.
+unsigned mutant_count() {
+  return static_cast<unsigned>(parse_decimal(environment("SYMRES_TEST_MUTANTS")).value_or(150));
+}
+
+struct Victim {
+  std::string file;
+  Strings command;  // What reads all of it
+};
+
+// Small files, so that most damage lands in something that is read.
+std::vector<Victim> make_victims() {
+  must(fmt::format("cp {0}/{{engpdb.*,chain.exe,dwarf.dll,pdb.*,stripped.dll}} . && {1} chain.exe dump",
+                   game_file("x86_64", ""), loader_for("x86_64")));
+  must(
+      "g++ -O1 -g -fPIC -shared -Wl,--version-script=$SRC/library.map $SRC/library.cpp -o lib.so; "
+      "x86_64-w64-mingw32-g++ -O2 -g -shared -nostdlib -e0 $SRC/game/eng.cpp -o eng.dll");
+  const BlockedChain chain("x86_64", "sleep");
+  must(fmt::format("gdb -nx -batch -p {} -ex 'gcore core'", chain.pid()));
+  return {{"eng.dll", {"sym", "-e", "eng.dll", "*", "none"}},
+          {"lib.so", {"sym", "-e", "lib.so", "*", "none"}},
+          {"engpdb.pdb", {"sym", "-e", "engpdb.dll", "*", "none"}},
+          {"chain.dmp", {"bt", "--all", "--scan", "-c", "chain.dmp"}},
+          {"core", {"bt", "--all", "--scan", "-c", "core"}}};
+}
+
+// One in five is a truncation.
+void for_each_mutant(const std::string& file, unsigned count, const std::function<void(unsigned)>& use) {
+  Mutator mutator(file, 8);
+  const unsigned truncations = count / 5;
+  for (unsigned i = 0; i < count; ++i) {
+    i < count - truncations ? mutator.mutate()
+                            : mutator.truncate(static_cast<double>(count - 1 - i) / truncations);
+    use(i);
+  }
+}
+
+// Wine maps each, so the debugger is given its companion, and is then made to read it.
+void check_survives_loading(Tool tool, unsigned count) {
+  Debugging session(tool, (tool == Tool::gdb ? "--args " : "-- ") + loader_for("x86_64") + " loader.exe");
+  unsigned known = 0;
+  for (unsigned i = 0; i < count; ++i) {
+    std::string stop = session.resume(i == 0 ? "run" : "continue");
+    BOOST_REQUIRE_MESSAGE(contains(stop, "SIGTRAP"), "mutant " << i << ": " << stop);
+    const std::string found =
+        session.ask(tool == Tool::gdb ? "info line eng_draw" : "image lookup -v -n eng_draw");
+    known += contains(found, "eng.cpp") ? 1 : 0;
+    session.ask(tool == Tool::gdb ? "info scope eng::sum" : "image lookup -v -n eng::sum");
+    session.ask("symres sym 'mutant*!*'");
+  }
+  BOOST_TEST(known > 0);
+  BOOST_TEST_MESSAGE(known << " of " << count << " had lines in the debugger");
+  session.ask(tool == Tool::gdb ? "kill" : "process kill");
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(mutants_suite, Scratch)
+
+BOOST_AUTO_TEST_CASE(no_mutant_ends_a_run_by_a_signal_or_a_time_out) {
+  for (const Victim& victim : make_victims()) {
+    BOOST_REQUIRE(
+        contains(must("symres " + join(victim.command, " ").substr(0, join(victim.command, " ").find('*')) +
+                      (victim.command.front() == "sym" ? "'*'" : "")),
+                 ".cpp:"));
+    must("cp --sparse=always " + victim.file + " original");
+    for_each_mutant(victim.file, mutant_count(), [&](unsigned number) {
+      const std::string fault = fault_under_limits(victim.command);
+      if (!fault.empty())
+        must(fmt::format("cp --sparse=always {0} {1}/mutant-{2}-{0}", victim.file, SYMRES_BUILD_DIR, number));
+      BOOST_REQUIRE_MESSAGE(fault.empty(), victim.file << ", mutant " << number << ": " << fault);
+    });
+    must("mv original " + victim.file);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(no_mutant_takes_a_debugger_down) {
+  const unsigned count = std::max(mutant_count() / 50, 5U);
+  const std::vector<Victim> victims = make_victims();
+  must("x86_64-w64-mingw32-gcc -O1 $SRC/loader.c -o loader.exe; mkdir original; cp eng* original");
+  // Each PDB is found under its module's name.
+  for_each_mutant("eng.dll", count, [](unsigned i) { must(fmt::format("cp eng.dll mutant{}.dll", i)); });
+  for_each_mutant("engpdb.pdb", count, [&](unsigned i) {
+    must(fmt::format("cp engpdb.dll mutant{0}.dll; cp engpdb.pdb mutant{0}.pdb", count + i));
+  });
+  must("rm engpdb.pdb");
+  for (const Tool tool : {Tool::gdb, Tool::lldb}) check_survives_loading(tool, 2 * count);
+
+  must("cp original/* .");
+  std::array<Debugging, 2> sessions = {Debugging(Tool::gdb), Debugging(Tool::lldb)};
+  for (const Victim& victim : victims) {
+    std::array<int, 2> engines = {};
+    for_each_mutant(victim.file, count, [&](unsigned number) {
+      for (size_t i = 0; i < sessions.size(); ++i) {
+        const std::string output = sessions.at(i).ask("symres " + join(victim.command, " "));
+        if (number == 0) engines.at(i) = sessions.at(i).engine();
+        BOOST_REQUIRE_MESSAGE(engines.at(i) != 0 && sessions.at(i).engine() == engines.at(i),
+                              victim.file << ", mutant " << number << ": " << output);
+      }
+    });
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace symres::test

@@ -1,0 +1,104 @@
+"""`symres addr` beside llvm-symbolizer, GNU addr2line and llvm-gsymutil, on real files."""
+
+import json
+import os
+import random
+import re
+import sys
+from pathlib import Path
+from typing import Dict, List, NamedTuple, Optional
+
+from measure import SYMRES, Job, empty_cache, interleave, output_of
+
+# The speed-ups over llvm-symbolizer to reach, with an empty cache and with an index
+GOALS = {1: (5, 15), 30: (2, 20), 100_000: (4, 12)}
+PDB_GOALS = {**GOALS, 100_000: (30, 150)}
+MOST_INDEXED_MEGABYTES = 25
+
+
+class Input(NamedTuple):
+    path: str
+    has_dwarf: bool
+
+
+def real_inputs() -> List[Input]:
+    return [Input("/usr/lib/gcc/x86_64-w64-mingw32/12-posix/libstdc++-6.dll", True), Input("/usr/bin/python3.11d", True),
+            Input(os.environ["SYMRES_BENCH_PYTHON"] + "/python312.dll", False)]
+
+
+def write_addresses(path: str, count: int) -> List[str]:
+    size, start = re.findall(r"\.text +(\w+) +(\w+)", output_of("llvm-objdump-19", "-h", path))[0]
+    generator = random.Random(1)
+    addresses = [hex(int(start, 16) + generator.randrange(int(size, 16))) for _ in range(count)]
+    Path("addresses").write_text("".join(f"{address}\n" for address in addresses))
+    Path("gsym-addresses").write_text("".join(f"{address} file.gsym\n" for address in addresses))
+    return addresses
+
+
+def lines_by_symres(path: str) -> List[List[int]]:
+    answers = output_of(SYMRES, "addr", "--json", "-e", path, source="addresses").splitlines()
+    return [[frame["line"] or 0 for frame in json.loads(answer)["frames"]] or [0] for answer in answers]
+
+
+def lines_by_peers(module: Input) -> Dict[str, List[List[int]]]:
+    answers = output_of("llvm-symbolizer-19", "--output-style=JSON", "-e", module.path, source="addresses").splitlines()
+    lines = {"llvm-symbolizer": [[frame["Line"] for frame in json.loads(answer)["Symbol"]] for answer in answers]}
+    if module.has_dwarf:
+        blocks = re.split(r"(?m)^0x\w+\n", output_of("addr2line", "-ai", "-e", module.path, source="addresses"))[1:]
+        lines["addr2line"] = [[int(line or 0) for line in re.findall(r"(?m):(?:(\d+)|\?)(?: \(.*)?$", block)]
+                              for block in blocks]
+        text = output_of("llvm-gsymutil-19", "--addresses-from-stdin", source="gsym-addresses")
+        lines["llvm-gsymutil"] = [[int(line) for line in re.findall(r" @ .*:(\d+)", block)] or [0]
+                                  for block in re.split(r"(?m)^0x\w+: ", text)[1:]]
+    return lines
+
+
+def check_agreement(module: Input) -> None:
+    """By the line of every inlined frame."""
+    count = len(write_addresses(module.path, 100_000 if module.has_dwarf else 5000))
+    empty_cache()
+    ours = lines_by_symres(module.path)
+    output_of(SYMRES, "index", module.path)
+    if lines_by_symres(module.path) != ours:
+        sys.exit("the index changes the answers")
+    for peer, theirs in lines_by_peers(module).items():
+        differing = count - sum(one == other for one, other in zip(ours, theirs))
+        print(f"  {peer} has other lines at {differing} of {count} addresses")
+        # On a PDB it is known to drop inlined calls; the tests use llvm-pdbutil instead.
+        if peer == "llvm-symbolizer" and module.has_dwarf and differing != 0:
+            sys.exit("the answers do not agree")
+
+
+def against(ratio: float, goal: Optional[int]) -> str:
+    return f"{ratio:.1f}x" + ("" if goal is None or ratio >= goal else f" (MISSES {goal}x)")
+
+
+def bench_module(module: Input, ours: List[str]) -> None:
+    goals = GOALS if module.has_dwarf else PDB_GOALS
+    for count, (cold_goal, indexed_goal) in goals.items():
+        write_addresses(module.path, count)
+        command = [*ours, "-e", module.path]
+        jobs = {"empty cache": Job(command, "addresses", empty_cache),
+                "llvm-symbolizer": Job(["llvm-symbolizer-19", "-e", module.path], "addresses"),
+                "indexed": Job(command, "addresses", lambda: output_of(SYMRES, "index", module.path))}
+        if module.has_dwarf:
+            jobs["addr2line"] = Job(["addr2line", "-fiC", "-e", module.path], "addresses")
+            jobs["llvm-gsymutil"] = Job(["llvm-gsymutil-19", "--addresses-from-stdin"], "gsym-addresses")
+        costs = interleave(jobs, 5 if count > 30 else 15)
+        peer, cold, indexed = costs["llvm-symbolizer"], costs["empty cache"], costs["indexed"]
+        print(f"  {count:,}: {against(peer.seconds / cold.seconds, cold_goal)} with an empty cache, "
+              f"{against(peer.seconds / indexed.seconds, indexed_goal)} indexed")
+        print("      " + "; ".join(f"{name} {cost}" for name, cost in costs.items()))
+        if cold.megabytes > peer.megabytes or indexed.megabytes >= MOST_INDEXED_MEGABYTES:
+            print("      MISSES a goal for memory")
+        if module.has_dwarf and cold.seconds >= costs["addr2line"].seconds:
+            print("      MISSES the goal of beating addr2line")
+
+
+def bench_addresses() -> None:
+    for module in real_inputs():
+        print(f"\nsymres addr on {Path(module.path).name}, as a speed-up over llvm-symbolizer")
+        if module.has_dwarf:
+            output_of("llvm-gsymutil-19", "--quiet", "--convert", module.path, "-o", "file.gsym")
+        check_agreement(module)
+        bench_module(module, [SYMRES, "addr"])
