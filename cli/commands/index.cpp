@@ -1,7 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/output/json.hpp"
 #include "cli/target.hpp"
-#include "core/base/mapped_file.hpp"
 
 namespace symres::cli {
 namespace {
@@ -60,7 +59,6 @@ int run_index(const Options& given, Session& session) {
   bool is_whole = !has_process || index_target(options, session);
   options.process = options.core = "";
   for (const std::string& file : files) {
-    wait_until_settled(file);
     options.executables = {file};
     is_whole &= index_target(options, session);
     session.modules().trim();

@@ -99,9 +99,9 @@ bool MappedFile::fill_with_zeros_from(const char* address) {
                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
-void wait_until_settled(const std::string& path) {
-  struct stat status = {};
-  if (::stat(path.c_str(), &status) == 0) std::this_thread::sleep_for(time_until_settled(status));
+void MappedFile::wait_until_settled() const {
+  if (!was_settled_) std::this_thread::sleep_for(time_until_settled(status_));
+  was_settled_ = true;
 }
 
 }  // namespace symres

@@ -27,6 +27,8 @@ class MappedFile {
   [[nodiscard]] const std::string& stamp() const { return stamp_; }
   // Whether the file was old enough that any later write must change its stamp.
   [[nodiscard]] bool was_settled() const { return was_settled_; }
+  // Waits until it is. That holds for what is read from then on.
+  void wait_until_settled() const;
   // Whether the bytes may no longer be those that were mapped. Deleting or replacing the file changes
   // nothing.
   [[nodiscard]] bool has_changed() const;
@@ -39,11 +41,8 @@ class MappedFile {
   struct stat status_;
   std::string path_;
   std::string stamp_;
-  bool was_settled_;
+  mutable bool was_settled_;
   std::atomic<bool> has_lost_pages_ = false;
 };
-
-// Returns once the file is old enough for was_settled().
-void wait_until_settled(const std::string& path);
 
 }  // namespace symres

@@ -1,5 +1,7 @@
 #include "core/resolve/module.hpp"
 
+#include "core/base/mapped_file.hpp"
+
 namespace symres {
 
 Module::Module(std::string name, std::string path, std::string root, std::shared_ptr<const Image> image,
@@ -93,6 +95,9 @@ void Module::explain_miss(ModuleOffset offset, Location& location) {
 
 Result<std::string> Module::build_index(const Progress& progress) {
   tried_saving_ = true;
+  for (const DebugFile& file : debug_sources().files()) {
+    if (tables_.empty() && file.image->mapping() != nullptr) file.image->mapping()->wait_until_settled();
+  }
   tables().build_all(progress);
   table();
   table_with_variables();

@@ -51,7 +51,8 @@ BOOST_AUTO_TEST_CASE(a_rebuilt_file_never_gets_the_old_answers) {
     build(name);
     BOOST_TEST(index_in_use("a.dll").empty());
     BOOST_TEST(first_name_in("a.dll") == name);
-    BOOST_TEST(index_of("a.dll") == index_in_use("a.dll"));
+    const std::string index = index_of("a.dll");
+    BOOST_TEST(index == index_in_use("a.dll"));
     BOOST_TEST(first_name_in("a.dll") == name);
   }
   BOOST_TEST(must("find .cache/indexes -type f | wc -l") == "1\n");
@@ -64,16 +65,16 @@ BOOST_AUTO_TEST_CASE(a_debug_file_that_comes_or_goes_is_noticed) {
   };
   index_of("engpdb.dll");
   BOOST_TEST(source() == "export");
-  must("cp " + game_file("x86_64", "engpdb.pdb") + " moving.pdb; sleep 0.05");
+  must("cp " + game_file("x86_64", "engpdb.pdb") + " moving.pdb; symres index engpdb.dll");
   BOOST_TEST(source() == "pdb");
-  index_of("engpdb.dll");
   must("rm moving.pdb");
   BOOST_TEST(source() == "export");
 
   must(
       "g++ -O2 -g -gsplit-dwarf -fPIC -c $SRC/library.cpp && g++ -shared "
       "-Wl,--version-script=$SRC/library.map library.o -o lib.so");
-  BOOST_TEST(index_of("lib.so") == index_in_use("lib.so"));
+  const std::string index = index_of("lib.so");
+  BOOST_TEST(index == index_in_use("lib.so"));
   must("rm library.dwo");
   BOOST_TEST(index_in_use("lib.so").empty());
   const Outcome refused = run("symres index lib.so engpdb.dll");

@@ -121,7 +121,7 @@ BOOST_AUTO_TEST_CASE(no_signal_is_lost_even_if_symres_is_killed) {
   must(fmt::format(R"(for round in $(seq 40); do
       symres bt --all -p {0} >/dev/null & tracer=$!
       for try in $(seq 300); do [[ $(</proc/{0}/status) == *"tracing stop"* ]] && break; done
-      kill -9 $tracer; wait $tracer || true
+      kill -9 $tracer || true; wait $tracer || true
     done 2>/dev/null)",
                    program.pid()));
   program.say("\n");

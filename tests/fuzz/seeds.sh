@@ -39,8 +39,7 @@ cp ../pe/x86_64-5.dll ../eng.dll
 tail -c +$((1024 + 8 + 1)) cache/indexes/*/eng.dll >../index/tables
 
 gcc -O2 -g -nostdlib -static -xc - -o still <<<'void _start(void) { __builtin_trap(); }'
-(ulimit -s 64 && env -i "$(command -v gdb)" -nx -batch -ex run -ex 'gcore ../dump/core' ./still) >/dev/null 2>&1 ||
-  env -i "$(command -v gdb)" -nx -batch -ex run -ex 'gcore ../dump/core' ./still >/dev/null
+gdb -nx -batch -ex 'unset environment' -ex run -ex 'gcore ../dump/core' ./still >/dev/null 2>&1
 "$here/../../tools/wine-prefix.sh" make "$WINEPREFIX"
 trap '"$here/../../tools/wine-prefix.sh" remove "$WINEPREFIX"' EXIT
 for machine in x86_64 i686; do
