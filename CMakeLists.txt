@@ -28,11 +28,14 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(core)
-symres_layer(wine wine-support USES companion process)
+symres_layer(wine wine-support USES companion process kernel)
 add_subdirectory(protocol)
 add_subdirectory(cli)
 add_subdirectory(gdb-python)
 add_subdirectory(plugin-lldb)
+
+install(FILES README.md DESTINATION share/doc/symres)
+install(DIRECTORY docs DESTINATION share/doc/symres)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -16,9 +16,25 @@ if(SYMRES_STATIC_LLVM AND NOT SYMRES_SANITIZE)
 endif()
 install(TARGETS symres RUNTIME DESTINATION ${SYMRES_BIN_DIR})
 
-# The adapters register commands and their help from this file, without starting an engine.
-set(command_list ${PROJECT_BINARY_DIR}/${SYMRES_DATA_DIR}/commands)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${SYMRES_DATA_DIR})
-add_custom_command(OUTPUT ${command_list} COMMAND symres engine --describe > ${command_list} DEPENDS symres)
-add_custom_target(symres_command_list ALL DEPENDS ${command_list})
-install(FILES ${command_list} DESTINATION ${SYMRES_DATA_DIR})
+# Started under these names, symres stands in for those tools.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/symres)
+foreach(tool addr2line llvm-symbolizer)
+  file(CREATE_LINK ../../${SYMRES_BIN_DIR}/symres ${PROJECT_BINARY_DIR}/libexec/symres/${tool} SYMBOLIC)
+endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/libexec DESTINATION .)
+
+function(symres_describe kind path)
+  cmake_path(GET path PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/${path} DEPENDS symres
+    COMMAND symres engine --describe ${kind} > ${PROJECT_BINARY_DIR}/${path})
+  target_sources(symres_reference PRIVATE ${PROJECT_BINARY_DIR}/${path})
+  install(FILES ${PROJECT_BINARY_DIR}/${path} DESTINATION ${folder})
+endfunction()
+add_custom_target(symres_reference ALL)
+# The adapters register commands and their help from this one, without starting an engine.
+symres_describe(commands ${SYMRES_DATA_DIR}/commands)
+symres_describe(manual share/man/man1/symres.1)
+symres_describe(bash share/bash-completion/completions/symres)
+symres_describe(zsh share/zsh/site-functions/_symres)
+symres_describe(fish share/fish/vendor_completions.d/symres.fish)

@@ -4,10 +4,10 @@ namespace symres::cli {
 
 std::span<const Command> all_commands() {
   static const std::vector<Command> kCommands = {
-      addr_command(),     sym_command(),    modules_command(), info_command(),  bt_command(),
-      annotate_command(), run_command(),    load_command(),    gdb_command(),   lldb_command(),
-      fetch_command(),    index_command(),  cache_command(),   setup_command(), sync_command(),
-      unwind_command(),   compare_command()};
+      addr_command(),     sym_command(),   modules_command(), info_command(),     bt_command(),
+      annotate_command(), run_command(),   load_command(),    gdb_command(),      lldb_command(),
+      fetch_command(),    index_command(), cache_command(),   perf_map_command(), setup_command(),
+      doctor_command(),   sync_command(),  unwind_command(),  compare_command()};
   return kCommands;
 }
 

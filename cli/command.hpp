@@ -45,6 +45,8 @@ Command lldb_command();
 Command fetch_command();
 Command index_command();
 Command cache_command();
+Command perf_map_command();
+Command doctor_command();
 Command setup_command();
 Command sync_command();
 Command unwind_command();

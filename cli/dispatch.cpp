@@ -1,7 +1,7 @@
 #include "cli/dispatch.hpp"
 
 #include "cli/option_parser.hpp"
-#include "core/cache/upkeep.hpp"
+#include "cli/stand_ins/stand_ins.hpp"
 #include "wine-support/files/steam.hpp"
 
 namespace symres::cli {
@@ -44,13 +44,18 @@ int run_named(const std::string& name, std::span<const std::string> words, Sessi
     session.configure(**options, command->downloads);
   }
   const int status = command->run(**options, session);
-  session.console().flush();
-  session.modules().save_cheap_indexes();
-  session.modules().trim();
   // A debugger has yet to open the files of a lesson.
-  if (command->place == Command::Place::anywhere || !in_debugger)
-    cache::trim(session.configuration().cache_size);
+  session.tidy_up(command->place == Command::Place::anywhere || !in_debugger);
   return status;
+}
+
+int within_memory(Session& session, const std::function<int()>& run) {
+  try {
+    return run();
+  } catch (const std::bad_alloc&) {
+    session.console().error("out of memory");
+    return kUnusableInput;
+  }
 }
 
 }  // namespace
@@ -82,12 +87,18 @@ int dispatch(std::span<const std::string> words, Session& session) {
     session.console().print("symres " SYMRES_VERSION "\n");
     return kSuccess;
   }
-  try {
-    return run_named(first, words.subspan(1), session);
-  } catch (const std::bad_alloc&) {
-    session.console().error("out of memory");
-    return kUnusableInput;
-  }
+  return within_memory(session, [&] { return run_named(first, words.subspan(1), session); });
+}
+
+std::optional<int> stand_in(std::string_view program, std::span<const std::string> words, Session& session) {
+  const bool is_symbolizer = base_name(program).starts_with("llvm-symbolizer");
+  if (!is_symbolizer && !program.ends_with("addr2line")) return std::nullopt;
+  return within_memory(session, [&] {
+    session.configure({}, Downloader::Eagerness::on_need);
+    const int status = (is_symbolizer ? run_as_llvm_symbolizer : run_as_addr2line)(words, session);
+    session.tidy_up(true);
+    return status;
+  });
 }
 
 }  // namespace symres::cli

@@ -22,4 +22,14 @@ Result<std::string> adapter_load_command(bool gdb) {
                      path);
 }
 
+// Distributions often install LLDB only under a name with its version.
+std::optional<std::string> find_debugger(bool gdb) {
+  const std::string named = environment(gdb ? "SYMRES_GDB" : "SYMRES_LLDB");
+  if (!named.empty() || gdb) return find_program(named.empty() ? "gdb" : named);
+  for (int version = 40; version >= 19; --version) {
+    if (auto program = find_program(fmt::format("lldb-{}", version))) return program;
+  }
+  return find_program("lldb");
+}
+
 }  // namespace symres::cli

@@ -21,11 +21,21 @@ std::vector<std::string> files_of(const Target& target) {
 }  // namespace
 
 LogSetting::LogSetting(const Options& options, Session& session)
-    : target_(target_if_named(options, session)),
+    : options_(options),
+      session_(session),
+      target_(target_if_named(options, session)),
       files_(session.modules(), files_of(target_), options.prefix, options.wine),
       explainer_(files_, target_.space, target_.process != nullptr, options.name_style()) {
   if (!options.prefix.empty() && !is_folder(options.prefix))
     session.console().warn(options.prefix + ": the prefix is not a folder");
+}
+
+wine::Profile LogSetting::new_profile() {
+  return {session_.modules(),
+          target_.space,
+          target_.process != nullptr,
+          {options_.kallsyms, options_.vmlinux},
+          options_.name_style()};
 }
 
 }  // namespace symres::cli

@@ -2,6 +2,7 @@
 
 #include "cli/target.hpp"
 #include "wine-support/logs/explainer.hpp"
+#include "wine-support/profiles/profile.hpp"
 
 namespace symres::cli {
 
@@ -12,9 +13,13 @@ class LogSetting {
 
   wine::ModuleFiles& files() { return files_; }
   wine::Explainer& explainer() { return explainer_; }
+  // For one log.
+  wine::Profile new_profile();
   [[nodiscard]] bool has_failure() const { return target_.failure.has_value(); }
 
  private:
+  const Options& options_;
+  Session& session_;
   Target target_;
   wine::ModuleFiles files_;
   wine::Explainer explainer_;

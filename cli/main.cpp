@@ -13,7 +13,8 @@ int main(int argc, char** argv) {
   if (!words.empty() && words.front() == "engine") return run_engine(words);
   ShellConsole console;
   Session session(console, nullptr);
-  const int status = dispatch(words, session);
+  const auto as_other_tool = stand_in(argv[0], words, session);
+  const int status = as_other_tool ? *as_other_tool : dispatch(words, session);
   console.end_progress();
   console.flush();
   return console.has_failed() ? kUnusableInput : status;

@@ -8,6 +8,11 @@
 namespace symres::cli {
 namespace {
 
+std::string value_name_of(const CLI::Option& option) {
+  return option.get_type_size() == 0 ? ""
+                                     : option.get_type_name().substr(0, option.get_type_name().find(':'));
+}
+
 class HelpFormatter final : public CLI::Formatter {
  public:
   explicit HelpFormatter(const Command& command) : command_(command) { column_width(26); }
@@ -16,9 +21,7 @@ class HelpFormatter final : public CLI::Formatter {
     return fmt::format("\nUsage: symres {} [OPTION...] {}\n", command_.name, command_.operands);
   }
   std::string make_option_opts(const CLI::Option* option) const override {
-    return option->get_type_size() == 0
-               ? ""
-               : " " + option->get_type_name().substr(0, option->get_type_name().find(':'));
+    return option->get_type_size() == 0 ? "" : " " + value_name_of(*option);
   }
 
  private:
@@ -65,6 +68,23 @@ void add_stack_options(CLI::App& app, Options& options) {
   app.add_flag("--no-fold", options.no_fold, "Show every frame of a recursion");
 }
 
+void add_search_options(CLI::App& app, Options& options) {
+  app.add_option("-s,--symbols", options.symbols,
+                 "A file, folder, symbol store or srv*URL to search for images and debug files; repeatable")
+      ->type_name("PLACE")
+      ->allow_extra_args(false);
+  app.add_option("--sysroot", options.sysroot, "The root for the target's Unix paths")->type_name("DIR");
+  app.add_option("--prefix", options.prefix, "The Wine prefix; default $WINEPREFIX, then ~/.wine")
+      ->type_name("DIR");
+  app.add_flag("--offline", options.offline, "Never use the network");
+}
+
+void add_perf_map_options(CLI::App& app, Options& options) {
+  app.add_option("-p,--pid", options.process, "A live process, by its id or as game.exe")->type_name("PID");
+  app.add_flag("--follow", options.follow, "Keep the map current until the process ends");
+  app.add_flag("--no-demangle", options.no_demangle, "Write names as the linker saw them");
+}
+
 void add_group(CLI::App& app, OptionGroup group, Options& options) {
   switch (group) {
     case OptionGroup::target:
@@ -74,15 +94,7 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
       add_debuggee_options(app, options);
       break;
     case OptionGroup::search:
-      app.add_option(
-             "-s,--symbols", options.symbols,
-             "A file, folder, symbol store or srv*URL to search for images and debug files; repeatable")
-          ->type_name("PLACE")
-          ->allow_extra_args(false);
-      app.add_option("--sysroot", options.sysroot, "The root for the target's Unix paths")->type_name("DIR");
-      app.add_option("--prefix", options.prefix, "The Wine prefix; default $WINEPREFIX, then ~/.wine")
-          ->type_name("DIR");
-      app.add_flag("--offline", options.offline, "Never use the network");
+      add_search_options(app, options);
       break;
     case OptionGroup::output:
       app.add_flag("--json", options.json, "Print one JSON object per line");
@@ -105,7 +117,15 @@ void add_group(CLI::App& app, OptionGroup group, Options& options) {
       add_stack_options(app, options);
       break;
     case OptionGroup::summary:
-      app.add_flag("--summary", options.summary, "Print only the summary of each crash");
+      app.add_flag("--folded", options.folded, "Print the stacks of `perf script` for flame-graph tools")
+          ->excludes(app.add_flag("--summary", options.summary, "Print only the summary of each crash"));
+      break;
+    case OptionGroup::kernel:
+      app.add_option("--kallsyms", options.kallsyms, "/proc/kallsyms, or a copy of it")->type_name("FILE");
+      app.add_option("--vmlinux", options.vmlinux, "The kernel's own ELF file, for lines")->type_name("FILE");
+      break;
+    case OptionGroup::perf_map:
+      add_perf_map_options(app, options);
       break;
     case OptionGroup::wine:
       app.add_option("--wine", options.wine,
@@ -170,12 +190,15 @@ std::string help_for(const Command& command) {
   return make_parser(command, unused)->help();
 }
 
-std::vector<std::string> option_names(const Command& command) {
+std::vector<OptionDescription> describe_options(const Command& command) {
   Options unused;
   const auto parser = make_parser(command, unused);
-  std::vector<std::string> names;
-  for (const CLI::Option* option : parser->get_options()) names.push_back(option->get_name());
-  return names;
+  std::vector<OptionDescription> options;
+  for (const CLI::Option* option : parser->get_options()) {
+    options.push_back({option->get_snames().empty() ? "" : option->get_snames().front(),
+                       option->get_lnames().front(), value_name_of(*option), option->get_description()});
+  }
+  return options;
 }
 
 }  // namespace symres::cli

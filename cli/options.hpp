@@ -18,6 +18,8 @@ enum class OptionGroup : uint8_t {
   addresses,
   stacks,
   summary,
+  kernel,
+  perf_map,
   wine,
   setup
 };
@@ -55,6 +57,10 @@ struct Options {
   bool no_fold = false;
 
   bool summary = false;
+  bool folded = false;
+  bool follow = false;
+  std::string kallsyms;
+  std::string vmlinux;
   bool print = false;
   bool remove = false;
 

@@ -1,5 +1,7 @@
 #include "cli/session.hpp"
 
+#include "core/cache/upkeep.hpp"
+
 namespace symres::cli {
 
 Session::Session(Console& console, Debugger* debugger)
@@ -59,6 +61,13 @@ void Session::resume() {
   }
   set_policy(options, Downloader::Eagerness::on_request);
   modules_.set_search_path(lasting_search_);
+}
+
+void Session::tidy_up(bool trims_cache) {
+  console_.flush();
+  modules_.save_cheap_indexes();
+  modules_.trim();
+  if (trims_cache) cache::trim(configuration_.cache_size);
 }
 
 Result<std::vector<wine::MappedImage>> Session::images_of(Process& process) {

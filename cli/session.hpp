@@ -30,6 +30,8 @@ class Session {
   // Empty in the shell.
   [[nodiscard]] std::string setting(std::string_view name) const;
 
+  // Where to search: what the options, the settings and the configuration name.
+  [[nodiscard]] std::vector<std::string> places_for(const Options& options) const;
   Downloader& downloader() { return services_->downloader; }
   [[nodiscard]] const Configuration& configuration() const { return configuration_; }
 
@@ -37,13 +39,14 @@ class Session {
   // last `symres load`, never download, and come too often to walk the search path anew.
   void configure(const Options& options, Downloader::Eagerness downloads);
   void resume();
+  // And ends with this.
+  void tidy_up(bool trims_cache);
 
   // Scans again whenever a mapping has come, gone or changed.
   Result<std::vector<wine::MappedImage>> images_of(Process& process);
 
  private:
   void set_policy(const Options& options, Downloader::Eagerness downloads);
-  [[nodiscard]] std::vector<std::string> places_for(const Options& options) const;
 
   Console& console_;
   Debugger* debugger_;

@@ -1,10 +1,10 @@
 if(NOT LLDB_INCLUDE_DIR)
-  message(STATUS "LLDB's headers were not found, so the LLDB plugin is not built. Install liblldb-19-dev for it.")
+  message(WARNING "LLDB's headers were not found, so the LLDB plugin is not built. Install liblldb-19-dev for it.")
   return()
 endif()
 
 # It links neither liblldb nor LLVM: the LLDB that loads it supplies the SB API, whatever its version.
-add_library(symres-lldb MODULE plugin.cpp engine.cpp engine_process.cpp loader.cpp pupil.cpp questions.cpp)
+add_library(symres-lldb MODULE plugin.cpp engine.cpp engine_process.cpp host_check.cpp loader.cpp pupil.cpp questions.cpp)
 target_include_directories(symres-lldb SYSTEM PRIVATE ${LLDB_INCLUDE_DIR})
 target_link_libraries(symres-lldb PRIVATE symres_protocol ${CMAKE_DL_LIBS})
 target_compile_definitions(symres-lldb PRIVATE

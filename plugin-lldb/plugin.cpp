@@ -3,9 +3,11 @@
 
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <memory>
 #include <sstream>
 
+#include "plugin-lldb/host_check.hpp"
 #include "plugin-lldb/loader.hpp"
 
 namespace symres::plugin {
@@ -160,6 +162,13 @@ namespace lldb {
 // NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage)
 bool PluginInitialize(SBDebugger debugger) {
   try {
+    const auto missing = symres::plugin::find_missing_functions();
+    if (!missing.needed.empty()) {
+      std::cerr << "symres: the plugin cannot serve this LLDB, which lacks " << missing.needed << "\n";
+      return false;
+    }
+    if (!missing.optional.empty())
+      std::cerr << "symres: this LLDB is too old to be given symbols or cores; that needs LLDB 19 or newer\n";
     return symres::plugin::register_commands(debugger);
   } catch (const std::exception&) {
     return false;

@@ -22,7 +22,7 @@ target_precompile_headers(symres_tests PRIVATE support/support.hpp)
 target_compile_options(symres_tests PRIVATE -O0)
 target_compile_definitions(symres_tests PRIVATE
   SYMRES_SOURCE_DIR="${PROJECT_SOURCE_DIR}" SYMRES_BUILD_DIR="${PROJECT_BINARY_DIR}")
-add_dependencies(symres_tests symres symres_command_list symres_fixtures)
+add_dependencies(symres_tests symres symres_reference symres_fixtures)
 
 # Each file holds one suite of its own name, and is one test, labelled with its folder.
 foreach(source IN LISTS sources)

@@ -37,7 +37,7 @@ if [ ! -e "$root.ready" ]; then
     dpkg --add-architecture i386
     apt-get update -qq
     apt-get install -qq --yes --no-install-recommends -o Dpkg::Options::=--force-unsafe-io \
-      wine wine64 wine64-preloader wine32:i386 wine32-preloader:i386 gdb lldb-22 procps' >"$work/packages.log"
+      wine wine64 wine64-preloader wine32:i386 wine32-preloader:i386 gdb lldb-22 procps xz-utils' >"$work/packages.log"
   touch "$root.ready"
 fi
 
@@ -53,6 +53,24 @@ test_in_root() {
     "$1" remove "$WINEPREFIX"' - "$checkout/tools/wine-prefix.sh" "${tests[@]}" "--run_test=$2"
 }
 test_in_root : debuggers_suite,crashes_suite,stacks_suite,own_commands_suite
+
+echo "== The .deb and the tarball in that root"
+rm -rf "$work/packages"
+"$checkout/tools/package.sh" "$build" "$work/packages"
+# shellcheck disable=SC2016
+in_root env WINEPREFIX="$prefix" bash -ec '
+  "$1/wine-prefix.sh" make "$WINEPREFIX"
+  trap "dpkg --purge symres" EXIT
+  apt-get install -qq --yes --no-install-recommends "$2"/*.deb >/dev/null
+  "$1/try-installation.sh" /usr/bin/symres "$3" lldb-22
+  dpkg --purge symres
+  trap - EXIT
+  test ! -e /usr/share/symres
+  unpacked=$(mktemp -d)
+  tar -xf "$2"/*.tar.xz -C "$unpacked"
+  "$1/try-installation.sh" "$unpacked"/*/bin/symres "$3" lldb-22 setup
+  rm -r "$unpacked"
+  "$1/wine-prefix.sh" remove "$WINEPREFIX"' - "$checkout/tools" "$work/packages" "$build/tests/fixtures"
 
 echo "== New-style WoW64 in that root"
 # Without its 32-bit loader, and with the 32-bit DLLs beside its own, Wine runs 32-bit code in a 64-bit process.

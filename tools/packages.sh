@@ -12,6 +12,7 @@ TEST_PACKAGES=(
   clang-19 lld-19 llvm-19 mold dwz systemtap-sdt-dev libc6-dbg libc6-dev-i386 lib32gcc-12-dev
   gcc-arm-linux-gnueabihf libc6-dev-armhf-cross libasan8-armhf-cross
   gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+  linux-perf libclang-rt-19-dev liblldb-14 zsh fish groff-base dpkg-dev
 )
 LINT_PACKAGES=(
   git clang-19 clang-format-19 clang-tidy-19 flake8 mypy shellcheck libboost-test-dev nlohmann-json3-dev

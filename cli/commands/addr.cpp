@@ -8,6 +8,7 @@
 #include "cli/target.hpp"
 #include "core/input/line_batches.hpp"
 #include "core/input/text_source.hpp"
+#include "core/kernel/kernel.hpp"
 
 namespace symres::cli {
 namespace {
@@ -153,7 +154,7 @@ class AddressAnswers {
 
   void add_answer(std::string& out, Location& location, std::string_view input) {
     const bool malformed = location.miss && location.miss->reason == Reason::bad_address;
-    const bool nothing_to_search = target_.failure && target_.space.modules().empty();
+    const bool nothing_to_search = target_.failure && target_.space.modules().empty() && !location.has_name();
     if (nothing_to_search && !malformed) location.miss = target_.failure;
     failed_ |= location.miss && location.miss->reason != Reason::no_module &&
                location.miss->reason != Reason::no_symbol;
@@ -192,8 +193,16 @@ int run_addr(const Options& options, Session& session) {
       (options.executables.size() != 1 || !options.process.empty() || !options.core.empty())) {
     return bad_usage(session, "addr", "--rva and --file-offset need exactly one -e FILE");
   }
-  const auto target = open_target(options, session);
+  const bool names_kernel = !options.kallsyms.empty() || !options.vmlinux.empty();
+  auto target = names_kernel && !options.names_target() ? Target() : open_target(options, session);
   if (!target) return bad_usage(session, "addr", target.error().message);
+  if (const auto added =
+          names_kernel ? add_kernel({options.kallsyms, options.vmlinux}, session.modules(), target->space)
+                       : Result<void>();
+      !added) {
+    session.console().error(added.error().message);
+    target->failure = {Reason::bad_file, added.error().message};
+  }
   AddressAnswers answers(options, session, *target);
   std::vector<std::string_view> inputs;
   for (const std::string& operand : options.operands) inputs.push_back(trim(operand));
@@ -210,8 +219,8 @@ Command addr_command() {
   return {.name = "addr",
           .summary = "What is at these addresses: function, file, line and inlined calls",
           .operands = "[ADDRESS...]",
-          .options = {OptionGroup::target, OptionGroup::addresses, OptionGroup::search, OptionGroup::wine,
-                      OptionGroup::output},
+          .options = {OptionGroup::target, OptionGroup::addresses, OptionGroup::kernel, OptionGroup::search,
+                      OptionGroup::wine, OptionGroup::output},
           .details = R"(An address is hexadecimal, with or without 0x; or module+0x1398; or module!name+0x10.
 In a debugger it can also be any expression. With none, addresses come from standard
 input in the shell, and the program counter is used in a debugger.

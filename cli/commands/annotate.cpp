@@ -1,7 +1,9 @@
 #include "cli/command.hpp"
 #include "cli/log_setting.hpp"
 #include "cli/output/annotation_printer.hpp"
+#include "core/input/line_batches.hpp"
 #include "core/input/text_source.hpp"
+#include "wine-support/profiles/folded_stacks.hpp"
 
 namespace symres::cli {
 namespace {
@@ -18,6 +20,7 @@ Result<void> feed_all(DescriptorSource& source, const std::string& name, wine::A
       console.flush();
     }
     const auto piece = text.next();
+    if (console.has_failed()) return {};
     if (!piece || piece->empty()) return piece.map([](std::string_view) {});
     annotator.feed(*piece);
     if (source.size() != 0)
@@ -28,17 +31,19 @@ Result<void> feed_all(DescriptorSource& source, const std::string& name, wine::A
 
 // Whatever could be read is written, even if the rest could not.
 Result<void> annotate_log(const std::string& path, const std::string& name, const Options& options,
-                          LogSetting& setting, AnnotationPrinter& printer, Console& console) {
+                          LogSetting& setting, wine::Profile& profile, AnnotationPrinter& printer,
+                          Console& console) {
   const auto source = open_source(path);
   if (!source) return failure_of(source);
   printer.end_line();
-  wine::Annotator annotator(setting.files(), setting.explainer(), printer, options.verbose);
+  wine::Annotator annotator(setting.files(), setting.explainer(), profile, printer, options.verbose);
   Result<void> outcome = feed_all(**source, name, annotator, console);
   const std::vector<wine::Summary> summaries = annotator.finish();
   for (const wine::Summary& summary : summaries) printer.summarise(summary);
 
   if (annotator.unlisted_crashes() != 0)
     console.note(fmt::format("{}: {} more crashes have no summary", name, annotator.unlisted_crashes()));
+  if (console.has_failed()) return outcome;
   if (outcome && annotator.explained_count() == 0 && summaries.empty()) {
     console.note(fmt::format(
         "{}: found nothing to explain; `symres annotate --help` lists the forms that it knows", name));
@@ -48,19 +53,38 @@ Result<void> annotate_log(const std::string& path, const std::string& name, cons
   return outcome;
 }
 
+Result<void> fold_profile(const std::string& path, wine::Profile& profile, Session& session) {
+  const auto source = open_source(path);
+  if (!source) return failure_of(source);
+  TextSource text(**source);
+  wine::FoldedStacks stacks(profile, session.modules().warn());
+  Result<void> outcome = read_line_batches(text, [&](std::span<const std::string_view> lines) {
+    for (const std::string_view line : lines) stacks.read(line);
+    return true;
+  });
+  for (const auto& [stack, total] : stacks.finish())
+    session.console().print(fmt::format("{} {}\n", stack, total));
+  return outcome && !profile.has_samples() ? fail("it has no samples as `perf script` prints them") : outcome;
+}
+
 int run_annotate(const Options& options, Session& session) {
   const std::vector<std::string> paths =
       options.operands.empty() ? std::vector<std::string>{"-"} : options.operands;
   if (session.debugger() != nullptr && std::ranges::count(paths, "-") != 0) {
     return bad_usage(session, "annotate", "in a debugger, name the log file");
   }
+  if (options.folded && options.json) return bad_usage(session, "annotate", "--folded excludes --json");
   LogSetting setting(options, session);
   AnnotationPrinter printer(session.console(), options);
   int status = setting.has_failure() ? kUnusableInput : kSuccess;
   for (const std::string& path : paths) {
     const std::string name = path == "-" ? "standard input" : path;
-    if (const auto outcome = annotate_log(path, name, options, setting, printer, session.console());
-        !outcome) {
+    wine::Profile profile = setting.new_profile();
+    const auto outcome =
+        options.folded ? fold_profile(path, profile, session)
+                       : annotate_log(path, name, options, setting, profile, printer, session.console());
+    if (profile.has_failed()) status = kUnusableInput;
+    if (!outcome) {
       session.console().error(fmt::format("{}: {}", name, outcome.error().message));
       status = kUnusableInput;
     }
@@ -75,16 +99,18 @@ Command annotate_command() {
           .summary = "A crash report or log, with its addresses explained",
           .operands = "[LOG...]",
           .options = {OptionGroup::summary, OptionGroup::search, OptionGroup::wine, OptionGroup::target,
-                      OptionGroup::output},
+                      OptionGroup::kernel, OptionGroup::output},
           .details = R"(It reads standard input by default, and .gz, .xz and .zst files as they are. It knows
 winedbg reports, Wine's "Unhandled" messages, +seh, +unwind and +relay traces with
-+loaddll, Proton logs, Unity and Unreal stacks, systemd-coredump and GDB frames, and
-plain module+0x1234. It only inserts lines, each starting with six spaces and "~> ".
++loaddll, Proton logs, Unity and Unreal stacks, systemd-coredump and GDB frames, the
+output of perf script, and plain module+0x1234. It only inserts lines, each starting
+with six spaces and "~> ".
 
 Examples:
   wine game.exe 2>&1 | symres annotate
   symres annotate -s build/ backtrace.txt
-  symres annotate --summary -s release-1.4/ steam-12345.log.gz)",
+  symres annotate --summary -s release-1.4/ steam-12345.log.gz
+  perf script --show-mmap-events | symres annotate --folded | flamegraph.pl > game.svg)",
           .run = run_annotate};
 }
 

@@ -21,16 +21,6 @@ struct Debuggee {
   std::string core;
 };
 
-// Distributions often install LLDB only under a name with its version.
-std::optional<std::string> find_debugger(bool gdb) {
-  const std::string named = environment(gdb ? "SYMRES_GDB" : "SYMRES_LLDB");
-  if (!named.empty() || gdb) return find_program(named.empty() ? "gdb" : named);
-  for (int version = 40; version >= 19; --version) {
-    if (auto program = find_program(fmt::format("lldb-{}", version))) return program;
-  }
-  return find_program("lldb");
-}
-
 Result<Debuggee> held_when_started(const std::string& program, const std::function<bool()>& keep_waiting) {
   return wine::wait_for_process(program, keep_waiting).map([](uint64_t pid) {
     wine::hold_for_debugger(pid, ::getpid());

@@ -38,7 +38,8 @@ int run_program(const Options& options, Session& session) {
   LogSetting setting(options, session);
   setting.files().trust_logged_paths();
   NoOutput no_output;
-  wine::Annotator annotator(setting.files(), setting.explainer(), no_output, false);
+  wine::Profile profile = setting.new_profile();
+  wine::Annotator annotator(setting.files(), setting.explainer(), profile, no_output, false);
   const wine::CrashDialogOff no_dialog(launch);
   if (!no_dialog.has_worked()) session.console().warn("Wine's crash dialog could not be turned off");
   const auto status = wine::run_traced(launch, options.operands, annotator);

@@ -5,28 +5,24 @@
 
 #include <csignal>
 
+#include "cli/command.hpp"
 #include "cli/dispatch.hpp"
 #include "cli/engine/adapter.hpp"
-#include "cli/option_parser.hpp"
-#include "cli/settings.hpp"
+#include "cli/reference/reference.hpp"
 
 namespace symres::cli {
 namespace {
 
 using protocol::Message;
 
-// The first message is the overall help; each other is a command's name, summary, help and options, or a
-// setting's name, summary and choices.
-int describe_commands() {
-  std::string bytes = protocol::encode({overall_help(true)});
-  for (const Command& command : all_commands()) {
-    if (!command.is_offered(true)) continue;
-    bytes += protocol::encode({"command", std::string(command.name), std::string(command.summary),
-                               help_for(command), join(option_names(command), " ")});
-  }
-  for (const auto& [name, choices, summary] : kSettings)
-    bytes += protocol::encode({"setting", std::string(name), std::string(summary), std::string(choices)});
-  return write_all(STDOUT_FILENO, bytes) ? kSuccess : kUnusableInput;
+// The build asks for these.
+int write_reference(const std::string& name) {
+  const std::map<std::string, std::string (*)()> writers = {{"commands", adapter_commands},
+                                                            {"manual", manual_page},
+                                                            {"bash", bash_completion},
+                                                            {"zsh", zsh_completion},
+                                                            {"fish", fish_completion}};
+  return writers.contains(name) && write_all(STDOUT_FILENO, writers.at(name)()) ? kSuccess : kUnusableInput;
 }
 
 // A debugger passes on its blocked signals and whatever it had open, such as the inferior's terminal.
@@ -68,7 +64,7 @@ int serve(AdapterLink& link) {
 }  // namespace
 
 int run_engine(std::span<const std::string> words) {
-  if (words.size() == 2 && words[1] == "--describe") return describe_commands();
+  if (words.size() == 3 && words[1] == "--describe") return write_reference(words[2]);
   if (words.size() != 1 || ::isatty(STDIN_FILENO) != 0) {
     write_all(STDERR_FILENO,
               "symres: `symres engine` is started by the debugger adapters; see `symres setup --help`\n");

@@ -26,8 +26,12 @@ std::string JsonObject::line(const Fill& fill) {
 }
 
 void JsonObject::text(std::string_view key, std::string_view value) {
+  value.empty() ? null(key) : string(key, value);
+}
+
+void JsonObject::string(std::string_view key, std::string_view value) {
   stream_.attributeBegin(key);
-  value.empty() ? stream_.value(nullptr) : stream_.string(value);
+  stream_.string(value);
   stream_.attributeEnd();
 }
 

@@ -14,6 +14,8 @@ class JsonObject {
   static std::string line(const Fill& fill);
 
   void text(std::string_view key, std::string_view value);
+  // Even an empty one, for the formats of other tools.
+  void string(std::string_view key, std::string_view value);
   void number(std::string_view key, std::optional<uint64_t> value);
   void hex(std::string_view key, std::optional<uint64_t> value);
   void boolean(std::string_view key, bool value);

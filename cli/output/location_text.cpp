@@ -40,11 +40,7 @@ void LocationText::add_qualified_name(std::string& out, const Location& location
   if (location.symbol == nullptr) return;
   const Symbol& symbol = *location.symbol;
   out += '!';
-  if (symbol.name.empty() && symbol.ordinal.empty()) {
-    paint(out, Color::name, fmt::format("sub_{:x}", symbol.entry.value));
-  } else {
-    paint(out, Color::name, symbol.name.empty() ? symbol.ordinal : symbol.name);
-  }
+  symbol.name.empty() ? paint(out, Color::name, symbol.display_name()) : paint(out, Color::name, symbol.name);
   if (symbol.old_version) append_printable(out += '@', symbol.version);
   // The distance that follows counts from this part, not from the function's entry.
   if (symbol.entry != symbol.start) out += "[split]";

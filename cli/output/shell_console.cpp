@@ -11,7 +11,9 @@ bool ShellConsole::is_terminal() const { return ::isatty(STDOUT_FILENO) != 0; }
 void ShellConsole::write_result(std::string_view text) {
   if (failed_ || write_all(STDOUT_FILENO, text)) return;
   failed_ = true;
-  write_diagnostic(fmt::format("symres: cannot write the output: {}\n", system_error_text()));
+  // Where SIGPIPE is ignored, it is still no news that the reader has had enough.
+  if (errno != EPIPE)
+    write_diagnostic(fmt::format("symres: cannot write the output: {}\n", system_error_text()));
 }
 
 void ShellConsole::write_diagnostic(std::string_view text) { write_all(STDERR_FILENO, text); }

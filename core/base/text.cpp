@@ -120,6 +120,14 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
 }
 
+std::string_view take_word(std::string_view& text) {
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
+  const auto* const start = std::ranges::find_if_not(text, is_blank);
+  const auto* const end = std::find_if(start, text.end(), is_blank);
+  text = {end, text.end()};
+  return {start, end};
+}
+
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
   size_t start = text.find_first_not_of(separators);

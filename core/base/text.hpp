@@ -25,6 +25,8 @@ bool contains(std::string_view text, std::string_view part);
 bool matches_glob(const std::string& pattern, const std::string& text);
 std::string_view trim(std::string_view text);
 
+// Removes the blanks and the word that start `text`, and returns the word.
+std::string_view take_word(std::string_view& text);
 // The non-empty pieces between any of the separators.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);

@@ -18,25 +18,25 @@ constexpr uint64_t kAlwaysAllowedSize = uint64_t{1} << 20;
 
 uint64_t size_limit(Bytes compressed) { return std::max(kAlwaysAllowedSize, compressed.size() * kMaxRatio); }
 
-Result<std::string> inflate(uint64_t method, Bytes compressed, uint64_t size) {
+Result<Blob> inflate(uint64_t method, Bytes compressed, uint64_t size) {
   if (size > size_limit(compressed)) return fail("it claims to expand to {} bytes", size);
-  std::string contents(size, '\0');
-  const llvm::ArrayRef<uint8_t> input(compressed.data(), compressed.size());
-  auto* output = reinterpret_cast<uint8_t*>(contents.data());
-  size_t written = size;
   namespace codecs = llvm::compression;
   const bool zlib = method == abi::ELFCOMPRESS_ZLIB && codecs::zlib::isAvailable();
   const bool zstd = method == abi::ELFCOMPRESS_ZSTD && codecs::zstd::isAvailable();
   if (!zlib && !zstd) return fail("compression method {} is not supported", method);
-  if (llvm::Error error = zlib ? codecs::zlib::decompress(input, output, written)
-                               : codecs::zstd::decompress(input, output, written)) {
-    return fail("{}", llvm::toString(std::move(error)));
-  }
-  if (written != size) return fail("it is shorter than its header says");
-  return contents;
+  std::string fault = "there is not enough memory for it";
+  Blob contents = Blob::of_zeros(size, [&](std::span<char> room) {
+    const llvm::ArrayRef<uint8_t> input(compressed.data(), compressed.size());
+    auto* output = reinterpret_cast<uint8_t*>(room.data());
+    size_t written = size;
+    fault = llvm::toString(zlib ? codecs::zlib::decompress(input, output, written)
+                                : codecs::zstd::decompress(input, output, written));
+    if (fault.empty() && written != size) fault = "it is shorter than its header says";
+  });
+  return fault.empty() ? Result<Blob>(std::move(contents)) : fail("{}", fault);
 }
 
-Result<std::string> unpack_xz(Bytes compressed) {
+Result<Blob> unpack_xz(Bytes compressed) {
   constexpr uint64_t kDecoderMemory = uint64_t{256} << 20;
   lzma_stream stream = LZMA_STREAM_INIT;
   lzma_ret status = lzma_stream_decoder(&stream, kDecoderMemory, 0);
@@ -53,10 +53,10 @@ Result<std::string> unpack_xz(Bytes compressed) {
   contents.resize(stream.total_out);
   lzma_end(&stream);
   if (status != LZMA_STREAM_END) return fail("its xz data is damaged");
-  return contents;
+  return Blob(std::move(contents));
 }
 
-Result<std::string> expand(const Section& section, const Architecture& architecture) {
+Result<Blob> expand(const Section& section, const Architecture& architecture) {
   const Bytes bytes = section.contents;
   if ((section.flags & abi::SHF_COMPRESSED) != 0) {
     // Three words: the method, the size and the alignment.
@@ -83,9 +83,9 @@ Result<Blob> decompress(const Section& section, const Architecture& architecture
   const std::string entry =
       section.contents.size() < kSmallestCached ? "" : "sections/1-" + cache::digest(section.contents.text());
   if (const auto kept = entry.empty() ? std::nullopt : cache::find_sealed(entry)) return kept->contents;
-  return expand(section, architecture).map([&](std::string contents) {
-    if (!entry.empty()) static_cast<void>(cache::store_sealed(entry, contents));
-    return Blob(std::move(contents));
+  return expand(section, architecture).map([&](Blob contents) {
+    if (!entry.empty()) static_cast<void>(cache::store_sealed(entry, contents.bytes().text()));
+    return contents;
   });
 }
 

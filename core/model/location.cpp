@@ -4,6 +4,11 @@
 
 namespace symres {
 
+std::string Symbol::display_name() const {
+  if (!name.empty()) return name;
+  return ordinal.empty() ? fmt::format("sub_{:x}", entry.value) : ordinal;
+}
+
 std::string_view word_for(Match match) {
   constexpr std::array kWords = {"id", "evidence", "unverified"};
   return kWords[static_cast<size_t>(match)];

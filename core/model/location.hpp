@@ -46,6 +46,9 @@ struct Symbol {
   std::string ordinal;  // "#7" for a function that is exported by number and has no name
   std::string version;
   bool old_version = false;
+
+  // Its name, else its ordinal, else sub_OFFSET.
+  [[nodiscard]] std::string display_name() const;
 };
 
 // A hint, never a name.

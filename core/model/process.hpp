@@ -61,6 +61,9 @@ class Process {
   // Of its environment; empty if unset or unknown.
   virtual std::string variable(std::string_view /*name*/) { return {}; }
 
+  // The path of the map in which it names its generated code; empty if it has none.
+  virtual std::string perf_map() { return {}; }
+
   // Little-endian.
   std::optional<uint64_t> read_integer(RuntimeAddress address, unsigned width);
 };

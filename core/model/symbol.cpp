@@ -5,7 +5,8 @@
 namespace symres {
 
 std::string_view word_for(Source source) {
-  constexpr std::array kWords = {"dwarf", "pdb", "breakpad", "symtab", "export", "stub", "bounds"};
+  constexpr std::array kWords = {"dwarf", "pdb",    "breakpad", "symtab",  "export",
+                                 "stub",  "bounds", "perf-map", "kallsyms"};
   return kWords[static_cast<size_t>(source)];
 }
 

@@ -11,8 +11,8 @@
 
 namespace symres {
 
-// From the most trusted to the least.
-enum class Source : uint8_t { dwarf, pdb, breakpad, symtab, export_table, stub, bounds };
+// From the most trusted to the least; the last two are for code in no module.
+enum class Source : uint8_t { dwarf, pdb, breakpad, symtab, export_table, stub, bounds, perf_map, kallsyms };
 enum class SymbolKind : uint8_t { function, data, stub };
 enum class Binding : uint8_t { global, weak, local };
 

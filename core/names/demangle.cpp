@@ -1,5 +1,6 @@
 #include "core/names/demangle.hpp"
 
+#include <cxxabi.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Demangle/MicrosoftDemangle.h>
 
@@ -17,6 +18,8 @@ namespace symres {
 namespace {
 
 constexpr size_t kLongestMangledName = 16384;
+
+enum class Form : char { whole = 'w', whole_as_gnu = 'g', name_only = 'n' };
 
 std::optional<std::string> take(char* allocated) {
   const std::unique_ptr<char, decltype(&std::free)> owner(allocated, &std::free);
@@ -45,9 +48,11 @@ std::optional<std::string> demangle_microsoft(std::string_view name, bool with_s
   return with_signature || symbol->Name == nullptr ? symbol->toString(flags) : symbol->Name->toString(flags);
 }
 
-std::optional<std::string> demangle_itanium(std::string_view name, bool with_signature) {
+std::optional<std::string> demangle_itanium(std::string_view name, Form form) {
   if (auto rust = demangle_legacy_rust(name)) return rust;
-  if (with_signature) return take(llvm::itaniumDemangle(name));
+  if (form == Form::whole) return take(llvm::itaniumDemangle(name));
+  if (form == Form::whole_as_gnu)
+    return take(abi::__cxa_demangle(std::string(name).c_str(), nullptr, nullptr, nullptr));
   const std::string terminated(name.substr(0, name.find('.')));  // GCC's clones end in .isra.0 and the like.
   llvm::ItaniumPartialDemangler demangler;
   if (demangler.partialDemangle(terminated.c_str())) return std::nullopt;
@@ -56,12 +61,12 @@ std::optional<std::string> demangle_itanium(std::string_view name, bool with_sig
 }
 
 // Empty if it cannot be demangled.
-std::string demangle_here(std::string_view name, bool with_signature) {
+std::string demangle_here(std::string_view name, Form form) {
   std::optional<std::string> result;
   if (name.starts_with('?')) {
-    result = demangle_microsoft(name, with_signature);
+    result = demangle_microsoft(name, form != Form::name_only);
   } else {
-    result = name.starts_with("_Z") ? demangle_itanium(name, with_signature) : take(llvm::rustDemangle(name));
+    result = name.starts_with("_Z") ? demangle_itanium(name, form) : take(llvm::rustDemangle(name));
   }
   return result && result->size() <= limits::kLongestName ? std::move(*result) : "";
 }
@@ -90,22 +95,21 @@ size_t possible_doublings(std::string_view name) {
 }
 
 // The demanglers recurse as deep as a name nests, and a short name can stand for gigabytes.
-std::string demangle_safely(std::string_view name, bool with_signature) {
+std::string demangle_safely(std::string_view name, Form form) {
   constexpr size_t kLongestHarmless = 1024;
   constexpr size_t kHarmlessDoublings = 12;
   if (name.size() <= kLongestHarmless && possible_doublings(name) <= kHarmlessDoublings)
-    return demangle_here(name, with_signature);
+    return demangle_here(name, form);
   static HelperProcess helper(
-      [](std::string_view text) { return demangle_here(text.substr(1), text[0] == 's'); });
-  return helper.ask((with_signature ? "s" : "-") + std::string(name)).value_or("");
+      [](std::string_view text) { return demangle_here(text.substr(1), static_cast<Form>(text[0])); });
+  return helper.ask(static_cast<char>(form) + std::string(name)).value_or("");
 }
 
-std::string demangle(const RawName& raw, bool with_signature) {
+std::string demangle(const RawName& raw, Form form) {
   const std::string_view name = undecorated(raw);
   std::string result;
-  if (has_mangling_prefix(name) && name.size() <= kLongestMangledName)
-    result = demangle_safely(name, with_signature);
-  if (result.empty()) result = with_signature ? name : without_parameters(name);
+  if (has_mangling_prefix(name) && name.size() <= kLongestMangledName) result = demangle_safely(name, form);
+  if (result.empty()) result = form != Form::name_only ? name : without_parameters(name);
   return result += raw.suffix;
 }
 
@@ -129,8 +133,10 @@ std::string_view undecorated(const RawName& name) {
   return text;
 }
 
-std::string demangled(const RawName& name) { return demangle(name, true); }
-std::string without_signature(const RawName& name) { return demangle(name, false); }
+std::string demangled(const RawName& name) { return demangle(name, Form::whole); }
+
+std::string demangled_as_gnu(const RawName& name) { return demangle(name, Form::whole_as_gnu); }
+std::string without_signature(const RawName& name) { return demangle(name, Form::name_only); }
 
 std::vector<std::string_view> split_qualified(std::string_view qualified) {
   std::vector<std::string_view> parts;

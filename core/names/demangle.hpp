@@ -15,6 +15,9 @@ std::string_view undecorated(const RawName& name);
 // For people: `eng::sum(eng::Mesh const&)`. A name that cannot be demangled is only undecorated.
 std::string demangled(const RawName& name);
 
+// The same in the spelling of GNU's tools, where it is of the Itanium ABI.
+std::string demangled_as_gnu(const RawName& name);
+
 // The qualified name alone: `eng::sum`.
 std::string without_signature(const RawName& name);
 

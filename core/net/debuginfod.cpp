@@ -7,13 +7,13 @@
 
 #include "core/base/file.hpp"
 #include "core/base/text.hpp"
-#include "core/net/shared_library.hpp"
+#include "core/net/libraries.hpp"
 
 namespace symres::net::debuginfod {
 namespace {
 
 struct Debuginfod {
-  SharedLibrary library{"libdebuginfod.so.1"};
+  SharedLibrary library = open_debuginfod();
   decltype(&debuginfod_begin) begin = library.find<decltype(debuginfod_begin)>("debuginfod_begin");
   decltype(&debuginfod_end) end = library.find<decltype(debuginfod_end)>("debuginfod_end");
   decltype(&debuginfod_find_debuginfo) find_debuginfo =

@@ -3,7 +3,7 @@
 #include <curl/curl.h>
 
 #include "core/base/text.hpp"
-#include "core/net/shared_library.hpp"
+#include "core/net/libraries.hpp"
 
 namespace symres::net {
 namespace {
@@ -12,7 +12,7 @@ constexpr uint64_t kLargestDownload = uint64_t{16} << 30;
 constexpr long kMaxRedirects = 10;
 
 struct Curl {
-  SharedLibrary library{"libcurl.so.4", "libcurl-gnutls.so.4"};
+  SharedLibrary library = open_curl();
   decltype(&curl_global_init) start = library.find<decltype(curl_global_init)>("curl_global_init");
   decltype(&curl_easy_init) open = library.find<decltype(curl_easy_init)>("curl_easy_init");
   decltype(&curl_easy_cleanup) close = library.find<decltype(curl_easy_cleanup)>("curl_easy_cleanup");

@@ -23,6 +23,7 @@ class SharedLibrary {
     return reinterpret_cast<Function*>(address);
   }
 
+  [[nodiscard]] bool is_open() const { return handle_ != nullptr; }
   // Whether everything was found.
   [[nodiscard]] bool is_whole() const { return is_whole_; }
 

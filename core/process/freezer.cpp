@@ -40,19 +40,7 @@ std::string why_forbidden(uint64_t thread) {
         "{} (process {}) is already tracing it; run `symres bt` in that debugger, or detach it",
         name_of_thread(tracer), tracer);
   }
-  const uint64_t scope =
-      parse_decimal(trim(read_file("/proc/sys/kernel/yama/ptrace_scope").value_or(""))).value_or(0);
-  if (scope >= 3)
-    return "kernel.yama.ptrace_scope is 3, which forbids ptrace until the next boot; use a core or a "
-           "minidump";
-  if (scope != 0) {
-    return fmt::format(
-        "kernel.yama.ptrace_scope is {}, which forbids ptrace here; run symres with sudo, or run "
-        "`sudo sysctl kernel.yama.ptrace_scope=0`",
-        scope);
-  }
-  return "ptrace is not permitted; run symres as the process's owner or as root, and in a container, add the "
-         "capability SYS_PTRACE";
+  return why_ptrace_is_forbidden();
 }
 
 // The kernel tells where a blocked thread is, without stopping it: its last two fields are sp and pc.
@@ -167,6 +155,25 @@ Result<std::chrono::microseconds> freeze_and_copy(uint64_t pid,
 }
 
 }  // namespace
+
+uint64_t ptrace_scope() {
+  return parse_decimal(trim(read_file("/proc/sys/kernel/yama/ptrace_scope").value_or(""))).value_or(0);
+}
+
+std::string why_ptrace_is_forbidden() {
+  const uint64_t scope = ptrace_scope();
+  if (scope >= 3)
+    return "kernel.yama.ptrace_scope is 3, which forbids ptrace until the next boot; use a core or a "
+           "minidump";
+  if (scope != 0) {
+    return fmt::format(
+        "kernel.yama.ptrace_scope is {}, which forbids ptrace here; run symres with sudo, or run "
+        "`sudo sysctl kernel.yama.ptrace_scope=0`",
+        scope);
+  }
+  return "ptrace is not permitted; run symres as the process's owner or as root, and in a container, add the "
+         "capability SYS_PTRACE";
+}
 
 uint64_t tracer_of(uint64_t thread) { return parse_decimal(status_field(thread, "TracerPid")).value_or(0); }
 

@@ -7,6 +7,11 @@
 
 namespace symres {
 
+// Yama's; zero if it is off.
+uint64_t ptrace_scope();
+// The likely cause, and what to do about it.
+std::string why_ptrace_is_forbidden();
+
 // Zero if nothing traces the thread.
 uint64_t tracer_of(uint64_t thread);
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "core/base/text.hpp"
+#include "core/listings/perf_map.hpp"
 #include "core/process/freezer.hpp"
 #include "core/process/maps.hpp"
 
@@ -20,6 +21,14 @@ std::string folder_with_memory(uint64_t pid) {
     if (path_exists(fmt::format("/proc/{}/root", thread))) return "/proc/" + thread;
   }
   return folder;
+}
+
+// When it started, in clock ticks since the boot.
+std::optional<uint64_t> start_ticks_of(uint64_t pid) {
+  constexpr size_t kFieldAfterName = 19;
+  const std::string text = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
+  const auto fields = split(std::string_view(text).substr(text.rfind(')') + 1), " ");
+  return fields.size() > kFieldAfterName ? parse_decimal(fields[kFieldAfterName]) : std::nullopt;
 }
 
 bool is_same_file(const std::string& one, const std::string& other) {
@@ -141,6 +150,42 @@ std::string LiveProcess::root() {
     return !is_same_file(folder_ + link, std::string("/proc/self") + link);
   };
   return differs("/ns/mnt") || differs("/root") ? folder_ + "/root" : "";
+}
+
+uid_t LiveProcess::owner() const {
+  struct stat status = {};
+  return ::stat(folder_.c_str(), &status) == 0 ? status.st_uid : ::geteuid();
+}
+
+bool LiveProcess::is_running() const {
+  const auto ticks = start_ticks_of(pid_);
+  if (!start_ticks_) start_ticks_ = ticks;
+  // A process that has not been reaped has no threads with a root.
+  return ticks && ticks == start_ticks_ && path_exists(folder_with_memory(pid_) + "/root");
+}
+
+bool LiveProcess::is_younger_than(const std::string& path) const {
+  constexpr int64_t kLeeway = 3;  // Seconds, for rounding
+  struct stat file = {};
+  timespec since_boot = {};
+  const auto ticks = start_ticks_of(pid_);
+  if (!ticks || ::stat(path.c_str(), &file) != 0 || ::clock_gettime(CLOCK_BOOTTIME, &since_boot) != 0)
+    return false;
+  const int64_t age = since_boot.tv_sec - (static_cast<int64_t>(*ticks) / ::sysconf(_SC_CLK_TCK));
+  return file.st_mtime + kLeeway < std::time(nullptr) - age;
+}
+
+// Anyone can put a file there, and an earlier process may have left one.
+std::string LiveProcess::perf_map() {
+  const std::string status = read_file(folder_ + "/status").value_or("");
+  std::string_view ids = std::string_view(status).substr(std::min(status.find("NStgid:"), status.size()));
+  ids = ids.substr(0, ids.find('\n'));
+  const uint64_t own_id = parse_decimal(ids.substr(ids.rfind('\t') + 1)).value_or(pid_);
+  const std::string path = root() + perf_map::path_for(own_id);
+  struct stat file = {};
+  const bool is_trusted = ::lstat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode) &&
+                          (file.st_uid == 0 || file.st_uid == ::geteuid() || file.st_uid == owner());
+  return is_trusted && !is_younger_than(path) ? path : "";
 }
 
 std::string LiveProcess::variable(std::string_view name) {

@@ -36,6 +36,13 @@ class LiveProcess final : public Process {
   Result<std::vector<Thread>> threads(bool all) override;
   std::string root() override;
   std::string variable(std::string_view name) override;
+  std::string perf_map() override;
+
+  [[nodiscard]] uid_t owner() const;
+  // False also once another process has its id.
+  [[nodiscard]] bool is_running() const;
+  // Whether the file was last written before the process started.
+  [[nodiscard]] bool is_younger_than(const std::string& path) const;
 
   [[nodiscard]] std::chrono::microseconds time_stopped() const { return time_stopped_; }
 
@@ -52,6 +59,7 @@ class LiveProcess final : public Process {
   FindStacks find_stacks_;
   std::string folder_;
   FileDescriptor memory_;
+  mutable std::optional<uint64_t> start_ticks_;
   std::unique_ptr<Snapshot> snapshot_;
   std::chrono::microseconds time_stopped_{};
 };

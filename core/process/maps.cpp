@@ -5,13 +5,6 @@
 namespace symres {
 namespace {
 
-std::string_view take_word(std::string_view& line) {
-  line = line.substr(std::min(line.find_first_not_of(" \t"), line.size()));
-  const std::string_view word = line.substr(0, line.find_first_of(" \t"));
-  line.remove_prefix(word.size());
-  return word;
-}
-
 bool read_permissions(std::string_view word, Mapping& mapping) {
   if (word.size() != 4 || word.find_first_not_of("rwxps-") != std::string_view::npos) return false;
   mapping.readable = word[0] == 'r';

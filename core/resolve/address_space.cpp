@@ -63,6 +63,10 @@ void AddressSpace::locate(FrameAddress address, NameStyle style, Location& locat
   if (first != modules_.end()) {
     location.miss->detail = fmt::format("{} and {} overlap here; give each its base with FILE@BASE",
                                         first->description().name, second->description().name);
+    return;
+  }
+  for (const Fallback& fallback : fallbacks_) {
+    if (fallback(address, style, location)) return;
   }
 }
 

@@ -58,6 +58,10 @@ class AddressSpace {
   const PlacedModule& add(PlacedModule module) { return modules_.emplace_back(std::move(module)); }
   [[nodiscard]] const std::deque<PlacedModule>& modules() const { return modules_; }
 
+  // Is asked for an address in no module, and returns whether it has named it.
+  using Fallback = std::function<bool(FrameAddress, NameStyle, Location&)>;
+  void add_fallback(Fallback fallback) { fallbacks_.push_back(std::move(fallback)); }
+
   // Refuses to choose between modules that overlap there.
   [[nodiscard]] Location locate(FrameAddress address, NameStyle style) const;
   void locate(FrameAddress address, NameStyle style, Location& location) const;
@@ -69,6 +73,7 @@ class AddressSpace {
 
  private:
   std::deque<PlacedModule> modules_;
+  std::vector<Fallback> fallbacks_;
 };
 
 }  // namespace symres

@@ -79,7 +79,7 @@ void name_from_debug_info(const FunctionName& function, std::span<const RawSymbo
   if (style == NameStyle::linkage) {
     symbol.name = symbol.linkage_name;
   } else {
-    symbol.name = use_linkage ? demangled(linkage) : std::string(function.qualified);
+    symbol.name = use_linkage ? spell(linkage, style) : std::string(function.qualified);
   }
 }
 
@@ -150,18 +150,22 @@ void name_symbol(const FunctionName* function, std::span<const RawSymbol> claims
     symbol.name = spell(claims.front().name, style);
     take_attributes(claims.front(), symbol);
   }
-  list_aliases(claims, function, style, symbol);
+  if (style == NameStyle::demangled || style == NameStyle::linkage)
+    list_aliases(claims, function, style, symbol);
 }
 
 std::string spell(const RawName& name, NameStyle style) {
-  return style == NameStyle::demangled ? demangled(name) : std::string(name.text).append(name.suffix);
+  if (style == NameStyle::linkage) return std::string(name.text).append(name.suffix);
+  return style == NameStyle::as_gnu ? demangled_as_gnu(name) : demangled(name);
 }
 
 std::string spell_inlined(const FunctionName& function, NameStyle style) {
   if (style == NameStyle::linkage)
     return std::string(function.linkage.empty() ? function.qualified : function.linkage);
   const bool use_linkage = is_mangled({function.linkage}) || function.qualified.empty();
-  return use_linkage ? without_signature({function.linkage}) : std::string(function.qualified);
+  if (!use_linkage) return std::string(function.qualified);
+  return style == NameStyle::demangled ? without_signature({function.linkage})
+                                       : spell({function.linkage}, style);
 }
 
 }  // namespace symres

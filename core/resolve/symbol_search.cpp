@@ -77,4 +77,29 @@ std::vector<ModuleOffset> find_symbols(Module& module, const std::string& patter
   return {search.best().begin(), search.best().end()};
 }
 
+std::vector<NamedCode> list_code(Module& module, NameStyle style) {
+  std::vector<RangeMap<bool>::Entry> ranges;  // True for those of debug information
+  for (const SymbolTable::Entry& entry : module.table().entries()) {
+    if (entry.kind != SymbolKind::data) ranges.push_back({entry.range, false});
+  }
+  for (const UnitTable* unit : module.all_units()) {
+    for (uint32_t i = 0; i < unit->function_count(); ++i) ranges.push_back({unit->function(i).range, true});
+  }
+  std::vector<NamedCode> code;
+  Location location;
+  const Symbol* last = nullptr;
+  const RangeMap<bool> parts(std::move(ranges), std::greater<>());
+  for (const auto& part : parts.entries()) {
+    module.explain(part.range.begin, style, location);
+    const Symbol* symbol = location.symbol;
+    if (symbol == nullptr) continue;
+    if (std::exchange(last, symbol) == symbol && code.back().range.end == part.range.begin) {
+      code.back().range.end = part.range.end;
+    } else {
+      code.push_back({part.range, symbol->display_name()});
+    }
+  }
+  return code;
+}
+
 }  // namespace symres

@@ -9,4 +9,12 @@ namespace symres {
 // pattern is tried as a glob.
 std::vector<ModuleOffset> find_symbols(Module& module, const std::string& pattern);
 
+struct NamedCode {
+  OffsetRange range;
+  std::string name;  // sub_OFFSET where none is proven
+};
+
+// Every part of every function, in address order and without overlaps.
+std::vector<NamedCode> list_code(Module& module, NameStyle style);
+
 }  // namespace symres

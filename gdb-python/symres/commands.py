@@ -59,7 +59,7 @@ class _Subcommand(gdb.Command):
         return int(gdb.COMPLETE_EXPRESSION if takes_names else gdb.COMPLETE_FILENAME)
 
 
-@functools.lru_cache(maxsize=None)  # Both an init file and `symres gdb` may ask for it.
+@functools.lru_cache(maxsize=None)  # The package, an init file and `symres gdb` may all ask for it.
 def register() -> None:
     """Adds the commands to GDB. The engine starts only when one of them is used, or Wine is debugged."""
     descriptions = MessageReader()

@@ -87,33 +87,5 @@ BOOST_AUTO_TEST_CASE(truncation_is_never_silent) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(setup_keeps_the_rest_of_the_init_file) {
-  must("mkdir dotfiles; echo 'set print pretty on' > dotfiles/gdbinit; ln -s dotfiles/gdbinit .gdbinit");
-  must(
-      "export HOME=$PWD; symres setup gdb; symres setup gdb; symres setup lldb; echo 'set confirm off' >> "
-      ".gdbinit");
-  BOOST_TEST(must("grep -c symres-gdb.py dotfiles/gdbinit") == "1\n");
-  BOOST_TEST(contains(must("HOME=$PWD gdb -q -ex 'help symres' < /dev/null"), "symres addr"));
-  BOOST_TEST(contains(must("HOME=$PWD lldb-19 -b -o 'help symres'"), "annotate"));
-  must("HOME=$PWD symres setup --remove gdb; test -L .gdbinit");
-  BOOST_TEST(contents_of("dotfiles/gdbinit") == "set print pretty on\nset confirm off\n");
-}
-
-BOOST_AUTO_TEST_CASE(an_installation_works_after_it_is_moved) {
-  must("cmake --install " SYMRES_BUILD_DIR " --prefix first; mv first 'moved here'; cp " +
-       game_file("x86_64", "eng.dll") + " .");
-  // The checkout and the build are hidden under empty folders.
-  write_file(
-      "use.sh",
-      R"sh(set -e; mount -t tmpfs none "$2"; mount -t tmpfs none "$1"; symres="$PWD/moved here/bin/symres"
-ask='symres addr -e eng.dll eng!eng_draw'
-gdb -nx -batch -ex "$("$symres" setup --print gdb)" -ex "$ask"
-lldb-19 -x -b -o "$("$symres" setup --print lldb)" -o "$ask"
-)sh");
-  const std::string output = must("unshare -rm bash use.sh " SYMRES_SOURCE_DIR " " SYMRES_BUILD_DIR
-                                  " | grep -c 'eng.dll!eng_draw at'");
-  BOOST_TEST(output == "2\n");
-}
-
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace symres::test

@@ -51,6 +51,12 @@ done
 printf '%s\n' 'eng.dll+0x1010' '#1  0x00007f0011223344 n/a (libc.so.6 + 0x23344)' \
   '0024:Call KERNEL32.Sleep(00000001) ret=140001010' '0x00007FF6A1B21010 (eng) (function-name not available)' \
   '[Callstack] 0x00007ff6a1b21010 eng.dll!UnknownFunction []' 'Proton: 1700000000 proton-8.0-4' >../log/others
+printf '%s\n' 'a 7 1.000001: PERF_RECORD_MMAP -1/0: [0xffffffff81000000(0x100) @ 0xffffffff81000000]: x [kernel.kallsyms]_text' \
+  "a 7 1.000001: PERF_RECORD_MMAP2 7/7: [0x10000(0x1000) @ 0 fe:00 0 0]: rwxp ${PWD%/*}/eng.dll" \
+  'a 7 1.000001: PERF_RECORD_FORK(8:8):(7:7)' 'a 7 1.000001: PERF_RECORD_COMM exec: b:9/9' 'a b 7/8 [001] 1.000002: 25 cycles:u:' \
+  $'\t 11010 [unknown] (/tmp/perf-7.map)' $'\t'" 410 f+0x1 (${PWD%/*}/eng.dll)" \
+  ' a 7 1.000003: 1 e: ffffffff81000010 g+0x1 ([kernel.kallsyms])' 'ffffffff81000000 T _text' \
+  $'ffffffffc0000000 t f\t[m]' 'm 4096 0 - Live 0xffffffffc0000000' '1000 20 Jit:Method ()' >../log/perf
 gzip <../log/others >../log/others.gz
 printf '\2\0\0\0\3\0\0\0run\1\0\0\0x\1\0\0\0\5\0\0\0alive' >../protocol/two
 number=0

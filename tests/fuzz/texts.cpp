@@ -1,9 +1,12 @@
 #include "core/input/text_source.hpp"
+#include "core/listings/kallsyms.hpp"
+#include "core/listings/perf_map.hpp"
 #include "core/names/demangle.hpp"
 #include "core/process/maps.hpp"
 #include "protocol/channel.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "wine-support/logs/annotator.hpp"
+#include "wine-support/profiles/folded_stacks.hpp"
 
 namespace symres::fuzz {
 namespace {
@@ -38,7 +41,8 @@ void read_log(Bytes input) {
   const AddressSpace none;
   wine::Explainer explainer(files, none, false, NameStyle::demangled);
   PassedText output;
-  wine::Annotator annotator(files, explainer, output, true);
+  wine::Profile profile(modules, none, false, {.kallsyms = "/nonexistent"}, NameStyle::demangled);
+  wine::Annotator annotator(files, explainer, profile, output, true);
   PiecesOf pieces(input);
   TextSource source(pieces);
   std::string log;
@@ -50,6 +54,11 @@ void read_log(Bytes input) {
   }
   annotator.finish();
   require(output.text == log || contains(log, wine::kAnnotationMarker));
+  wine::FoldedStacks stacks(profile, ignore);
+  for (const std::string_view line : split(log, "\n")) stacks.read(line);
+  stacks.finish();
+  perf_map::parse(log);
+  kallsyms::parse(log, {kallsyms::parse_modules(log)});
   parse_proc_maps(log);
   parse_gdb_mappings(log);
 }
@@ -68,6 +77,7 @@ void read_protocol(Bytes input) {
 void read_name(Bytes input) {
   const RawName name = {input.text(), static_cast<Decoration>(input.size() % 3)};
   require(input.empty() || !demangled(name).empty());
+  demangled_as_gnu(name);
   const std::string qualified = without_signature(name);
   comparable_outline(qualified);
   require(!split_qualified(qualified).empty());

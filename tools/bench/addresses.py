@@ -73,7 +73,7 @@ def against(ratio: float, goal: Optional[int]) -> str:
     return f"{ratio:.1f}x" + ("" if goal is None or ratio >= goal else f" (MISSES {goal}x)")
 
 
-def bench_module(module: Input, ours: List[str]) -> None:
+def bench_module(module: Input, ours: List[str], with_other_peers: bool = True) -> None:
     goals = GOALS if module.has_dwarf else PDB_GOALS
     for count, (cold_goal, indexed_goal) in goals.items():
         write_addresses(module.path, count)
@@ -81,7 +81,7 @@ def bench_module(module: Input, ours: List[str]) -> None:
         jobs = {"empty cache": Job(command, "addresses", empty_cache),
                 "llvm-symbolizer": Job(["llvm-symbolizer-19", "-e", module.path], "addresses"),
                 "indexed": Job(command, "addresses", lambda: output_of(SYMRES, "index", module.path))}
-        if module.has_dwarf:
+        if module.has_dwarf and with_other_peers:
             jobs["addr2line"] = Job(["addr2line", "-fiC", "-e", module.path], "addresses")
             jobs["llvm-gsymutil"] = Job(["llvm-gsymutil-19", "--addresses-from-stdin"], "gsym-addresses")
         costs = interleave(jobs, 5 if count > 30 else 15)
@@ -91,7 +91,7 @@ def bench_module(module: Input, ours: List[str]) -> None:
         print("      " + "; ".join(f"{name} {cost}" for name, cost in costs.items()))
         if cold.megabytes > peer.megabytes or indexed.megabytes >= MOST_INDEXED_MEGABYTES:
             print("      MISSES a goal for memory")
-        if module.has_dwarf and cold.seconds >= costs["addr2line"].seconds:
+        if "addr2line" in costs and cold.seconds >= costs["addr2line"].seconds:
             print("      MISSES the goal of beating addr2line")
 
 

@@ -13,6 +13,7 @@ from typing import Dict, Iterator, List
 from addresses import bench_addresses
 from large import bench_large
 from measure import HERE, ROUNDS, SYMRES, Job, compare, measure_once, output_of
+from profiles import bench_profiles, bench_stand_ins
 
 LOADER = "/usr/lib/wine/wine64"
 
@@ -134,6 +135,8 @@ def bench_conversion() -> None:
 
 BENCHES = {
     "addresses": bench_addresses,
+    "stand-ins": bench_stand_ins,
+    "profiles": bench_profiles,
     "large": bench_large,
     "logs": bench_logs,
     "debuggers": bench_debuggers,

@@ -3,6 +3,8 @@
 #include "core/locate/local_stores.hpp"
 #include "core/locate/open_image.hpp"
 #include "core/pe/headers.hpp"
+#include "core/resolve/symbol_list.hpp"
+#include "wine-support/profiles/perf_map_file.hpp"
 
 namespace symres::wine {
 namespace {
@@ -125,6 +127,17 @@ AddressSpace place_images(const std::vector<MappedImage>& images, Process& proce
                 image.vacant_start, fmt::format("{} {}", image.file.inode, image.identity.code_id)},
                ImageOpener(image, name, process, cache)});
   }
+  space.add_fallback([&process, jit = std::shared_ptr<SymbolList>()](FrameAddress address, NameStyle style,
+                                                                     Location& location) mutable {
+    if (!jit) jit = SymbolList::from_perf_map(process.perf_map(), true);
+    if (!jit->locate(address, style, location)) return false;
+    // What `symres perf-map` wrote there is of a module that is gone.
+    if (!is_module_entry(location.symbol->linkage_name)) return true;
+    location = {.address = location.address,
+                .return_address = location.return_address,
+                .miss = Miss{Reason::no_module}};
+    return false;
+  });
   return space;
 }
 

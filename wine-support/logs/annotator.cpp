@@ -46,8 +46,10 @@ void clean(std::string_view line, std::string& cleaned) {
 
 }  // namespace
 
-Annotator::Annotator(ModuleFiles& files, Explainer& explainer, AnnotatedOutput& output, bool every_call)
+Annotator::Annotator(ModuleFiles& files, Explainer& explainer, Profile& profile, AnnotatedOutput& output,
+                     bool every_call)
     : log_(files, every_call), explainer_(explainer), output_(output) {
+  dialects_.push_back(make_perf_script_dialect(log_, profile));
   for (const auto make : {make_relay_dialect, make_unwind_trace_dialect, make_exception_trace_dialect,
                           make_module_trace_dialect, make_proton_header_dialect,
                           make_unhandled_message_dialect, make_numbered_frames_dialect, make_winedbg_dialect,

@@ -27,7 +27,8 @@ class AnnotatedOutput {
 // about a module counts for earlier ones too.
 class Annotator {
  public:
-  Annotator(ModuleFiles& files, Explainer& explainer, AnnotatedOutput& output, bool every_call);
+  Annotator(ModuleFiles& files, Explainer& explainer, Profile& profile, AnnotatedOutput& output,
+            bool every_call);
 
   void feed(std::string_view bytes);
   // Input has paused: writes everything but an unfinished report.

@@ -28,6 +28,9 @@ class Dialect {
   LogState& log_;
 };
 
+class Profile;
+
+std::unique_ptr<Dialect> make_perf_script_dialect(LogState& log, Profile& profile);
 std::unique_ptr<Dialect> make_relay_dialect(LogState& log);
 std::unique_ptr<Dialect> make_module_trace_dialect(LogState& log);
 std::unique_ptr<Dialect> make_proton_header_dialect(LogState& log);

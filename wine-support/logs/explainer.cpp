@@ -26,7 +26,11 @@ std::shared_ptr<const Answer> Explainer::answer_from_known(const Mention& mentio
   const RuntimeAddress address = mention.address.value_or(RuntimeAddress());
   const auto holds = [&](const PlacedModule& module) { return module.holds(address); };
   const auto holder = std::ranges::find_if(known_.modules(), holds);
-  if (holder == known_.modules().end() || std::ranges::count_if(known_.modules(), holds) > 1) return nullptr;
+  if (holder == known_.modules().end()) {
+    Answer generated{known_.locate(frame_address(mention.role, nullptr, {}, {address.value}), style_), true};
+    return generated.location.has_name() ? std::make_shared<Answer>(std::move(generated)) : nullptr;
+  }
+  if (std::ranges::count_if(known_.modules(), holds) > 1) return nullptr;
   const PlacedModule::Opening& opened = holder->open();
   const Image* image = opened ? &opened->module->image() : nullptr;
   const ModuleOffset offset = holder->offset_of(address);
@@ -37,6 +41,7 @@ std::shared_ptr<const Answer> Explainer::answer_from_known(const Mention& mentio
 }
 
 std::optional<Explanation> Explainer::explain(const Mention& mention) {
+  if (mention.answer) return Explanation{mention.line, mention.found_by, mention.answer};
   std::shared_ptr<const Answer> answer;
   if (mention.module) answer = mention.module->answer(mention.offset, mention.role, files_, style_);
   if (mention.address && (!answer || answer->location.module.empty())) {

@@ -5,7 +5,8 @@
 namespace symres::wine {
 
 std::string_view word_for(FoundBy found_by) {
-  constexpr std::array kWords = {"backtrace", "exception", "register", "stack-dump", "trace", "text"};
+  constexpr std::array kWords = {"backtrace", "exception", "register", "stack-dump",
+                                 "trace",     "text",      "sample"};
   return kWords[static_cast<size_t>(found_by)];
 }
 

@@ -4,7 +4,7 @@
 
 namespace symres::wine {
 
-enum class FoundBy : uint8_t { backtrace, exception, cpu_register, stack_dump, trace, text };
+enum class FoundBy : uint8_t { backtrace, exception, cpu_register, stack_dump, trace, text, sample };
 
 std::string_view word_for(FoundBy found_by);
 
@@ -28,8 +28,9 @@ struct Mention {
   ModuleOffset offset;
   bool may_move = true;  // To a module that later lines reveal
   const char* why_no_module = nullptr;
-  std::string label;         // The register or the word that held it
-  std::string claimed_name;  // What the log calls the function
+  std::string label;                     // The register or the word that held it
+  std::string claimed_name;              // What the log calls the function
+  std::shared_ptr<const Answer> answer;  // If the dialect has looked it up itself
 
   void place_in(const ModulePointer& holder);
 };

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/model/symbol.hpp"
+
+namespace symres {
+
+// A name that a running system gives to code which has no file: a JIT's method, or a function of the kernel.
+struct ListedSymbol {
+  RuntimeRange range;
+  std::string_view name;
+  std::string_view module;
+  RuntimeAddress module_base;
+  std::optional<Binding> binding;
+};
+
+}  // namespace symres

@@ -1,0 +1,39 @@
+"""The stand-ins beside the tools that they stand in for, and `symres annotate` on a million lines of `perf script`."""
+
+import random
+from pathlib import Path
+
+from addresses import bench_module, real_inputs, write_addresses
+from measure import BUILD, SYMRES, Job, empty_cache, interleave, output_of
+
+
+def bench_stand_ins() -> None:
+    for tool in (["llvm-symbolizer"], ["addr2line", "-fiC"]):
+        for module in real_inputs():
+            print(f"\nOur {tool[0]} on {Path(module.path).name}, as a speed-up over llvm-symbolizer")
+            bench_module(module, [str(BUILD / "libexec" / "symres" / tool[0]), *tool[1:]], with_other_peers=False)
+
+
+def write_script() -> None:
+    """Samples ten frames deep, among 100,000 addresses all over a large C++ DLL."""
+    module = real_inputs()[0].path
+    addresses = write_addresses(module, 100_000)
+    base = output_of("llvm-readobj-19", "-h", module).split("ImageBase: ")[1].split()[0].lower()
+    generator = random.Random(2)
+    with open("script", "w") as script:
+        script.write(f"game.exe 7 1.000000: PERF_RECORD_MMAP2 7/7: [{base}(0x1000) @ 0 00:00 0 0]: rwxp {module}\n")
+        for number in range(1_000_000 // 12 + 1):
+            script.write(f"game.exe 7 {2 + number / 4000:.6f}:     250000 cpu-clock: \n")
+            script.writelines(f"\t{address[2:]:>16} [unknown] (/tmp/perf-7.map)\n"
+                              for address in generator.choices(addresses, k=10))
+            script.write("\n")
+
+
+def bench_profiles() -> None:
+    print("\nA million lines of perf script, against awk counting their words")
+    write_script()
+    costs = interleave({"awk": Job(["awk", "{n += NF} END {print n}"], "script"),
+                        "symres annotate": Job([SYMRES, "annotate"], "script", empty_cache),
+                        "symres annotate --folded": Job([SYMRES, "annotate", "--folded"], "script", empty_cache)}, 3)
+    for name, cost in costs.items():
+        print(f"  {name}: {cost}; {cost.seconds / costs['awk'].seconds:.1f} times as long as awk")

@@ -1,0 +1,37 @@
+#include "wine-support/logs/dialect.hpp"
+#include "wine-support/profiles/profile.hpp"
+
+namespace symres::wine {
+namespace {
+
+// What `perf script` prints: mappings, samples, and their call chains.
+class PerfScriptDialect final : public Dialect {
+ public:
+  PerfScriptDialect(LogState& log, Profile& profile) : Dialect(log), profile_(profile) {}
+
+  bool read_line(std::string_view line) override {
+    const perf::Line parsed = perf::parse_line(line);
+    const auto answer = profile_.read(parsed);
+    // Why a module has no names is said once.
+    if (answer && (answer->location.symbol != nullptr || is_new(answer->location)))
+      log_.add({.line = log_.line(), .found_by = FoundBy::sample, .answer = answer});
+    if (std::holds_alternative<perf::Frame>(parsed)) return profile_.has_samples();
+    return !std::holds_alternative<std::monostate>(parsed) || (profile_.has_samples() && line.empty());
+  }
+
+ private:
+  bool is_new(const Location& miss) {
+    return explained_.insert(miss.module.empty() ? miss.miss->detail : miss.module).second;
+  }
+
+  Profile& profile_;
+  std::set<std::string> explained_;
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> make_perf_script_dialect(LogState& log, Profile& profile) {
+  return std::make_unique<PerfScriptDialect>(log, profile);
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <variant>
+
+#include "core/model/process.hpp"
+
+// The lines that `perf script` prints. Views point into the line.
+namespace symres::wine::perf {
+
+struct Mapped {
+  int64_t pid = 0;  // Negative for the kernel
+  RuntimeRange range;
+  FileOffset file_offset;
+  std::string_view path;
+  bool shared = false;
+  uint64_t inode = 0;  // These three are zero or empty if not recorded
+  uint64_t generation = 0;
+  std::string_view build_id;
+};
+
+// A thread starts, or a process runs another program.
+struct Task {
+  int64_t pid = 0;
+  int64_t thread = 0;
+  std::optional<int64_t> parent;
+  bool executes = false;
+};
+
+struct Frame {
+  uint64_t address = 0;
+  std::string_view symbol;  // Empty if perf knows none
+  std::string_view module;  // A path, or a name in brackets
+};
+
+struct Sample {
+  std::string_view command;
+  int64_t thread = 0;
+  std::optional<int64_t> pid;
+  uint64_t period = 1;
+  std::string_view event;
+  std::optional<Frame> frame;  // Unless a chain of them follows
+};
+
+// A Frame is one of a chain. Nothing stands for any other line.
+using Line = std::variant<std::monostate, Mapped, Task, Sample, Frame>;
+
+Line parse_line(std::string_view line);
+
+}  // namespace symres::wine::perf

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/resolve/address_space.hpp"
+#include "core/resolve/module_cache.hpp"
+#include "wine-support/logs/logged_module.hpp"
+#include "wine-support/profiles/perf_lines.hpp"
+
+namespace symres::wine {
+
+// A file that a recorded process had mapped. It is sought when a sample first needs it.
+class RecordedFile {
+ public:
+  RecordedFile(const perf::Mapped& mapped, ModuleCache& modules)
+      : path_(mapped.path),
+        build_id_(mapped.build_id),
+        inode_(mapped.inode),
+        generation_(mapped.generation),
+        modules_(modules) {}
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  // Null if the file is missing, or is not the one that was recorded.
+  const Image* image();
+  // `base` is where the module was, if that is known.
+  std::shared_ptr<const Answer> answer(ModuleOffset offset, std::optional<RuntimeAddress> base, bool returns,
+                                       NameStyle style);
+  // Why there is no image.
+  std::shared_ptr<const Answer> miss();
+
+ private:
+  const PlacedModule::Opening& open();
+  [[nodiscard]] PlacedModule::Opening try_file(const std::string& path, bool is_users) const;
+
+  std::string path_;
+  std::string build_id_;
+  uint64_t inode_;
+  uint64_t generation_;
+  ModuleCache& modules_;
+  std::optional<PlacedModule::Opening> opened_;
+  std::shared_ptr<const Answer> miss_;
+  std::map<std::optional<RuntimeAddress>, std::unordered_map<uint64_t, std::shared_ptr<const Answer>>>
+      answers_;
+};
+
+}  // namespace symres::wine
