@@ -45,6 +45,9 @@ std::string first_line_with(std::string_view text, std::string_view part) {
 }
 
 Check check_wine(const Options& options) {
+  if (!options.prefix.empty() && !is_folder(options.prefix))
+    return {"wine", problem, options.prefix + ": the prefix is not a folder",
+            "name the folder that has drive_c"};
   const auto program = wine::require_wine_program(options.wine);
   if (!program) {
     return {"wine", options.wine.empty() ? note : problem,

@@ -33,9 +33,9 @@ Result<void> apply_entry(std::string_view key, std::string_view value, Configura
   } else if (key == "debuginfod") {
     configuration.debuginfod.emplace_back(value);
   } else if (key == "offline") {
-    const std::string word = " " + to_lower(value) + " ";
-    if (!contains(" on true yes 1 off false no 0 ", word)) return fail("expected on or off");
-    configuration.offline = contains(" on true yes 1 ", word);
+    const std::string word = to_lower(value);
+    if (!is_one_of(word, "on true yes 1 off false no 0")) return fail("expected on or off");
+    configuration.offline = is_one_of(word, "on true yes 1");
   } else if (key == "cache-size") {
     if (!parse_size(value)) return fail("expected a size such as 500M or 10G");
     configuration.cache_size = *parse_size(value);

@@ -173,8 +173,7 @@ bool Loader::on_watch_point(void* loader, lldb::SBProcess& process, lldb::SBThre
       !followed->pupil.exception())
     return false;
   self.engine_.tell(followed->pupil.exception()->description + "\n");
-  followed->fault = followed->pupil.exception()->frame;
-  followed->faulting_thread = thread;
+  followed->fault = {thread, followed->pupil.exception()->frame};
   // LLDB 22 forgets a frame that is selected here, and keeps one that a stop hook selects.
   if (!std::exchange(followed->has_stop_hook, true))
     followed->pupil.command("target stop-hook add -o 'symres select-fault'");
@@ -186,9 +185,9 @@ void Loader::select_fault() {
   Followed* followed = follow(engine_.debugger().GetSelectedTarget());
   const auto fault = followed != nullptr ? std::exchange(followed->fault, std::nullopt) : std::nullopt;
   if (!fault) return;
-  lldb::SBThread thread = followed->faulting_thread;
+  auto [thread, pc] = *fault;
   for (uint32_t i = 0; i < kFramesLookedAt && thread.GetFrameAtIndex(i).IsValid(); ++i) {
-    if (thread.GetFrameAtIndex(i).GetPC() != *fault) continue;
+    if (thread.GetFrameAtIndex(i).GetPC() != pc) continue;
     thread.SetSelectedFrame(i);
     break;
   }

@@ -27,8 +27,8 @@ class Loader {
     lldb::SBTarget target;
     Pupil pupil;
     std::string program;  // As it was launched
-    lldb::SBThread faulting_thread;
-    std::optional<uint64_t> fault;  // The program counter of a frame that is yet to be selected
+    // The thread and program counter of a frame that is yet to be selected
+    std::optional<std::pair<lldb::SBThread, uint64_t>> fault;
     bool has_stop_hook = false;
     uint32_t process = 0;
     uint32_t stop = 0;

@@ -31,9 +31,10 @@ heading "GDB alone"
 gdb -nx -batch -ex 'handle SIGUSR1 nostop noprint pass' -ex run -ex 'bt 4' --args /usr/lib/wine/wine64 game.exe eng.dll \
   2>&1 </dev/null | grep '^#'
 
-heading "GDB with symres"
-gdb -nx -batch -ex "$(symres setup --print gdb)" -ex run -ex 'set print frame-arguments none' -ex bt \
-  --args /usr/lib/wine/wine64 game.exe eng.dll 2>&1 </dev/null | grep '^#'
+heading "symres gdb game.exe eng.dll"
+symres gdb game.exe eng.dll -- -nx -batch -ex 'set print frame-arguments presence' -ex 'set filename-display basename' \
+  -ex 'set trace-commands on' -ex 'break eng_draw' -ex run -ex bt -ex 'print count' -ex continue -ex "symres addr \$pc" \
+  2>&1 </dev/null | sed -E '/^(\+\+|\[|Using host|process |$)/d; s/^\+/(gdb) /'
 
 heading "symres lldb game.exe eng.dll"
 symres lldb game.exe eng.dll -- -x -b -o run -o kill 2>&1 </dev/null | sed -n '/^Unhandled/,/^(lldb) kill/p' | sed '$d'

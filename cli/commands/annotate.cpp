@@ -53,7 +53,8 @@ Result<void> annotate_log(const std::string& path, const std::string& name, cons
   return outcome;
 }
 
-Result<void> fold_profile(const std::string& path, wine::Profile& profile, Session& session) {
+Result<void> fold_profile(const std::string& path, wine::Profile& profile, Session& session,
+                          std::map<std::string, uint64_t>& totals) {
   const auto source = open_source(path);
   if (!source) return failure_of(source);
   TextSource text(**source);
@@ -62,9 +63,10 @@ Result<void> fold_profile(const std::string& path, wine::Profile& profile, Sessi
     for (const std::string_view line : lines) stacks.read(line);
     return true;
   });
-  for (const auto& [stack, total] : stacks.finish())
-    session.console().print(fmt::format("{} {}\n", stack, total));
-  return outcome && !profile.has_samples() ? fail("it has no samples as `perf script` prints them") : outcome;
+  stacks.finish(totals);
+  if (!outcome || stacks.has_frames()) return outcome;
+  return fail("it has no samples as `perf script` prints them, with the fields {}",
+              wine::perf::kNeededFields);
 }
 
 int run_annotate(const Options& options, Session& session) {
@@ -77,11 +79,12 @@ int run_annotate(const Options& options, Session& session) {
   LogSetting setting(options, session);
   AnnotationPrinter printer(session.console(), options);
   int status = setting.has_failure() ? kUnusableInput : kSuccess;
+  std::map<std::string, uint64_t> folded;
   for (const std::string& path : paths) {
     const std::string name = path == "-" ? "standard input" : path;
     wine::Profile profile = setting.new_profile();
     const auto outcome =
-        options.folded ? fold_profile(path, profile, session)
+        options.folded ? fold_profile(path, profile, session, folded)
                        : annotate_log(path, name, options, setting, profile, printer, session.console());
     if (profile.has_failed()) status = kUnusableInput;
     if (!outcome) {
@@ -89,6 +92,7 @@ int run_annotate(const Options& options, Session& session) {
       status = kUnusableInput;
     }
   }
+  for (const auto& [stack, total] : folded) session.console().print(fmt::format("{} {}\n", stack, total));
   return status;
 }
 
@@ -103,8 +107,8 @@ Command annotate_command() {
           .details = R"(It reads standard input by default, and .gz, .xz and .zst files as they are. It knows
 winedbg reports, Wine's "Unhandled" messages, +seh, +unwind and +relay traces with
 +loaddll, Proton logs, Unity and Unreal stacks, systemd-coredump and GDB frames, the
-output of perf script, and plain module+0x1234. It only inserts lines, each starting
-with six spaces and "~> ".
+output of perf script with its default fields, and plain module+0x1234. It only inserts
+lines, each starting with six spaces and "~> ".
 
 Examples:
   wine game.exe 2>&1 | symres annotate

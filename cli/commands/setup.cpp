@@ -12,13 +12,12 @@ namespace {
 constexpr std::string_view kInitMarker =
     "# symres: added by `symres setup`; `symres setup --remove` takes it out";
 
-// GDB reads the first of these that exists, and no other.
-Result<std::string> init_file(bool gdb) {
-  const std::string home = environment("HOME");
-  if (home.empty()) return fail("HOME is not set, so there is no init file to change");
+// The debugger reads the first of these that exists, and no other.
+std::array<std::string, 2> init_files(bool gdb, const std::string& home) {
   const std::string config = environment("XDG_CONFIG_HOME");
-  const std::string modern = join_path(config.empty() ? join_path(home, ".config") : config, "gdb/gdbinit");
-  return gdb && is_file(modern) ? modern : join_path(home, gdb ? ".gdbinit" : ".lldbinit");
+  if (!gdb) return {join_path(home, ".lldbinit-lldb"), join_path(home, ".lldbinit")};
+  return {join_path(config.empty() ? join_path(home, ".config") : config, "gdb/gdbinit"),
+          join_path(home, ".gdbinit")};
 }
 
 // Puts `entry` where ours was, or else at the end. Every other byte stays.
@@ -48,21 +47,34 @@ Result<void> replace_file(const std::string& name, const std::string& text) {
   return fail("{}: {}", name, cause);
 }
 
+// Returns whether that has changed the file.
+Result<bool> write_entry(const std::string& path, const std::string& entry) {
+  const auto before = path_exists(path) ? read_file(path) : "";
+  if (!before) return fail("{}: {}", path, before.error().message);
+  const std::string after = with_entry(*before, entry);
+  return after == *before ? false : replace_file(path, after).map([] { return true; });
+}
+
 // Returns what to tell the user.
 Result<std::string> set_up(bool gdb, const Options& options) {
   auto command = options.remove ? "" : adapter_load_command(gdb);
   if (!command || options.print) return command;
-  auto path = init_file(gdb);
-  if (!path) return path;
-  const auto before = path_exists(*path) ? read_file(*path) : "";
-  if (!before) return fail("{}: {}", *path, before.error().message);
-  const std::string after =
-      with_entry(*before, options.remove ? "" : fmt::format("{}\n{}\n", kInitMarker, *command));
-  if (after == *before) return *path + (options.remove ? " does not load symres." : " loads symres already.");
-  return replace_file(*path, after).map([&] {
-    return options.remove ? fmt::format("Removed symres from {}.", *path)
-                          : fmt::format("Added to {}: {}", *path, *command);
-  });
+  if (environment("HOME").empty()) return fail("HOME is not set, so there is no init file to change");
+  const auto files = init_files(gdb, environment("HOME"));
+  const std::string& in_use = is_file(files[0]) ? files[0] : files[1];
+  if (!options.remove) {
+    return write_entry(in_use, fmt::format("{}\n{}\n", kInitMarker, *command)).map([&](bool changed) {
+      return changed ? fmt::format("Added to {}: {}", in_use, *command) : in_use + " loads symres already.";
+    });
+  }
+  std::vector<std::string> cleaned;
+  for (const std::string& path : files) {
+    const auto changed = write_entry(path, "");
+    if (!changed) return failure_of(changed);
+    if (*changed) cleaned.push_back(path);
+  }
+  return cleaned.empty() ? in_use + " does not load symres."
+                         : fmt::format("Removed symres from {}.", join(cleaned, " and "));
 }
 
 int run_setup(const Options& options, Session& session) {

@@ -56,8 +56,7 @@ Result<Addr2lineOptions> parse_addr2line(std::vector<std::string> words) {
     const std::string given =
         optopt != 0 && flag == '?' ? fmt::format("-{:c}", optopt) : arguments[optind - 1];
     if (flag == ':') return fail("{} needs a value", given);
-    const bool is_other_style =
-        flag == 'C' && optarg != nullptr && !contains(" auto gnu-v3 rust ", fmt::format(" {} ", optarg));
+    const bool is_other_style = flag == 'C' && optarg != nullptr && !is_one_of(optarg, "auto gnu-v3 rust");
     if (flag == '?' || is_other_style) return fail("the option {} is not supported", given);
     if (flag == 'e') options.file = optarg;
     if (flag == 'j') options.section = optarg;
@@ -122,7 +121,7 @@ class Addr2line {
     location_.frames.clear();
     // perf's comma must never be found.
     if (address != 0 || !options_.section.empty() || module_.image().layout().base.method == BaseMethod::none)
-      module_.explain(offset, options_.has('C') ? NameStyle::as_gnu : NameStyle::linkage, location_);
+      module_.explain(offset, options_.has('C') ? NameStyle::as_gnu : NameStyle::undecorated, location_);
     if (location_.frames.empty()) {
       if (options_.has('f')) out += is_pretty ? "?? " : "??\n";
       out += "??:0\n";

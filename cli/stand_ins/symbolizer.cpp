@@ -66,7 +66,7 @@ class Symbolizer {
       Module& module = **open(request.file);
       const ModuleOffset offset = offset_in(module, *request.address);
       const bool is_short = options_.functions == SymbolizerOptions::Functions::short_names;
-      module.explain(offset, options_.demangle || is_short ? NameStyle::as_llvm : NameStyle::linkage,
+      module.explain(offset, options_.demangle || is_short ? NameStyle::as_llvm : NameStyle::undecorated,
                      location_);
       if (location_.has_name()) start_ = *request.address - (offset - location_.symbol->start);
       for (Frame& frame : is_short ? std::span(location_.frames) : std::span<Frame>())

@@ -9,11 +9,6 @@ std::optional<uint64_t> parse_prefixed_number(std::string_view text) {
   return text.starts_with("0x") || text.starts_with("0X") ? parse_hex(text) : parse_decimal(text);
 }
 
-// Of a word among others that spaces separate.
-bool is_one_of(std::string_view word, std::string_view words) {
-  return std::ranges::count(split(words, " "), word) != 0;
-}
-
 bool set_flag(std::string_view name, SymbolizerOptions& options) {
   struct Flag {
     std::string_view names;

@@ -109,6 +109,13 @@ bool path_exists(const std::string& path) { return file_type(path) != 0; }
 bool is_file(const std::string& path) { return file_type(path) == S_IFREG; }
 bool is_folder(const std::string& path) { return file_type(path) == S_IFDIR; }
 
+bool is_same_file(const std::string& one, const std::string& other) {
+  struct stat first = {};
+  struct stat second = {};
+  return ::stat(one.c_str(), &first) == 0 && ::stat(other.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 std::string real_path(const std::string& path) {
   std::array<char, PATH_MAX> resolved = {};
   return ::realpath(path.c_str(), resolved.data()) == nullptr ? path : resolved.data();

@@ -73,6 +73,7 @@ std::string system_error_text();
 bool path_exists(const std::string& path);
 bool is_file(const std::string& path);
 bool is_folder(const std::string& path);
+bool is_same_file(const std::string& one, const std::string& other);
 
 // With links followed. A path that does not exist is returned as it is.
 std::string real_path(const std::string& path);

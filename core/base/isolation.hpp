@@ -6,9 +6,6 @@
 
 namespace symres {
 
-// Receives how much of a job is done, from 0 to 1.
-using Progress = std::function<void(double)>;
-
 // Work that may crash or hang on a damaged file. It leaves its results in files.
 using IsolatedJob = std::function<Result<void>(const Warn&, const Progress&)>;
 

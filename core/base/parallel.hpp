@@ -3,7 +3,7 @@
 #include <functional>
 #include <mutex>
 
-#include "core/base/isolation.hpp"
+#include "core/base/result.hpp"
 
 namespace symres {
 

@@ -29,5 +29,7 @@ tl::unexpected<Error> failure_of(const Result<T>& failed) {
 
 // Receives a problem that makes answers poorer but does not stop the job.
 using Warn = std::function<void(const std::string&)>;
+// Receives how much of a job is done, from 0 to 1.
+using Progress = std::function<void(double)>;
 
 }  // namespace symres

@@ -109,6 +109,10 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+bool is_one_of(std::string_view word, std::string_view words) {
+  return std::ranges::count(split(words, " "), word) != 0;
+}
+
 bool matches_glob(const std::string& pattern, const std::string& text) {
   return ::fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }

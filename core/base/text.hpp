@@ -18,10 +18,13 @@ std::string hex_bytes(std::string_view bytes);
 std::optional<uint64_t> parse_hex(std::string_view text);
 std::optional<uint64_t> parse_decimal(std::string_view text);
 
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
 bool equal_ignoring_case(std::string_view left, std::string_view right);
 bool contains(std::string_view text, std::string_view part);
+// `words` are separated by spaces.
+bool is_one_of(std::string_view word, std::string_view words);
 bool matches_glob(const std::string& pattern, const std::string& text);
 std::string_view trim(std::string_view text);
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/base/isolation.hpp"
 #include "core/resolve/module.hpp"
 #include "core/unwind/rules.hpp"
 

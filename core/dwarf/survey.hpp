@@ -3,7 +3,6 @@
 #include <map>
 #include <set>
 
-#include "core/base/isolation.hpp"
 #include "core/model/image.hpp"
 
 namespace symres::dwarf {

@@ -149,6 +149,11 @@ Bytes ElfImage::uncompressed(const Section& section) const {
   return entry->second.bytes();
 }
 
+bool ElfImage::has_unreadable_sections() const {
+  return std::ranges::any_of(decompressed_,
+                             [](const auto& section) { return section.second.bytes().empty(); });
+}
+
 std::optional<OffsetRange> ElfImage::eh_frame() const {
   if (!headers_.sections.empty()) {
     const Region* section = layout_.section_named(".eh_frame");

@@ -19,6 +19,7 @@ class ElfImage final : public Image {
   [[nodiscard]] bool has_section(std::string_view name) const override;
   [[nodiscard]] Bytes section(std::string_view name) const override;
   [[nodiscard]] std::vector<Bytes> sections_named(std::string_view name) const override;
+  [[nodiscard]] bool has_unreadable_sections() const override;
   [[nodiscard]] std::optional<OffsetRange> eh_frame() const override;
   [[nodiscard]] bool has_symbol_table() const override;
   void claim_symbol_table(SymbolClaims& claims) const override;

@@ -50,7 +50,7 @@ class KernelFinder {
     const std::string why = !outcome ? outcome.error().message : why_not_;
     space.add_fallback([list, why](FrameAddress address, NameStyle style, Location& location) {
       if (list->locate(address, style, location)) return true;
-      if (is_kernel_address(address.given()) && !why.empty()) location.miss = {Reason::no_symbol, why};
+      if (is_kernel_address(address.given())) location.miss = {Reason::no_symbol, why};
       return false;
     });
     return outcome;
@@ -188,8 +188,8 @@ class KernelFinder {
       space.add(std::move(placed));
       return {};
     }
-    return fail("it cannot be placed: {}",
-                references.empty() ? why_not_ : "it has no symbol _text or _stext");
+    return fail("it cannot be placed: {}", references.empty() ? "nothing says where the kernel was loaded"
+                                                              : "it has no symbol _text or _stext");
   }
 
   const KernelRequest& request_;
@@ -201,7 +201,7 @@ class KernelFinder {
   kallsyms::Listing listing_;
   std::string build_id_;
   Match match_ = Match::unverified;
-  std::string why_not_;
+  std::string why_not_ = path_ + " has no function there";
 };
 
 }  // namespace

@@ -72,6 +72,8 @@ class Image {
   [[nodiscard]] virtual std::vector<Bytes> sections_named(std::string_view name) const {
     return {section(name)};
   }
+  // Whether section() has had to give nothing for one that has contents.
+  [[nodiscard]] virtual bool has_unreadable_sections() const { return false; }
   // Where .eh_frame is loaded, if anywhere.
   [[nodiscard]] virtual std::optional<OffsetRange> eh_frame() const { return std::nullopt; }
 

@@ -30,12 +30,6 @@ std::optional<ModuleOffset> Layout::offset_of(FileOffset position) const {
   return std::nullopt;
 }
 
-std::optional<FileOffset> Layout::file_offset_of(ModuleOffset offset) const {
-  const Region* segment = segment_at(offset);
-  if (segment == nullptr || offset - segment->range.begin >= segment->file_size) return std::nullopt;
-  return segment->file_offset + (offset - segment->range.begin);
-}
-
 const Region* Layout::segment_at(ModuleOffset offset) const { return region_at(segments, offset); }
 const Region* Layout::section_at(ModuleOffset offset) const { return region_at(sections, offset); }
 

@@ -28,7 +28,6 @@ struct Layout {
   [[nodiscard]] ModuleOffset offset_of(LinkAddress address) const { return {address - base.address}; }
   [[nodiscard]] LinkAddress link_address_of(ModuleOffset offset) const { return base.address + offset.value; }
   [[nodiscard]] std::optional<ModuleOffset> offset_of(FileOffset position) const;
-  [[nodiscard]] std::optional<FileOffset> file_offset_of(ModuleOffset offset) const;
 
   [[nodiscard]] const Region* segment_at(ModuleOffset offset) const;
   [[nodiscard]] const Region* section_at(ModuleOffset offset) const;

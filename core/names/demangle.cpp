@@ -34,7 +34,7 @@ bool has_mangling_prefix(std::string_view name) {
 std::string_view without_argument_size(std::string_view name) {
   const size_t at = name.find_last_not_of("0123456789");
   if (at == std::string_view::npos || at == 0 || at + 1 == name.size() || name[at] != '@') return name;
-  return name.substr(0, name[at - 1] == '@' ? at - 1 : at);  // __vectorcall doubles the sign.
+  return name.substr(0, at > 1 && name[at - 1] == '@' ? at - 1 : at);  // __vectorcall doubles the sign.
 }
 
 std::optional<std::string> demangle_microsoft(std::string_view name, bool with_signature) {
@@ -75,7 +75,6 @@ std::string demangle_here(std::string_view name, Form form) {
 // part, and several times for the expansion of a pack.
 size_t possible_doublings(std::string_view name) {
   constexpr size_t kForPack = 5;
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   size_t count = 0;
   bool in_reference = false;
   for (size_t at = 1; at < name.size(); ++at) {

@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <filesystem>
-
 #include "core/base/text.hpp"
 #include "core/listings/perf_map.hpp"
 #include "core/process/freezer.hpp"
@@ -29,11 +27,6 @@ std::optional<uint64_t> start_ticks_of(uint64_t pid) {
   const std::string text = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
   const auto fields = split(std::string_view(text).substr(text.rfind(')') + 1), " ");
   return fields.size() > kFieldAfterName ? parse_decimal(fields[kFieldAfterName]) : std::nullopt;
-}
-
-bool is_same_file(const std::string& one, const std::string& other) {
-  std::error_code ignored;
-  return std::filesystem::equivalent(one, other, ignored);
 }
 
 // A signal handler may run on a stack of its own. The kernel's record of the interrupted registers shows

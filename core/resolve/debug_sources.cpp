@@ -50,6 +50,12 @@ void DebugSources::report(const std::string& fault) {
   faults_of(debug_file_.empty() ? image_.path : debug_file_)(fault);
 }
 
+bool DebugSources::had_faults() const {
+  return had_faults_ || std::ranges::any_of(files_, [](const DebugFile& file) {
+           return file.image->has_unreadable_sections();
+         });
+}
+
 bool DebugSources::notice_changes() {
   const auto lock = lock_surroundings();
   // Of the split files, the one that was just read is among the last.

@@ -29,7 +29,7 @@ class DebugSources {
   // Empty until a change is noticed.
   [[nodiscard]] const std::string& changed_file() const { return changed_file_; }
   // Whether reading has met damage, or missed a file.
-  [[nodiscard]] bool had_faults() const { return had_faults_; }
+  [[nodiscard]] bool had_faults() const;
 
   // The file that has the module's DWARF, else the image; and the link address of the module's base in it.
   struct DwarfHolder {

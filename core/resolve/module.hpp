@@ -64,7 +64,7 @@ class Module {
   std::optional<DebugSources> sources_;
   std::optional<Index> index_;
   std::list<ModuleTables> tables_;  // The last is in use; callers may still hold parts of one before it
-  std::array<std::optional<Namer>, 4> namers_;  // By style
+  std::array<std::optional<Namer>, static_cast<size_t>(NameStyle::as_gnu) + 1> namers_;  // By style
   bool tried_saving_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/base/parallel.hpp"
 #include "core/dwarf/frame_table.hpp"
 
 // An index is a directory and its blocks: the two symbol tables, then for each source its map and its units.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/base/parallel.hpp"
 #include "core/model/unit_table.hpp"
 #include "core/resolve/debug_sources.hpp"
 #include "core/resolve/symbol_table.hpp"

@@ -156,6 +156,7 @@ void name_symbol(const FunctionName* function, std::span<const RawSymbol> claims
 
 std::string spell(const RawName& name, NameStyle style) {
   if (style == NameStyle::linkage) return std::string(name.text).append(name.suffix);
+  if (style == NameStyle::undecorated) return std::string(undecorated(name)).append(name.suffix);
   return style == NameStyle::as_gnu ? demangled_as_gnu(name) : demangled(name);
 }
 

@@ -8,8 +8,9 @@
 // Every rule for choosing among the names of one address. docs/ranking.md states them for users.
 namespace symres {
 
-// The last two give inlined calls their signatures too, as the demanglers of LLVM and of GNU spell them.
-enum class NameStyle : uint8_t { demangled, linkage, as_llvm, as_gnu };
+// The last three are as other tools print names: mangled but without x86's decoration, or demangled by LLVM
+// or by GNU, with signatures for inlined calls too.
+enum class NameStyle : uint8_t { demangled, linkage, undecorated, as_llvm, as_gnu };
 
 // A strict order over claims that start at one address: the first is the name, the rest are aliases.
 bool outranks(const RawSymbol& left, const RawSymbol& right);

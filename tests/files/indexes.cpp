@@ -75,6 +75,15 @@ BOOST_AUTO_TEST_CASE(a_debug_file_that_comes_or_goes_is_noticed) {
       "-Wl,--version-script=$SRC/library.map library.o -o lib.so");
   const std::string index = index_of("lib.so");
   BOOST_TEST(index == index_in_use("lib.so"));
+  must("gcc -g -gz -shared -fPIC $SRC/native_stack.c -o packed.so");
+  patch_file(
+      "packed.so",
+      parse_hex(
+          trim(must(R"(readelf -SW packed.so | sed -n 's/.*debug_str *PROGBITS *\w* //p' | cut -c 1-6)")))
+              .value() +
+          30,
+      0, 8);
+  BOOST_TEST(contains(run("symres index packed.so").err, "it is not indexed"));
   must("rm library.dwo");
   BOOST_TEST(index_in_use("lib.so").empty());
   const Outcome refused = run("symres index lib.so engpdb.dll");

@@ -24,6 +24,11 @@ BOOST_AUTO_TEST_CASE(setup_keeps_the_rest_of_the_init_file) {
   BOOST_TEST(contains(must("HOME=$PWD lldb-19 -b -o 'help symres'"), "annotate"));
   must("HOME=$PWD symres setup --remove gdb; test -L .gdbinit");
   BOOST_TEST(contents_of("dotfiles/gdbinit") == "set print pretty on\nset confirm off\n");
+
+  // LLDB then reads this one instead.
+  write_file(".lldbinit-lldb", "# mine\n");
+  BOOST_TEST(contains(must("export HOME=$PWD; symres setup lldb; lldb-19 -b -o 'help symres'"), "annotate"));
+  BOOST_TEST(must("HOME=$PWD symres setup --remove lldb >&2; cat .lldbinit .lldbinit-lldb") == "# mine\n");
 }
 
 BOOST_AUTO_TEST_CASE(an_installation_works_after_it_is_moved) {

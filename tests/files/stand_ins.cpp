@@ -71,6 +71,11 @@ BOOST_AUTO_TEST_CASE(addr2line_prints_what_gnus_does) {
   check_same_as_gnu("/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/mshtml.dll", "-afipC");
   check_same_as_gnu("/usr/lib/gcc/x86_64-w64-mingw32/12-posix/libstdc++-6.dll", "-afipCs");
 
+  const std::string narrow = game_file("i686", "eng.dll");
+  const std::string draw =
+      fmt::format(" -af -e {} {:x}", narrow, symbols_by("i686-w64-mingw32-nm", narrow).at("_eng_draw"));
+  BOOST_TEST(must(stand_in("addr2line") + draw) == must("addr2line" + draw));
+
   build_small_program();
   const uint64_t twice = symbols_by("nm", "small").at("_Z5twicePi");
   const std::string requests =

@@ -60,6 +60,7 @@ printf '%s\n' 'a 7 1.000001: PERF_RECORD_MMAP -1/0: [0xffffffff81000000(0x100) @
 gzip <../log/others >../log/others.gz
 printf '\2\0\0\0\3\0\0\0run\1\0\0\0x\1\0\0\0\5\0\0\0alive' >../protocol/two
 number=0
+# shellcheck disable=SC2016
 for name in _ZN3eng3sumIJidEEEvRKSt6vectorIS_SaIS_EEDpT_ '?sum@?$A@V?$B@H@x@@V12@@eng@@YAHAEBUMesh@1@0@Z' \
   _RINvCs15kBYyAo9fc_7mycrate7exampleNtB2_1SE '_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE' \
   '??_R2A@@8' '??_C@_02ABCDEFGH@hi?$AA@' _draw@8; do

@@ -56,7 +56,8 @@ void read_log(Bytes input) {
   require(output.text == log || contains(log, wine::kAnnotationMarker));
   wine::FoldedStacks stacks(profile, ignore);
   for (const std::string_view line : split(log, "\n")) stacks.read(line);
-  stacks.finish();
+  std::map<std::string, uint64_t> totals;
+  stacks.finish(totals);
   perf_map::parse(log);
   kallsyms::parse(log, {kallsyms::parse_modules(log)});
   parse_proc_maps(log);

@@ -8,7 +8,8 @@ import time
 shell, share, *typed = sys.argv[1:]
 record = os.path.abspath(f"{shell}.txt")
 command, setup = {
-    "bash": (["bash", "--norc"], f"source {share}/bash-completion/completions/symres; symres() {{ echo $* >>{record}; }}"),
+    "bash": (["bash", "--norc"], f"source {share}/bash-completion/completions/symres; "
+                                 f"symres() {{ echo $* >>{record}; }}"),
     "zsh": (["zsh", "-f"], f"fpath+={share}/zsh/site-functions; autoload compinit; compinit -uD; "
                            f"symres() {{ echo $* >>{record}; }}"),
     "fish": (["fish", "--private", "--no-config"],

@@ -40,7 +40,9 @@ BOOST_AUTO_TEST_CASE(file_offsets_and_link_addresses_round_trip) {
     }
     const FileOffset position{random() % in_file};
     const ModuleOffset offset = layout.offset_of(position).value_or(ModuleOffset{UINT64_MAX});
-    BOOST_REQUIRE(layout.file_offset_of(offset) == position);
+    const Region* segment = layout.segment_at(offset);
+    BOOST_REQUIRE(segment != nullptr && offset - segment->range.begin < segment->file_size);
+    BOOST_REQUIRE(segment->file_offset + (offset - segment->range.begin) == position);
     BOOST_REQUIRE(layout.offset_of(layout.link_address_of(offset)) == offset);
     BOOST_REQUIRE(!layout.offset_of(FileOffset{in_file}));
   }

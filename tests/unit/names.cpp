@@ -29,6 +29,7 @@ BOOST_AUTO_TEST_CASE(x86_decoration_is_removed_only_where_it_is_one) {
   BOOST_TEST(demangled({"_exit", Decoration::x86_export}) == "_exit");
   BOOST_TEST(demangled({"_Z2thPv@4"}) == "th(void*)");
   BOOST_TEST(demangled({"_exit"}) == "_exit");
+  BOOST_TEST(demangled({"@@96", Decoration::x86_export}) == "@");
 }
 
 BOOST_AUTO_TEST_CASE(the_written_rules_rank_duplicates) {

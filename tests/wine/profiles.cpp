@@ -43,16 +43,15 @@ BOOST_AUTO_TEST_CASE(perf_report_names_the_hot_function_of_a_library_that_is_loa
       HotProgram hot(library);
       Conversation follower("symres perf-map --follow -p " + hot.pid);
       Conversation perf(
-          fmt::format("{} record -e cpu-clock:u -p {} -- sh -c 'echo recording; read end'", kPerf, hot.pid));
+          fmt::format("{} record -o perf.data -e cpu-clock:u -p {} -- sh -c 'echo recording; read end'", kPerf, hot.pid));
       perf.await("recording");
       hot.program.say("\n");
       hot.program.await("done");
       perf.say("\n");
       perf.await("Captured and wrote");
-      must("until grep -q hot_run " + hot.map + "; do sleep 0.1; done");
-      const std::string report =
-          must(fmt::format("{} report --stdio --sort symbol -q | grep -v '] 0x' | sed -n 1p", kPerf));
-      BOOST_TEST(contains(report, library + "!hot::burn"), report);
+      must("rm -f " + hot.map + "; until grep -qs hot_run " + hot.map + "; do sleep 0.1; done");
+      const std::string report = must(fmt::format("{} report --stdio --sort symbol", kPerf));
+      BOOST_TEST(contains(run("grep -v -e '^#' -e '] 0x' | sed -n 1p", report).out, library + "!hot::burn"), report);
       hot.program.say("\n");
       follower.await(" modules\n");
     }
@@ -63,7 +62,7 @@ BOOST_AUTO_TEST_CASE(annotate_names_the_samples_of_a_process_that_has_gone) {
   for (const std::string library : {"dwarf.dll", "pdb.dll"}) {
     for (const std::string chains : {"", "-g"}) BOOST_TEST_CONTEXT(library << " " << chains) {
         must(fmt::format(
-            "{0} record -q -e cpu-clock:u {1} {2} hot.exe {3}; {0} script --show-mmap-events > script", kPerf,
+            "{0} record -o perf.data -q -e cpu-clock:u {1} {2} hot.exe {3}; {0} script --show-mmap-events > script", kPerf,
             chains, loader_for("x86_64"), library));
         const std::string text = must("symres annotate < script");
         BOOST_TEST(contains(text, "~> " + library + "!hot::burn"));
@@ -99,12 +98,17 @@ BOOST_AUTO_TEST_CASE(a_jits_entries_name_its_code_and_are_kept) {
   // An entry of ours from a module that was there before
   const uint64_t main = symbols_by("x86_64-w64-mingw32-nm", "hot.exe").at("main");
   write_file(hot.map, fmt::format("{:x} 4 gone.dll!f\n", main) + own);
-  must("symres perf-map -p " + hot.pid);
+  BOOST_TEST(contains(run("symres perf-map -p " + hot.pid).err, "has taken the place of gone.dll"));
   const std::string map = contents_of(hot.map);
-  BOOST_TEST((contains(map, own + "\n") && !contains(map, "gone.dll")));
-  BOOST_TEST(contains(must(fmt::format("grep '^{:x} ' {}", main, hot.map)), " hot.exe!main\n"));
+  BOOST_TEST((contains(map, own + "\n") && !contains(map, "gone.dll!")));
+  BOOST_TEST(contains(must(fmt::format("grep '^{:x} ' {}", main, hot.map)),
+                      " hot.exe!main [or, earlier, gone.dll]\n"));
   must("symres perf-map -p " + hot.pid);
   BOOST_TEST(contents_of(hot.map) == map);
+
+  const std::string sample =
+      fmt::format("hot.exe 1 1.000001: 1 cycles: {:x} [unknown] ({})\n", main, hot.map);
+  BOOST_TEST(objects_in(must("symres annotate --json", sample)).at(0)["match"] == "unverified");
 
   must("touch -d yesterday " + hot.map);
   BOOST_TEST(look_up("-p " + hot.pid, 0x7000000004)["symbol"].is_null());

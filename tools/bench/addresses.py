@@ -22,7 +22,8 @@ class Input(NamedTuple):
 
 
 def real_inputs() -> List[Input]:
-    return [Input("/usr/lib/gcc/x86_64-w64-mingw32/12-posix/libstdc++-6.dll", True), Input("/usr/bin/python3.11d", True),
+    return [Input("/usr/lib/gcc/x86_64-w64-mingw32/12-posix/libstdc++-6.dll", True),
+            Input("/usr/bin/python3.11d", True),
             Input(os.environ["SYMRES_BENCH_PYTHON"] + "/python312.dll", False)]
 
 

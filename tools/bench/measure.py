@@ -44,7 +44,8 @@ def seconds_of(job: Job, wrapper: Tuple[str, ...] = ()) -> float:
         job.before()
     command = [*wrapper, *job.command]
     # Not /dev/null, where grep stops at the first match.
-    files = [(os.POSIX_SPAWN_OPEN, 0, job.source, os.O_RDONLY, 0), (os.POSIX_SPAWN_OPEN, 1, "/dev/zero", os.O_WRONLY, 0),
+    files = [(os.POSIX_SPAWN_OPEN, 0, job.source, os.O_RDONLY, 0),
+             (os.POSIX_SPAWN_OPEN, 1, "/dev/zero", os.O_WRONLY, 0),
              (os.POSIX_SPAWN_OPEN, 2, "/dev/zero", os.O_WRONLY, 0)]
     program = shutil.which(command[0]) or sys.exit(f"{command[0]} is missing")
     variables = dict(os.environ)

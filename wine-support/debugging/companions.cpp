@@ -1,5 +1,6 @@
 #include "wine-support/debugging/companions.hpp"
 
+#include "core/base/isolation.hpp"
 #include "core/cache/cache.hpp"
 #include "core/companion/companion.hpp"
 #include "core/locate/open_image.hpp"

@@ -9,8 +9,10 @@
 // Small steps for reading log lines. Those named take_ consume from the front, and only on success.
 namespace symres::wine {
 
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_hex_digit(char c) { return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f'); }
+constexpr uint32_t hex_digit_value(char c) {
+  return static_cast<uint32_t>(is_digit(c) ? c - '0' : (c | 0x20) - 'a' + 10);
+}
 constexpr bool is_word_letter(char c) {
   return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
 }
@@ -35,10 +37,8 @@ inline std::optional<uint64_t> take_hex(std::string_view& text, size_t min_digit
   if (rest.starts_with("0x") || rest.starts_with("0X")) rest.remove_prefix(2);
   uint64_t value = 0;
   size_t digits = 0;
-  for (; digits < rest.size() && is_hex_digit(rest[digits]); ++digits) {
-    const char c = rest[digits];
-    value = (value << 4) | static_cast<uint64_t>(is_digit(c) ? c - '0' : (c | 0x20) - 'a' + 10);
-  }
+  for (; digits < rest.size() && is_hex_digit(rest[digits]); ++digits)
+    value = (value << 4) | hex_digit_value(rest[digits]);
   if (digits < min_digits || digits > 16 || (digits < rest.size() && is_word_letter(rest[digits])))
     return std::nullopt;
   text = rest.substr(digits);

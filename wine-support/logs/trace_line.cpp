@@ -12,10 +12,8 @@ uint32_t take_id_before(std::string_view line, size_t& end) {
   if (end == 0 || line[end - 1] != ':') return 0;
   size_t start = end - 1;
   uint32_t id = 0;
-  for (unsigned shift = 0; start > 0 && is_hex_digit(line[start - 1]) && shift < 32; shift += 4) {
-    const char c = line[--start];
-    id |= static_cast<uint32_t>(is_digit(c) ? c - '0' : (c | 0x20) - 'a' + 10) << shift;
-  }
+  for (unsigned shift = 0; start > 0 && is_hex_digit(line[start - 1]) && shift < 32; shift += 4)
+    id |= hex_digit_value(line[--start]) << shift;
   const bool is_fraction = start > 1 && line[start - 1] == '.' && is_digit(line[start - 2]);
   // The first character of a paste is easily lost.
   if (end - 1 - start < (start == 0 ? 3U : 4U) || is_fraction) return 0;

@@ -42,15 +42,23 @@ void FoldedStacks::read(std::string_view line) {
     }
     if (sample->frame) add_frame(*sample->frame, answer);
   } else if (const auto* frame = std::get_if<perf::Frame>(&parsed)) {
+    if (!std::exchange(in_chain_, true)) keep_first_frames(0);
     add_frame(*frame, answer);
   }
 }
 
 void FoldedStacks::add_frame(const perf::Frame& frame, const std::shared_ptr<const Answer>& answer) {
   if (!period_) return;
-  frame_starts_.push_back(frames_.size());
+  has_frames_ = true;
   const Location* location = answer ? &answer->location : nullptr;
-  if (location != nullptr && location->symbol != nullptr && (location->has_name() || frame.symbol.empty())) {
+  const bool is_ours =
+      location != nullptr && location->symbol != nullptr && (location->has_name() || frame.symbol.empty());
+  const bool continues = inlined_ && inlined_->first == frame.address;
+  if (continues && is_ours) keep_first_frames(inlined_->second);
+  if (!continues || !frame.is_inlined()) inlined_.reset();
+  if (frame.is_inlined() && !inlined_) inlined_ = {frame.address, frame_starts_.size()};
+  frame_starts_.push_back(frames_.size());
+  if (is_ours) {
     frames_ += folded_names_of(*answer);
   } else if (!frame.symbol.empty()) {
     append_frame_name(frames_, without_parameters(frame.symbol));
@@ -64,22 +72,27 @@ void FoldedStacks::add_frame(const perf::Frame& frame, const std::shared_ptr<con
   }
 }
 
+void FoldedStacks::keep_first_frames(size_t count) {
+  if (count >= frame_starts_.size()) return;
+  frames_.resize(frame_starts_[count]);
+  frame_starts_.resize(count);
+}
+
 void FoldedStacks::end_sample() {
+  in_chain_ = false;
+  inlined_.reset();
   if (!period_) return;
   size_t end = frames_.size();
   for (const size_t start : frame_starts_ | std::views::reverse)
     command_.append(frames_, start, std::exchange(end, start) - start);
   totals_[command_] += *std::exchange(period_, std::nullopt);
   command_.clear();
-  frames_.clear();
-  frame_starts_.clear();
+  keep_first_frames(0);
 }
 
-std::map<std::string, uint64_t> FoldedStacks::finish() {
+void FoldedStacks::finish(std::map<std::string, uint64_t>& totals) {
   end_sample();
-  std::map<std::string, uint64_t> sorted;
-  for (const auto& [stack, total] : totals_) sorted.emplace(stack.substr(1), total);
-  return sorted;
+  for (const auto& [stack, total] : totals_) totals[stack.substr(1)] += total;
 }
 
 }  // namespace symres::wine

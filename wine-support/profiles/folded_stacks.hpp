@@ -11,12 +11,13 @@ class FoldedStacks {
   FoldedStacks(Profile& profile, Warn warn) : profile_(profile), warn_(std::move(warn)) {}
 
   void read(std::string_view line);
-  // COMMAND;OUTERMOST;...;INNERMOST, sorted, with the sum of their periods. Only the first kind of event
-  // counts.
-  std::map<std::string, uint64_t> finish();
+  // Adds each stack's periods under COMMAND;OUTERMOST;...;INNERMOST. Only the first kind of event counts.
+  void finish(std::map<std::string, uint64_t>& totals);
+  [[nodiscard]] bool has_frames() const { return has_frames_; }
 
  private:
   void add_frame(const perf::Frame& frame, const std::shared_ptr<const Answer>& answer);
+  void keep_first_frames(size_t count);
   void end_sample();
 
   Profile& profile_;
@@ -26,6 +27,10 @@ class FoldedStacks {
   std::string command_;
   std::string frames_;  // Innermost first, each with its ';' before it
   std::vector<size_t> frame_starts_;
+  bool in_chain_ = false;
+  // perf's own inlined calls at the end of `frames_`: their address, and how many frames precede them
+  std::optional<std::pair<uint64_t, size_t>> inlined_;
+  bool has_frames_ = false;
   std::unordered_map<std::string, uint64_t> totals_;
   std::set<std::string, std::less<>> said_;
 };

@@ -58,11 +58,28 @@ Line parse_record(std::string_view text) {
   return {};
 }
 
+size_t start_of_module(std::string_view text) {
+  if (text.ends_with(" (inlined)") || text.ends_with("])"))
+    return text.rfind(text.ends_with("])") ? " ([" : " (");
+  return text.rfind(" (/");
+}
+
+// With `-F +addr`, the data's address comes first, and for some events its symbol and module too.
+std::string_view without_data_address(std::string_view text) {
+  if (const size_t close = text.substr(0, start_of_module(text)).rfind(") "); close != kNone) {
+    std::string_view rest = text.substr(close + 1);
+    if (start_of_module(text.substr(0, close + 1)) != kNone && take_hex(rest)) return text.substr(close + 1);
+  }
+  std::string_view second = text;
+  if (!take_hex(second)) return text;
+  std::string_view rest = second;
+  return take_hex(rest) && rest.starts_with(' ') && start_of_module(rest) != 0 ? second : text;
+}
+
 // ADDRESS SYMBOL+0xDISTANCE (MODULE). Both names can hold spaces and brackets.
 std::optional<Frame> parse_frame(std::string_view text) {
   const auto address = take_hex(text);
-  size_t open = text.rfind(" (/");
-  if (open == kNone) open = text.rfind(" ([");
+  const size_t open = start_of_module(text);
   if (!address || open == kNone || !text.starts_with(' ') || !text.ends_with(')')) return std::nullopt;
   std::string_view symbol = trim(text.substr(0, open));
   symbol = symbol.substr(0, symbol.rfind("+0x"));
@@ -91,6 +108,8 @@ std::string_view take_last_word(std::string_view& text) {
 // COMMAND [PID/]TID [CPU] TIME: [PERIOD] EVENT: [FRAME]
 Line parse_sample(std::string_view head, std::string_view rest) {
   take_last_word(head);
+  // `-F +misc` adds a few letters.
+  if (!head.empty() && !is_digit(head.back()) && head.back() != ']') take_last_word(head);
   if (head.ends_with(']')) take_last_word(head);
   std::string_view ids = take_last_word(head);
   const auto first = take_id(ids);
@@ -104,7 +123,7 @@ Line parse_sample(std::string_view head, std::string_view rest) {
   }
   if (!word.ends_with(':')) return {};
   sample.event = word.substr(0, word.size() - 1);
-  sample.frame = parse_frame(rest);
+  sample.frame = parse_frame(without_data_address(rest));
   return sample;
 }
 

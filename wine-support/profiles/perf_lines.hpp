@@ -30,6 +30,9 @@ struct Frame {
   uint64_t address = 0;
   std::string_view symbol;  // Empty if perf knows none
   std::string_view module;  // A path, or a name in brackets
+
+  // A call that perf has found inlined. The frame of its function mostly follows, at the same address.
+  [[nodiscard]] bool is_inlined() const { return module == "inlined"; }
 };
 
 struct Sample {
@@ -38,11 +41,13 @@ struct Sample {
   std::optional<int64_t> pid;
   uint64_t period = 1;
   std::string_view event;
-  std::optional<Frame> frame;  // Unless a chain of them follows
+  std::optional<Frame> frame;  // If a chain follows, this is at most the data that the sample touched
 };
 
 // A Frame is one of a chain. Nothing stands for any other line.
 using Line = std::variant<std::monostate, Mapped, Task, Sample, Frame>;
+
+inline constexpr std::string_view kNeededFields = "comm, tid, time, event, ip, sym and dso";
 
 Line parse_line(std::string_view line);
 

@@ -4,12 +4,13 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "core/listings/perf_map.hpp"
 #include "core/model/range_map.hpp"
 #include "wine-support/files/module_names.hpp"
 
 namespace symres::wine {
 namespace {
+
+constexpr std::string_view kDoubt = " [or, earlier, ";
 
 Result<FileDescriptor> open_safely(const std::string& path, uid_t process_owner) {
   constexpr int kFlags = O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
@@ -41,53 +42,70 @@ Result<PerfMapFile> PerfMapFile::open(uint64_t pid, const LiveProcess& process, 
     file = open_safely(path, process.owner());
   }
   if (!file) return fail("{}: {}", path, file.error().message);
-  return PerfMapFile(pid, path, std::move(*file));
+  return PerfMapFile(pid, process.owner(), std::move(*file), warn);
 }
 
 bool PerfMapFile::is_open_in_process() const {
   const std::string folder = fmt::format("/proc/{}/fd/", pid_);
-  const std::string own = file_stamp(path_);
-  const std::string device_and_inode = own.substr(0, own.find(':', own.find(':') + 1) + 1);
-  return !own.empty() && std::ranges::any_of(list_folder(folder), [&](const std::string& descriptor) {
-    return file_stamp(folder + descriptor).starts_with(device_and_inode);
+  return std::ranges::any_of(list_folder(folder), [&](const std::string& descriptor) {
+    return is_same_file(folder + descriptor, path_);
   });
 }
 
-// In place and with empty lines, so that nothing else moves.
-bool PerfMapFile::blank_replaced_lines(std::string_view text, const std::set<std::string>& lines) const {
-  std::vector<RangeMap<bool, RuntimeAddress>::Entry> ranges;
-  for (const std::string& line : lines) {
-    if (const auto entry = perf_map::parse_line(line)) ranges.push_back({entry->range, true});
-  }
-  const RangeMap<bool, RuntimeAddress> taken(std::move(ranges));
-  return std::ranges::all_of(split(text, "\n"), [&](std::string_view line) {
+bool PerfMapFile::update(std::string_view text, const std::set<std::string>& lines) const {
+  std::set<std::string_view> missing(lines.begin(), lines.end());
+  std::vector<RangeMap<std::string_view, RuntimeAddress>::Entry> earlier_lines;
+  for (const std::string_view line : split(text, "\n")) {
     const auto entry = perf_map::parse_line(line);
-    if (!entry || !is_module_entry(entry->name) || lines.contains(std::string(line) + '\n')) return true;
-    const auto following = taken.from(entry->range.begin);
-    if (following.empty() || !following.front().range.overlaps(entry->range)) return true;
-    const std::string blanks(line.size(), '\n');
+    const std::string plain = std::string(line.substr(0, line.find(kDoubt))) + '\n';
+    missing.erase(plain);
+    if (entry && is_module_entry(entry->name) && !lines.contains(plain))
+      earlier_lines.push_back({entry->range, line});
+  }
+  const RangeMap<std::string_view, RuntimeAddress> earlier(std::move(earlier_lines));
+  // In place and with empty lines, so that nothing else moves.
+  const auto blank = [&, may_blank = !is_open_in_process()](std::string_view line) {
+    const std::string blanks(may_blank ? line.size() : 0, '\n');
     return ::pwrite(file_.get(), blanks.data(), blanks.size(), line.data() - text.data()) >= 0;
-  });
+  };
+  bool is_written = ::fcntl(file_.get(), F_SETFL, 0) == 0;
+  std::string added;
+  for (const std::string& line : lines) {
+    const RuntimeRange range = perf_map::parse_line(std::string_view(line))->range;
+    std::string_view replaced;
+    for (const auto& old : earlier.from(range.begin)) {
+      if (!old.range.overlaps(range)) break;
+      is_written &= blank(old.value);
+      replaced = perf_map::parse_line(old.value)->name;
+    }
+    if (!missing.contains(line)) continue;
+    added += line;
+    if (replaced.empty()) continue;
+    replaced = replaced.substr(0, replaced.find('!'));
+    added.insert(added.size() - 1, fmt::format("{}{}]", kDoubt, replaced));
+    warn_(fmt::format(
+        "{}: another module has taken the place of {}, and `perf report` cannot tell their samples apart; "
+        "`symres annotate` can",
+        path_, replaced));
+  }
+  if (!added.empty() && !text.empty() && !text.ends_with('\n')) added.insert(0, "\n");
+  return is_written && ::fcntl(file_.get(), F_SETFL, O_APPEND) == 0 && write_all(file_.get(), added);
 }
 
 Result<void> PerfMapFile::add(const std::set<std::string>& lines) {
+  if (!is_same_file(fmt::format("/proc/self/fd/{}", file_.get()), path_)) {
+    auto file = open_safely(path_, owner_);
+    if (!file) return fail("{}: {}", path_, file.error().message);
+    file_ = std::move(*file);
+  }
   // Against another symres only. Anyone can hold the lock, so it is not waited for long.
   for (int tries = 0; tries < 100 && ::flock(file_.get(), LOCK_EX | LOCK_NB) != 0; ++tries) ::usleep(20'000);
-  const auto text = read_file(fmt::format("/proc/self/fd/{}", file_.get()));
-  if (!text) return fail("{}: {}", path_, text.error().message);
-  const std::vector<std::string_view> listed = split(*text, "\n");
-  const std::set<std::string_view> present(listed.begin(), listed.end());
-  std::string missing;
-  for (const std::string& line : lines) {
-    if (!present.contains(std::string_view(line).substr(0, line.size() - 1))) missing += line;
-  }
-  if (!missing.empty() && !text->empty() && !text->ends_with('\n')) missing.insert(0, "\n");
-  const bool is_written = ::fcntl(file_.get(), F_SETFL, 0) == 0 &&
-                          (is_open_in_process() || blank_replaced_lines(*text, lines)) &&
-                          ::fcntl(file_.get(), F_SETFL, O_APPEND) == 0 && write_all(file_.get(), missing);
-  const Result<void> outcome = is_written ? Result<void>() : fail("{}: {}", path_, system_error_text());
+  const auto outcome =
+      read_file(fmt::format("/proc/self/fd/{}", file_.get())).and_then([&](const std::string& text) {
+        return update(text, lines) ? Result<void>() : fail("{}", system_error_text());
+      });
   ::flock(file_.get(), LOCK_UN);
-  return outcome;
+  return outcome ? outcome : fail("{}: {}", path_, outcome.error().message);
 }
 
 }  // namespace symres::wine

@@ -1,6 +1,7 @@
 #include "wine-support/profiles/profile.hpp"
 
 #include "wine-support/files/module_names.hpp"
+#include "wine-support/profiles/perf_map_file.hpp"
 
 namespace symres::wine {
 namespace {
@@ -40,7 +41,7 @@ std::shared_ptr<const Answer> Profile::read(const perf::Line& line) {
   has_samples_ = true;
   const auto known = process_of_thread_.find(sample->thread);
   pid_ = sample->pid.value_or(known == process_of_thread_.end() ? sample->thread : known->second);
-  was_in_kernel_.reset();
+  previous_.reset();
   return sample->frame ? explain(*sample->frame, false) : nullptr;
 }
 
@@ -87,8 +88,11 @@ void Profile::note(const perf::Task& task) {
 
 Profile::AnswerPointer Profile::explain(const perf::Frame& frame, bool in_chain) {
   const bool is_kernels = is_kernel_address({frame.address});
-  // Each of the two chains starts where its code was interrupted.
-  const bool returns = std::exchange(was_in_kernel_, is_kernels) == is_kernels;
+  // The kernel's chain and the program's each start where their code was interrupted.
+  bool returns = previous_ && is_kernel_address({previous_->address}) == is_kernels;
+  if (previous_ && previous_->is_inlined && previous_->address == frame.address) returns = previous_->returns;
+  if (in_chain) previous_ = {frame.address, frame.is_inlined(), returns};
+  if (frame.is_inlined()) return nullptr;
   const FrameAddress address = returns ? FrameAddress::return_address({frame.address})
                                        : FrameAddress::program_counter({frame.address});
   if (is_kernels) return in_kernel(frame, address);
@@ -111,7 +115,7 @@ Profile::AnswerPointer Profile::in_kernel(const perf::Frame& frame, FrameAddress
   AnswerPointer& known = kernel_answers_[key_of(address)];
   if (!known) known = std::make_shared<Answer>(Answer{kernel_->locate(address, style_), true});
   const Location& location = known->location;
-  if (frame.symbol.empty()) return location.miss && location.miss->detail.empty() ? nullptr : known;
+  if (frame.symbol.empty()) return known;
   // perf has the names of the boot that it recorded, which ours need not be.
   return location.has_name() && (location.match == Match::id || has_among_names(location, frame.symbol))
              ? known
@@ -171,8 +175,13 @@ Profile::AnswerPointer Profile::in_anonymous_memory(const perf::Frame& frame, Fr
   if (!known_is_process_ && answer.location.match) answer.location.match = Match::unverified;
   if (!process.jit)
     process.jit = SymbolList::from_perf_map(modules_.search_path().under_sysroot(frame.module), false);
-  if (!answer.location.module.empty() || process.jit->locate(address, style_, answer.location))
+  if (!answer.location.module.empty() || process.jit->locate(address, style_, answer.location)) {
+    // `symres perf-map` may have run when another module was there.
+    const Symbol* symbol = answer.location.symbol;
+    if (symbol != nullptr && symbol->source == Source::perf_map && is_module_entry(symbol->name))
+      answer.location.match = Match::unverified;
     return known = std::make_shared<Answer>(std::move(answer));
+  }
   if (!unplaced_) {
     const Miss why{
         Reason::no_module,

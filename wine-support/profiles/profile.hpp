@@ -38,6 +38,11 @@ class Profile {
     std::shared_ptr<SymbolList> jit;
     std::unordered_map<uint64_t, std::shared_ptr<const Answer>> other_answers;
   };
+  struct ChainFrame {
+    uint64_t address;
+    bool is_inlined;
+    bool returns;
+  };
   using AnswerPointer = std::shared_ptr<const Answer>;
 
   void note(const perf::Mapped& mapped);
@@ -66,7 +71,7 @@ class Profile {
   bool chains_have_addresses_ = false;
   // Of the current sample
   int64_t pid_ = 0;
-  std::optional<bool> was_in_kernel_;
+  std::optional<ChainFrame> previous_;
 };
 
 }  // namespace symres::wine

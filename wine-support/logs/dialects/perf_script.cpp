@@ -16,6 +16,8 @@ class PerfScriptDialect final : public Dialect {
     if (answer && (answer->location.symbol != nullptr || is_new(answer->location)))
       log_.add({.line = log_.line(), .found_by = FoundBy::sample, .answer = answer});
     if (std::holds_alternative<perf::Frame>(parsed)) return profile_.has_samples();
+    // Other tools' lines can look like a sample that has no frame.
+    if (const auto* sample = std::get_if<perf::Sample>(&parsed)) return sample->frame.has_value();
     return !std::holds_alternative<std::monostate>(parsed) || (profile_.has_samples() && line.empty());
   }
 
