@@ -205,6 +205,7 @@ int run_addr(const Options& options, Session& session) {
   }
   AddressAnswers answers(options, session, *target);
   std::vector<std::string_view> inputs;
+  inputs.reserve(options.operands.size());
   for (const std::string& operand : options.operands) inputs.push_back(trim(operand));
   answers.answer_all(inputs);
   if (options.operands.empty() && session.debugger() != nullptr)

@@ -120,7 +120,7 @@ class Symbolizer {
   // What is unknown is an empty string or zero here.
   void write_json(JsonObject& json, const SymbolizerRequest& request) {
     const Symbol* symbol = location_.symbol;
-    if (request.address) json.hex("Address", *request.address);
+    if (request.address) json.hex("Address", request.address);
     const bool has_error = request.address && !open(request.file);
     if (has_error) {
       json.object("Error",

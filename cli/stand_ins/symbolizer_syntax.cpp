@@ -81,7 +81,8 @@ Result<SymbolizerOptions> parse_symbolizer_options(std::span<const std::string> 
     const size_t sign = name.find('=');
     const bool is_known = sign != std::string_view::npos
                               ? set_value(name.substr(0, sign), name.substr(sign + 1), options)
-                              : i + 1 < words.size() && set_value(name, words[++i], options);
+                              : i + 1 < words.size() && set_value(name, words[i + 1], options);
+    if (sign == std::string_view::npos) ++i;
     if (!is_known) return fail("the option {} is not supported, or lacks its value", word);
   }
   return options;

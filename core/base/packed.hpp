@@ -170,7 +170,8 @@ struct Packed {
   }
   // Rather than as it is read.
   void check_all() const {
-    if (checks && !blob.bytes().empty()) checks->vouch_for(blob.bytes().text().data(), blob.bytes().size());
+    const std::string_view all = blob.bytes().text();
+    if (checks && !all.empty()) checks->vouch_for(all.data(), all.size());
   }
 };
 

@@ -96,7 +96,7 @@ class Unit {
   // Calls `visit(entry, depth)` in the order of the file, until the root ends. Fails at an entry that cannot
   // be read.
   template <typename Visit>
-  Result<void> for_each_entry(Visit visit) const {
+  [[nodiscard]] Result<void> for_each_entry(Visit visit) const {
     Cursor cursor = cursor_at(header_.first_entry);
     size_t depth = 0;
     do {  // NOLINT(cppcoreguidelines-avoid-do-while)
@@ -122,7 +122,7 @@ class Unit {
 
  private:
   [[nodiscard]] Cursor cursor_at(uint64_t offset) const {
-    return sections_.at(Bytes({sections_.info.text().data(), header_.end}), offset);
+    return sections_.at(sections_.info.slice(0, header_.end), offset);
   }
 
   void skip_attributes(const Abbreviations::Shape& shape, Cursor& cursor) const {

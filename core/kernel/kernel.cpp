@@ -178,11 +178,10 @@ class KernelFinder {
       if (starts.size() != 1) continue;
       // Its variables for each processor are linked at zero, far below its code.
       const RuntimeAddress base = references.at(name) - starts.front().value;
-      const OpenModule opened{module,
-                              ids == Agreement::match ? Match::id : std::max(match_, Match::evidence)};
+      const Match match = ids == Agreement::match ? Match::id : std::max(match_, Match::evidence);
       PlacedModule placed({module->name(), RuntimeRange::of_size(base, module->image().layout().size),
                            Format::elf, module->path(), starts.front().value},
-                          [opened] { return opened; });
+                          [module, match] { return OpenModule{module, match}; });
       if (ids != Agreement::match && !agrees_with_listing(placed))
         return fail("it is another build: its functions are not where {} has them", path_);
       space.add(std::move(placed));

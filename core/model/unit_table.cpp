@@ -88,6 +88,7 @@ class UnitTable::Builder {
  private:
   RowList<ScopeRow> rows_of_scopes(uint64_t origin) {
     std::vector<RangeMap<uint32_t>::Entry> part_ranges;
+    part_ranges.reserve(unit_.parts.size());
     for (const SettledUnit::Part& part : unit_.parts) part_ranges.push_back({part.range, add_function(part)});
     const RangeMap<uint32_t> part_at(std::move(part_ranges), [&](uint32_t a, uint32_t b) {
       return unit_.parts[a].scope < unit_.parts[b].scope;

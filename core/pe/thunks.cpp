@@ -85,8 +85,10 @@ std::vector<Thunk> find_jump_thunks(const PeImage& image, const std::function<bo
   const Machine machine = image.architecture().machine;
   uint64_t searched = 0;
   for (const Region& whole : image.layout().sections) {
+    if (!whole.executable) continue;
     // Sections that share their bytes could make a small file endless.
-    if (!whole.executable || (searched += image.contents_of(whole).size()) > image.file().size()) continue;
+    searched += image.contents_of(whole).size();
+    if (searched > image.file().size()) break;
     const Region section = window ? part_around(whole, *window) : whole;
     if (machine == Machine::x86 || machine == Machine::x86_64) {
       find_x86_thunks(image, section, is_slot, thunks);

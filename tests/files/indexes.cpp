@@ -95,8 +95,8 @@ BOOST_AUTO_TEST_CASE(a_debug_file_that_comes_or_goes_is_noticed) {
 BOOST_AUTO_TEST_CASE(it_is_saved_unasked_only_when_most_of_it_has_been_read) {
   const CodeRange text = text_section_of(kLargeDll);
   const auto spread = [&](uint64_t count) {
-    std::vector<uint64_t> addresses;
-    for (uint64_t i = 0; i < count; ++i) addresses.push_back(text.start + (i * (text.size / count)));
+    std::vector<uint64_t> addresses(count);
+    for (uint64_t i = 0; i < count; ++i) addresses[i] = text.start + (i * (text.size / count));
     look_up("-e " + kLargeDll, addresses);
   };
   spread(5);

@@ -5,7 +5,8 @@ namespace {
 
 std::map<std::string, Json> checks_of(const std::string& variables, const std::string& options = "") {
   std::map<std::string, Json> checks;
-  for (const Json& check : objects_in(run("HOME=$PWD " + variables + " symres doctor --json " + options).out))
+  for (const Json& check :
+       objects_in(run(fmt::format("HOME=$PWD {} symres doctor --json {}", variables, options)).out))
     checks[check["check"]] = check;
   return checks;
 }

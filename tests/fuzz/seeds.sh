@@ -64,5 +64,6 @@ number=0
 for name in _ZN3eng3sumIJidEEEvRKSt6vectorIS_SaIS_EEDpT_ '?sum@?$A@V?$B@H@x@@V12@@eng@@YAHAEBUMesh@1@0@Z' \
   _RINvCs15kBYyAo9fc_7mycrate7exampleNtB2_1SE '_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE' \
   '??_R2A@@8' '??_C@_02ABCDEFGH@hi?$AA@' _draw@8; do
-  printf %s "$name" >"../name/$((number += 1))"
+  number=$((number + 1))
+  printf %s "$name" >"../name/$number"
 done

@@ -79,7 +79,7 @@ BOOST_AUTO_TEST_CASE(a_name_that_stands_for_gigabytes_stays_mangled) {
     return name;
   };
   std::string microsoft = "H";
-  for (int i = 0; i < 40; ++i) microsoft = "V?$A@" + microsoft + (i == 0 ? "" : "V1@") + "@@";
+  for (int i = 0; i < 40; ++i) microsoft = fmt::format("V?$A@{}{}@@", microsoft, i == 0 ? "" : "V1@");
   for (const std::string& name :
        {doubling(35), "?f@@YAX" + microsoft + "@Z", "_Z1f" + std::string(16000, 'P') + "Dp"})
     BOOST_TEST((demangled({name}) == name));

@@ -42,8 +42,8 @@ BOOST_AUTO_TEST_CASE(perf_report_names_the_hot_function_of_a_library_that_is_loa
   for (const std::string library : {"dwarf.dll", "pdb.dll"}) BOOST_TEST_CONTEXT(library) {
       HotProgram hot(library);
       Conversation follower("symres perf-map --follow -p " + hot.pid);
-      Conversation perf(
-          fmt::format("{} record -o perf.data -e cpu-clock:u -p {} -- sh -c 'echo recording; read end'", kPerf, hot.pid));
+      Conversation perf(fmt::format(
+          "{} record -o perf.data -e cpu-clock:u -p {} -- sh -c 'echo recording; read end'", kPerf, hot.pid));
       perf.await("recording");
       hot.program.say("\n");
       hot.program.await("done");
@@ -51,7 +51,8 @@ BOOST_AUTO_TEST_CASE(perf_report_names_the_hot_function_of_a_library_that_is_loa
       perf.await("Captured and wrote");
       must("rm -f " + hot.map + "; until grep -qs hot_run " + hot.map + "; do sleep 0.1; done");
       const std::string report = must(fmt::format("{} report --stdio --sort symbol", kPerf));
-      BOOST_TEST(contains(run("grep -v -e '^#' -e '] 0x' | sed -n 1p", report).out, library + "!hot::burn"), report);
+      BOOST_TEST(contains(run("grep -v -e '^#' -e '] 0x' | sed -n 1p", report).out, library + "!hot::burn"),
+                 report);
       hot.program.say("\n");
       follower.await(" modules\n");
     }
@@ -61,9 +62,10 @@ BOOST_AUTO_TEST_CASE(annotate_names_the_samples_of_a_process_that_has_gone) {
   build_hot_program();
   for (const std::string library : {"dwarf.dll", "pdb.dll"}) {
     for (const std::string chains : {"", "-g"}) BOOST_TEST_CONTEXT(library << " " << chains) {
-        must(fmt::format(
-            "{0} record -o perf.data -q -e cpu-clock:u {1} {2} hot.exe {3}; {0} script --show-mmap-events > script", kPerf,
-            chains, loader_for("x86_64"), library));
+        must(
+            fmt::format("{0} record -o perf.data -q -e cpu-clock:u {1} {2} hot.exe {3}; {0} script "
+                        "--show-mmap-events > script",
+                        kPerf, chains, loader_for("x86_64"), library));
         const std::string text = must("symres annotate < script");
         BOOST_TEST(contains(text, "~> " + library + "!hot::burn"));
         BOOST_TEST(contains(text, "~> hot::stir at "));
@@ -122,7 +124,7 @@ BOOST_AUTO_TEST_CASE(the_map_is_never_written_through_what_was_put_in_its_place)
   write_file("precious", "as it was");
   const std::string precious = "/tmp/symres-test-precious-" + hot.pid;
   for (const std::string& trap : {std::string("ln -s $PWD/precious"),
-                                  "cp precious " + precious + "; ln " + precious, std::string("mkfifo")}) {
+                                  fmt::format("cp precious {0}; ln {0}", precious), std::string("mkfifo")}) {
     const Outcome outcome =
         run(fmt::format("rm -f {0}; {1} {0}; symres perf-map -p {2}", hot.map, trap, hot.pid));
     BOOST_TEST((outcome.status == 1 && contains(outcome.err, hot.map)), trap << ": " << outcome.err);

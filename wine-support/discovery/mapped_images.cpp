@@ -10,7 +10,7 @@
 namespace symres::wine {
 namespace {
 
-bool is_same_file(const Mapping& a, const Mapping& b) {
+bool are_of_same_file(const Mapping& a, const Mapping& b) {
   return a.is_file() && a.path == b.path && a.inode == b.inode;
 }
 
@@ -123,7 +123,7 @@ class ImageFinder {
       const auto holder =
           std::ranges::find_if(rest, [&](const Mapping& m) { return m.range.contains(start); });
       if (holder == rest.end() || !holder->executable.value_or(true)) return false;
-      return !is_same_file(*holder, first) ||
+      return !are_of_same_file(*holder, first) ||
              holder->file_offset + (start - holder->range.begin) == segment.file_offset;
     };
     if (linked.empty() || start_of_last_part(*headers) != linked.begin ||

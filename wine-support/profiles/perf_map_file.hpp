@@ -33,7 +33,7 @@ class PerfMapFile {
         file_(std::move(file)),
         warn_(std::move(warn)) {}
 
-  bool update(std::string_view text, const std::set<std::string>& lines) const;
+  [[nodiscard]] bool update(std::string_view text, const std::set<std::string>& lines) const;
 
   uint64_t pid_;
   uid_t owner_;
