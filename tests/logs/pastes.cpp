@@ -117,5 +117,13 @@ BOOST_AUTO_TEST_CASE(colour_stays_inside_the_inserted_lines) {
   BOOST_TEST((contains(output, "\x1b[") && without_annotations(output) == report()));
 }
 
+BOOST_AUTO_TEST_CASE(a_line_that_comes_in_slow_pieces_goes_out_as_it_comes) {
+  Conversation annotator("symres annotate");
+  for (const std::string piece : {"first\nLoading", " 10%", " 50%", " done\n", "last\n"}) {
+    annotator.say(piece);
+    BOOST_TEST(annotator.take(piece.size()) == piece);
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace symres::test

@@ -198,15 +198,16 @@ void Annotator::release_through(uint64_t last_line) {
 
   line_ends_.erase(line_ends_.begin(), line_ends_.begin() + static_cast<ptrdiff_t>(last_line - first_line_));
   first_line_ = last_line;
-  held_.erase(0, passed_ - held_start_);
-  held_start_ = passed_;
+  // A line that has gone out in part has yet to be read.
+  const uint64_t kept_from = std::min(passed_, line_start_);
+  held_.erase(0, kept_from - held_start_);
+  held_start_ = kept_from;
 }
 
 void Annotator::catch_up() {
   release_through(log_.line());
   // A prompt has no line end. It can go out unless it may yet turn out to be an annotation.
-  const std::string_view unfinished =
-      std::string_view(held_).substr(std::max(line_start_, held_start_) - held_start_);
+  const std::string_view unfinished = std::string_view(held_).substr(line_start_ - held_start_);
   if (passed_ < line_start_ || is_inside_report() || kAnnotationMarker.starts_with(unfinished) ||
       unfinished.starts_with(kAnnotationMarker))
     return;
