@@ -61,7 +61,7 @@ rm -rf "$work/packages"
 in_root env WINEPREFIX="$prefix" bash -ec '
   "$1/wine-prefix.sh" make "$WINEPREFIX"
   trap "dpkg --purge symres" EXIT
-  apt-get install -qq --yes --no-install-recommends "$2"/*.deb >/dev/null
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$2"/*.deb >/dev/null
   "$1/try-installation.sh" /usr/bin/symres "$3" lldb-22
   dpkg --purge symres
   trap - EXIT

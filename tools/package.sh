@@ -39,6 +39,8 @@ mkdir -p "$root/DEBIAN" "$root/etc/gdb/gdbinit.d"
 cat >"$root/etc/gdb/gdbinit.d/symres.py" <<'END'
 import os
 
+import gdb
+
 if os.path.exists("/usr/share/symres/gdb/symres-gdb.py"):
     gdb.execute("source /usr/share/symres/gdb/symres-gdb.py")
 END

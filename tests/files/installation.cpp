@@ -128,6 +128,11 @@ BOOST_AUTO_TEST_CASE(the_packages_have_the_stand_ins_the_notices_and_no_licence_
       control);
 }
 
+BOOST_AUTO_TEST_CASE(a_python_script_can_source_the_gdb_adapter) {
+  write_file("outer.py", fmt::format("gdb.execute('{}')", trim(must("symres setup --print gdb"))));
+  BOOST_TEST(contains(must("gdb -nx -batch -x outer.py -ex 'help symres'"), "addr"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace symres::test
