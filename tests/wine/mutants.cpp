@@ -45,18 +45,22 @@ void for_each_mutant(const std::string& file, unsigned count, const std::functio
 void check_survives_loading(Tool tool, unsigned count) {
   Debugging session(tool, (tool == Tool::gdb ? "--args " : "-- ") + loader_for("x86_64") + " loader.exe");
   unsigned known = 0;
+  bool is_running = false;
   for (unsigned i = 0; i < count; ++i) {
-    std::string stop = session.resume(i == 0 ? "run" : "continue");
-    BOOST_REQUIRE_MESSAGE(contains(stop, "SIGTRAP"), "mutant " << i << ": " << stop);
+    write_file("first", std::to_string(i));
+    const std::string stop = session.resume(is_running ? "continue" : "run");
+    // Wine's own loader faults on a few, and the program is then started again at the next.
+    is_running = contains(stop, "SIGTRAP");
+    BOOST_REQUIRE_MESSAGE(is_running || contains(stop, "SIGSEGV"), "mutant " << i << ": " << stop);
     const std::string found =
         session.ask(tool == Tool::gdb ? "info line eng_draw" : "image lookup -v -n eng_draw");
     known += contains(found, "eng.cpp") ? 1 : 0;
     session.ask(tool == Tool::gdb ? "info scope eng::sum" : "image lookup -v -n eng::sum");
     session.ask("symres sym 'mutant*!*'");
+    if (!is_running || i + 1 == count) session.ask(tool == Tool::gdb ? "kill" : "process kill");
   }
   BOOST_TEST(known > 0);
   BOOST_TEST_MESSAGE(known << " of " << count << " had lines in the debugger");
-  session.ask(tool == Tool::gdb ? "kill" : "process kill");
 }
 
 }  // namespace
