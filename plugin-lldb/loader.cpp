@@ -3,8 +3,10 @@
 #include <lldb/API/SBCommandInterpreter.h>
 #include <lldb/API/SBFrame.h>
 #include <lldb/API/SBProcess.h>
+#include <lldb/API/SBValue.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <fstream>
 #include <utility>
 
@@ -55,6 +57,17 @@ bool looks_like_wine(lldb::SBTarget& target) {
     if (line.ends_with("/ntdll.so")) return true;
   }
   return false;
+}
+
+bool is_in_lldb_dap() { return std::string_view(program_invocation_short_name).starts_with("lldb-dap"); }
+
+// lldb-dap 22 can look at a thread as it leaves a watch point, and then shows those frames at the next stop.
+void drop_stale_frames(lldb::SBProcess process) {
+  for (uint32_t i = 0; i < process.GetNumThreads(); ++i) {
+    lldb::SBFrame frame = process.GetThreadAtIndex(i).GetFrameAtIndex(0);
+    const uint64_t pc = frame.FindRegister("pc").GetValueAsUnsigned(frame.GetPC());
+    if (pc != frame.GetPC()) frame.SetPC(pc);
+  }
 }
 
 }  // namespace
@@ -169,21 +182,23 @@ bool Loader::on_watch_point(void* loader, lldb::SBProcess& process, lldb::SBThre
   auto& self = *static_cast<Loader*>(loader);
   const std::scoped_lock lock(self.mutex_);
   Followed* followed = self.follow(process.GetTarget());
-  if (followed == nullptr || !self.sync(*followed, {"sync", "at-watch-point"}, thread) ||
-      !followed->pupil.exception())
-    return false;
+  if (followed == nullptr || !self.sync(*followed, {"sync", "at-watch-point"}, thread)) return false;
+  const bool stops = followed->pupil.exception().has_value();
+  // LLDB 22 forgets a frame that is selected here, and keeps one that a stop hook selects.
+  if ((stops || is_in_lldb_dap()) && !std::exchange(followed->has_stop_hook, true))
+    followed->pupil.command("target stop-hook add -o 'symres select-fault'");
+  if (!stops) return false;
   self.engine_.tell(followed->pupil.exception()->description + "\n");
   followed->fault = {thread, followed->pupil.exception()->frame};
-  // LLDB 22 forgets a frame that is selected here, and keeps one that a stop hook selects.
-  if (!std::exchange(followed->has_stop_hook, true))
-    followed->pupil.command("target stop-hook add -o 'symres select-fault'");
   return true;
 }
 
 void Loader::select_fault() {
   const std::scoped_lock lock(mutex_);
   Followed* followed = follow(engine_.debugger().GetSelectedTarget());
-  const auto fault = followed != nullptr ? std::exchange(followed->fault, std::nullopt) : std::nullopt;
+  if (followed == nullptr) return;
+  if (is_in_lldb_dap()) drop_stale_frames(followed->target.GetProcess());
+  const auto fault = std::exchange(followed->fault, std::nullopt);
   if (!fault) return;
   auto [thread, pc] = *fault;
   for (uint32_t i = 0; i < kFramesLookedAt && thread.GetFrameAtIndex(i).IsValid(); ++i) {

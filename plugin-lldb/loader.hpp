@@ -19,7 +19,7 @@ class Loader {
   // Runs any of the user's commands; `load` brings a lesson.
   Outcome run(const std::vector<std::string>& words);
   void apply_settings();
-  // After a stop at an exception.
+  // The stop hook. Selects the frame of an exception, if that is why the process stopped.
   void select_fault();
 
  private:
