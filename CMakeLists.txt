@@ -28,7 +28,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(core)
-symres_layer(wine wine-support USES companion process kernel)
+symres_layer(wine wine-support USES companion process kernel input)
 add_subdirectory(protocol)
 add_subdirectory(cli)
 add_subdirectory(gdb-python)

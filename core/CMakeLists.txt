@@ -2,14 +2,15 @@ symres_layer(base core/base LIBRARIES Threads::Threads)
 set_source_files_properties(base/fmt_library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(symres_base SYSTEM PUBLIC ${FMT_INCLUDE_DIR} ${TL_EXPECTED_INCLUDE_DIR})
 symres_layer(cache core/cache USES base LIBRARIES symres_llvm)
+symres_layer(compression core/compression USES cache LIBRARIES symres_llvm LibLZMA::LibLZMA)
 symres_layer(model core/model USES base)
 symres_layer(input core/input USES base LIBRARIES symres_llvm LibLZMA::LibLZMA ZLIB::ZLIB ${ZSTD_LIBRARY})
 
 # It needs the headers of libcurl, libmspack and libdebuginfod, and loads each only when a download is due.
 symres_layer(net core/net USES base LIBRARIES symres_network_headers ${CMAKE_DL_LIBS})
 
-symres_layer(pe core/pe USES model LIBRARIES symres_llvm)
-symres_layer(elf core/elf USES model cache LIBRARIES symres_llvm LibLZMA::LibLZMA)
+symres_layer(pe core/pe USES model compression LIBRARIES symres_llvm)
+symres_layer(elf core/elf USES model compression LIBRARIES symres_llvm)
 symres_layer(dwarf core/dwarf USES model LIBRARIES symres_llvm)
 symres_layer(pdb core/pdb USES pe LIBRARIES symres_llvm)
 symres_layer(breakpad core/breakpad USES model)

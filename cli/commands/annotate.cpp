@@ -36,11 +36,13 @@ Result<void> annotate_log(const std::string& path, const std::string& name, cons
   const auto source = open_source(path);
   if (!source) return failure_of(source);
   printer.end_line();
+  setting.files().begin_log((*source)->modified());
   wine::Annotator annotator(setting.files(), setting.explainer(), profile, printer, options.verbose);
   Result<void> outcome = feed_all(**source, name, annotator, console);
   const std::vector<wine::Summary> summaries = annotator.finish();
   for (const wine::Summary& summary : summaries) printer.summarise(summary);
 
+  for (const std::string& limit : annotator.limits_hit()) console.warn(fmt::format("{}: {}", name, limit));
   if (annotator.unlisted_crashes() != 0)
     console.note(fmt::format("{}: {} more crashes have no summary", name, annotator.unlisted_crashes()));
   if (console.has_failed()) return outcome;
@@ -106,9 +108,9 @@ Command annotate_command() {
                       OptionGroup::kernel, OptionGroup::output},
           .details = R"(It reads standard input by default, and .gz, .xz and .zst files as they are. It knows
 winedbg reports, Wine's "Unhandled" messages, +seh, +unwind and +relay traces with
-+loaddll, Proton logs, Unity and Unreal stacks, systemd-coredump and GDB frames, the
-output of perf script with its default fields, and plain module+0x1234. It only inserts
-lines, each starting with six spaces and "~> ".
++loaddll, Proton logs, Unity and Unreal stacks, sanitizer reports, Event Viewer entries,
+systemd-coredump and GDB frames, the output of perf script with its default fields, and
+plain module+0x1234. It only inserts lines, each starting with six spaces and "~> ".
 
 Examples:
   wine game.exe 2>&1 | symres annotate

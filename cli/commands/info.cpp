@@ -23,6 +23,11 @@ std::vector<std::pair<Source, std::optional<uint64_t>>> sources_of(Module& modul
   return {counts.begin(), counts.end()};
 }
 
+std::string_view machine_word(const Image& image) {
+  if (!image.is_hybrid()) return word_for(image.architecture().machine);
+  return image.architecture().machine == Machine::arm64 ? "arm64x" : "arm64ec";
+}
+
 void write_identity(JsonObject& json, const Identity& identity) {
   json.text("code_id", identity.code_id);
   json.text("debug_id", identity.debug_id);
@@ -34,7 +39,7 @@ void write_info(JsonObject& json, Module& module) {
   json.text("module", module.name());
   json.text("path", module.path());
   json.text("format", word_for(image.format()));
-  json.text("machine", word_for(image.architecture().machine));
+  json.text("machine", machine_word(image));
   json.number("bits", image.architecture().address_size * 8);
   json.hex("image_base", image.layout().base.address);
   json.text("image_base_from", word_for(image.layout().base.method));
@@ -95,8 +100,8 @@ std::string info_text(Module& module, bool verbose) {
   Rows rows;
   add_rows(rows, "File", {module.path().empty() ? module.name() : module.path()});
   add_rows(rows, "Format",
-           {fmt::format("{}, {}, {}-bit{}", image.format() == Format::pe ? "PE" : "ELF",
-                        word_for(image.architecture().machine), image.architecture().address_size * 8,
+           {fmt::format("{}, {}, {}-bit{}", image.format() == Format::pe ? "PE" : "ELF", machine_word(image),
+                        image.architecture().address_size * 8,
                         image.architecture().little_endian ? "" : ", big-endian")});
   add_rows(rows, "Image base",
            {fmt::format("{}, {}", hex(layout.base.address.value), describe(layout.base.method))});

@@ -36,7 +36,7 @@ int run_program(const Options& options, Session& session) {
   if (!options.prefix.empty()) launch.environment["WINEPREFIX"] = wine::Prefix(options.prefix).folder();
 
   LogSetting setting(options, session);
-  setting.files().trust_logged_paths();
+  setting.files().begin_own_run();
   NoOutput no_output;
   wine::Profile profile = setting.new_profile();
   wine::Annotator annotator(setting.files(), setting.explainer(), profile, no_output, false);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/model/linker_names.hpp"
 #include "core/names/demangle.hpp"
 
 namespace symres::companion {
@@ -64,8 +65,8 @@ void add_sections_and_symbols(Module& module, ElfWriter& elf) {
   const std::vector<OffsetRange> thunks = runs_of_thunks(entries);
   ModuleOffset done;
   for (const Region& section : layout.sections) {
-    const bool is_useless = section.name.starts_with(".debug") || section.name.starts_with('/') ||
-                            section.name == ".rsrc" || section.name == ".reloc";
+    const bool is_useless =
+        is_debug_section_name(section.name) || section.name == ".rsrc" || section.name == ".reloc";
     if ((is_useless && !section.executable) || section.range.begin < done ||
         section.range.end.value > layout.size)
       continue;

@@ -11,7 +11,10 @@ DescriptorSource::DescriptorSource(FileDescriptor descriptor)
     : descriptor_(std::move(descriptor)),
       buffer_(std::make_unique_for_overwrite<decltype(buffer_)::element_type>()) {
   struct stat status = {};
-  if (::fstat(descriptor_.get(), &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
+  if (::fstat(descriptor_.get(), &status) == 0 && S_ISREG(status.st_mode)) {
+    size_ = status.st_size;
+    modified_ = status.st_mtim.tv_sec;
+  }
 }
 
 Result<std::string_view> DescriptorSource::next() {

@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 #include <memory>
+#include <optional>
 
 #include "core/base/file.hpp"
 
@@ -33,6 +34,8 @@ class DescriptorSource final : public ByteSource {
 
   // Zero for a pipe.
   [[nodiscard]] uint64_t size() const { return size_; }
+  // Returns when the file was last written, or nothing for a pipe.
+  [[nodiscard]] std::optional<std::time_t> modified() const { return modified_; }
   [[nodiscard]] uint64_t position() const { return position_; }
 
  private:
@@ -40,6 +43,7 @@ class DescriptorSource final : public ByteSource {
   std::unique_ptr<std::array<char, size_t{128} << 10>> buffer_;
   uint64_t size_ = 0;
   uint64_t position_ = 0;
+  std::optional<std::time_t> modified_;
 };
 
 // "-" is standard input. The error is the cause alone.

@@ -11,9 +11,10 @@ enum class Agreement : uint8_t { match, mismatch, cannot_tell };
 
 // Which build a file belongs to. An empty id is unknown.
 struct Identity {
-  std::string code_id;   // Finds the image: a PE's timestamp and size, or an ELF build-id
-  std::string debug_id;  // Finds the debug file: a GUID and age, or a build-id
-  std::string build_id;  // The key in a .build-id tree; MinGW stores it as the GUID
+  std::string code_id;                 // Finds the image: a PE's timestamp and size, or an ELF build-id
+  std::string debug_id;                // Finds the debug file: a GUID and age, or a build-id
+  std::string build_id;                // The key in a .build-id tree; MinGW stores it as the GUID
+  std::optional<uint32_t> time_stamp;  // Of a PE: when it was linked, or a hash in a reproducible build
 
   // An id of zeros is a placeholder that many files share, so these leave it unknown.
   static Identity from_build_id(std::string_view bytes);

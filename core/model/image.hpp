@@ -65,6 +65,11 @@ class Image {
   // The offset that a pointer stored in the image stands for; in memory it may have been relocated.
   [[nodiscard]] ModuleOffset target_of(uint64_t pointer) const;
 
+  // Returns the instruction set of the code at `offset`. An ARM64EC or ARM64X image holds code of two
+  // machines.
+  [[nodiscard]] virtual Machine machine_at(ModuleOffset /*offset*/) const { return architecture_.machine; }
+  [[nodiscard]] virtual bool is_hybrid() const { return false; }
+
   // Whether the section has contents; cheap, where section() may have to decompress them.
   [[nodiscard]] virtual bool has_section(std::string_view name) const = 0;
   // The contents by name, loaded or not. Empty if it has none.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 namespace symres {
@@ -16,6 +17,22 @@ constexpr bool is_pe_edge_marker(std::string_view name) {
 // A table that GNU ld puts at the end of a PE's .text.
 constexpr bool is_pe_table_in_code(std::string_view name) {
   return name.ends_with("_CTOR_LIST__") || name.ends_with("_DTOR_LIST__");
+}
+
+// Whether a PE's section of this name holds debug information. Without the string table, which stripping the
+// symbols removes, such sections are called /4, /19 and so on.
+constexpr bool is_debug_section_name(std::string_view name) {
+  return name.starts_with(".debug") || name.starts_with(".zdebug") || name.starts_with(".gnu_deb") ||
+         name.starts_with(".stab") || name.starts_with('/');
+}
+
+// Whether a PE's symbol is one that GNU ld or GCC invents for its own bookkeeping. Such a symbol marks a
+// word that the runtime patches, which lies inside or at the start of something that has a real name.
+constexpr bool is_pe_fixup_marker(std::string_view name) {
+  name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
+  if (!name.starts_with("fu")) return false;
+  const size_t digits_end = name.find_first_not_of("0123456789", 2);
+  return digits_end != 2 && digits_end != std::string_view::npos && name[digits_end] == '_';
 }
 
 }  // namespace symres

@@ -15,8 +15,8 @@ std::string_view word_for(Match match) {
 }
 
 std::string_view word_for(Reason reason) {
-  constexpr std::array kWords = {"bad-address", "no-module",  "file-not-found",
-                                 "bad-file",    "wrong-file", "no-symbol"};
+  constexpr std::array kWords = {"bad-address", "no-module",        "file-not-found", "bad-file",
+                                 "wrong-file",  "unconfirmed-file", "no-symbol"};
   return kWords[static_cast<size_t>(reason)];
 }
 

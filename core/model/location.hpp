@@ -12,7 +12,15 @@ namespace symres {
 enum class Match : uint8_t { id, evidence, unverified };
 
 // Why an address has no name.
-enum class Reason : uint8_t { bad_address, no_module, file_not_found, bad_file, wrong_file, no_symbol };
+enum class Reason : uint8_t {
+  bad_address,
+  no_module,
+  file_not_found,
+  bad_file,
+  wrong_file,
+  unconfirmed_file,
+  no_symbol
+};
 
 std::string_view word_for(Match match);
 std::string_view word_for(Reason reason);

@@ -33,4 +33,12 @@ Registers::Registers(Bytes record, std::span<const RegisterSlot> slots, bool wid
   }
 }
 
+std::optional<Register> register_named(std::string_view name) {
+  for (unsigned i = 0; i < kRegisterCount && !name.empty(); ++i) {
+    const auto candidate = static_cast<Register>(i);
+    if (name == name_of(candidate, true) || name == name_of(candidate, false)) return candidate;
+  }
+  return std::nullopt;
+}
+
 }  // namespace symres

@@ -19,6 +19,8 @@ std::optional<Register> register_numbered(uint64_t dwarf_number, bool wide);
 unsigned dwarf_number_of(Register name, bool wide);
 // "rax" or "eax"; empty if there is none of that width.
 std::string_view name_of(Register name, bool wide);
+// Returns the register that has this lower-case name at either width.
+std::optional<Register> register_named(std::string_view name);
 
 // Where a record keeps one register.
 struct RegisterSlot {

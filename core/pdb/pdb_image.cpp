@@ -3,6 +3,7 @@
 #include "core/pdb/frame_data.hpp"
 #include "core/pdb/global_symbols.hpp"
 #include "core/pdb/module_reader.hpp"
+#include "core/pdb/records.hpp"
 
 namespace symres::pdb {
 namespace {
@@ -84,6 +85,24 @@ PdbImage::PdbImage(Blob blob, std::shared_ptr<const PdbFile> pdb)
 
 std::unique_ptr<DebugInfo> PdbImage::open_debug_info(const Layout& layout, Warn warn) const {
   return std::make_unique<PdbInfo>(pdb_, layout, std::move(warn));
+}
+
+// The linker's own module comes last, and has a block of keys and values about the link.
+std::string PdbImage::original_path() const {
+  constexpr uint64_t kMostRead = 0x10000;
+  std::string path;
+  if (pdb_->modules.empty()) return path;
+  const ModuleStream& linker = pdb_->modules.back();
+  const Blob symbols =
+      pdb_->container.read(linker.stream, 4, std::min<uint64_t>(linker.symbols_size, kMostRead));
+  for_each_record(symbols.bytes(), [&](const Record& record) {
+    const std::vector<std::string_view> words = split(record.body.slice(1).text(), {"\0", 1});
+    for (size_t i = 0; record.kind == llvm::codeview::S_ENVBLOCK && i + 1 < words.size(); ++i) {
+      if (words[i] == "pdb" && words.front() == "cwd" && std::ranges::count(words, "src") == 0)
+        path = words[i + 1];
+    }
+  });
+  return path;
 }
 
 }  // namespace symres::pdb

@@ -17,6 +17,9 @@ class PdbImage final : public DebugOnlyImage {
 
   PdbImage(Blob blob, std::shared_ptr<const PdbFile> pdb);
 
+  // Returns the path that the linker wrote this file to, or nothing if it is not recorded.
+  [[nodiscard]] std::string original_path() const;
+
   [[nodiscard]] Source source() const override { return Source::pdb; }
   [[nodiscard]] std::unique_ptr<DebugInfo> open_debug_info(const Layout& layout, Warn warn) const override;
 

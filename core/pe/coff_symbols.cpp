@@ -84,7 +84,7 @@ void claim_coff_symbols(const Headers& headers, const Layout& layout, SymbolClai
     if (number == 0 || number > layout.sections.size()) continue;
     const Region& section = layout.sections[number - 1];
     const ModuleOffset start = section.range.begin + raw->Value;
-    if (!claims.wants(start) || !section.range.contains(start) || section.name.starts_with(".debug"))
+    if (!claims.wants(start) || !section.range.contains(start) || is_debug_section_name(section.name))
       continue;
     const auto symbol = coff_symbol_at(headers, next);
     const auto binding = binding_of(symbol->storage_class);
@@ -97,7 +97,8 @@ void claim_coff_symbols(const Headers& headers, const Layout& layout, SymbolClai
     }
     const bool in_code = section.executable && !is_pe_table_in_code(symbol->name);
     const bool is_label = !binding || (in_code && binding == Binding::local);
-    if (!symbol->function && (is_label || is_pe_edge_marker(symbol->name))) continue;
+    const bool is_fixup = symbol->name.starts_with("__") && is_pe_fixup_marker(symbol->name);
+    if (!symbol->function && (is_label || is_fixup || is_pe_edge_marker(symbol->name))) continue;
 
     const bool code = symbol->function || in_code;
     const bool import_slot = symbol->name.starts_with("__imp_");

@@ -78,4 +78,12 @@ std::vector<Forwarder> read_forwarders(const PeImage& image) {
   return forwarders;
 }
 
+std::optional<ModuleOffset> find_export(const Image& image, std::string_view name) {
+  const auto* pe = dynamic_cast<const PeImage*>(&image);
+  for (const Export& entry : pe == nullptr ? std::vector<Export>() : read_exports(*pe)) {
+    if (entry.name == name && !entry.forwarded) return entry.target;
+  }
+  return std::nullopt;
+}
+
 }  // namespace symres::pe

@@ -76,6 +76,8 @@ Machine machine_from(uint16_t coff_machine) {
     case coff::IMAGE_FILE_MACHINE_ARMNT:
       return Machine::arm;
     case coff::IMAGE_FILE_MACHINE_ARM64:
+    case coff::IMAGE_FILE_MACHINE_ARM64EC:
+    case coff::IMAGE_FILE_MACHINE_ARM64X:
       return Machine::arm64;
     default:
       return Machine::other;

@@ -12,11 +12,6 @@ namespace {
 // Far above any real program. Descriptors that all point at one long table would take quadratic time.
 constexpr size_t kMaxImports = size_t{1} << 20;
 
-struct Import {
-  std::string_view name;
-  bool delayed = false;
-};
-
 class ImportReader {
  public:
   ImportReader(const PeImage& image, StringPool& strings) : image_(image), strings_(strings) {}
@@ -57,7 +52,7 @@ class ImportReader {
           by_ordinal
               ? strings_.keep(fmt::format("{}#{}", image_.bytes_at(library).c_string(0), entry & 0xffff))
               : image_.bytes_at({entry}).c_string(kHintSize);
-      if (!name.empty()) imports_[slots + at] = {name, delayed};
+      if (!name.empty()) imports_[slots + at] = {name, image_.bytes_at(library).c_string(0), delayed};
     }
   }
 
@@ -69,8 +64,12 @@ class ImportReader {
 
 }  // namespace
 
+std::map<ModuleOffset, Import> read_imports(const PeImage& image, StringPool& strings) {
+  return ImportReader(image, strings).read();
+}
+
 void claim_imports(const PeImage& image, SymbolClaims& claims) {
-  const std::map<ModuleOffset, Import> imports = ImportReader(image, claims.strings).read();
+  const std::map<ModuleOffset, Import> imports = read_imports(image, claims.strings);
   if (imports.empty()) return;
   const auto claim_thunk = [&](const Thunk& thunk) {
     claims.symbols.push_back({.name = {imports.at(thunk.slot).name, image.export_decoration(), "@import"},

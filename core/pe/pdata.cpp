@@ -41,17 +41,18 @@ void claim_arm(const PeImage& image, Bytes table, std::vector<FunctionBounds>& b
 }  // namespace
 
 void claim_pdata_bounds(const PeImage& image, SymbolClaims& claims) {
-  const Directory directory = image.headers().directories[llvm::COFF::EXCEPTION_TABLE];
-  if (!directory.present()) return;
-  const Bytes table = image.bytes_at(directory.start).slice(0, directory.size);
   const Machine machine = image.architecture().machine;
   if (machine == Machine::x86_64) claim_x64(FunctionTable(image), claims.bounds);
-  if (machine == Machine::arm || machine == Machine::arm64) claim_arm(image, table, claims.bounds);
+  const Directory arm_table = machine == Machine::x86_64
+                                  ? image.hybrid_code().extra_functions
+                                  : image.headers().directories[llvm::COFF::EXCEPTION_TABLE];
+  if (arm_table.present() && (machine == Machine::arm || machine == Machine::arm64 || image.is_hybrid()))
+    claim_arm(image, image.bytes_at(arm_table.start).slice(0, arm_table.size), claims.bounds);
 }
 
 Agreement has_pdata_entry(const Image& image, OffsetRange range) {
   const FunctionTable table(image);
-  if (!table.is_whole()) return Agreement::cannot_tell;
+  if (!table.is_whole() || image.machine_at(range.begin) != Machine::x86_64) return Agreement::cannot_tell;
   for (size_t i = table.first_from(range.begin); i < table.size() && table.at(i).range.begin == range.begin;
        ++i) {
     if (table.at(i).range == range) return Agreement::match;

@@ -2,6 +2,7 @@
 
 #include <llvm/Object/COFF.h>
 
+#include "core/compression/sections.hpp"
 #include "core/pe/base.hpp"
 #include "core/pe/coff_symbols.hpp"
 #include "core/pe/exports.hpp"
@@ -37,7 +38,7 @@ Result<std::unique_ptr<Image>> PeImage::from_file(Blob file, const Warn& warn) {
   if (headers->expected_file_size > file.bytes().size()) {
     warn(describe_truncation(file.bytes().size(), headers->expected_file_size, "names and lines"));
   }
-  return std::make_unique<PeImage>(std::move(file), std::move(*headers), std::nullopt);
+  return std::make_unique<PeImage>(std::move(file), std::move(*headers), std::nullopt, warn);
 }
 
 Result<std::unique_ptr<Image>> PeImage::from_memory(Blob memory, RuntimeAddress base) {
@@ -49,17 +50,37 @@ Result<std::unique_ptr<Image>> PeImage::from_memory(Blob memory, RuntimeAddress 
     section.file_offset = {section.address};
     section.file_size = section.memory_size;
   }
-  return std::make_unique<PeImage>(std::move(memory), std::move(*headers), base);
+  return std::make_unique<PeImage>(std::move(memory), std::move(*headers), base, [](const std::string&) {});
 }
 
-PeImage::PeImage(Blob blob, Headers headers, std::optional<RuntimeAddress> loaded_at)
-    : Image(Format::pe, std::move(blob), loaded_at), headers_(std::move(headers)) {
+PeImage::PeImage(Blob blob, Headers headers, std::optional<RuntimeAddress> loaded_at, Warn warn)
+    : Image(Format::pe, std::move(blob), loaded_at), headers_(std::move(headers)), warn_(std::move(warn)) {
   architecture_ = headers_.architecture;
   layout_.base = find_image_base(headers_, file());
   place_sections();
   read_codeview_record();
-  if (headers_.is_image) identity_.code_id = Identity::pe_code_id(headers_.timestamp, headers_.image_size);
+  if (headers_.is_image) {
+    identity_.code_id = Identity::pe_code_id(headers_.timestamp, headers_.image_size);
+    identity_.time_stamp = headers_.timestamp;
+  }
   read_gnu_links();
+  hybrid_ = read_hybrid_code(*this, headers_);
+  report_nameless_debug_sections();
+}
+
+Machine PeImage::machine_at(ModuleOffset offset) const {
+  const auto* range = hybrid_.machines.find(offset);
+  return range == nullptr ? architecture_.machine : range->value;
+}
+
+// A long section name is kept in the string table, which some tools remove with the symbols.
+void PeImage::report_nameless_debug_sections() const {
+  const auto is_nameless = [](const SectionHeader& section) {
+    return section.name.starts_with('/') && section.file_size != 0;
+  };
+  const bool is_truncated = headers_.expected_file_size > file().size();
+  if (!is_truncated && std::ranges::count_if(headers_.sections, is_nameless) > 2)
+    warn_("its debug sections cannot be read, because the table of their names is missing");
 }
 
 void PeImage::place_sections() {
@@ -99,18 +120,47 @@ void PeImage::read_codeview_record() {
   }
 }
 
-Bytes PeImage::section(std::string_view name) const {
-  const auto found = std::ranges::find(headers_.sections, name, &SectionHeader::name);
-  if (found == headers_.sections.end()) return {};
-  if (!is_unlinked(headers_)) return file().slice(found->file_offset.value, found->file_size);
-  const auto [entry, added] = relocated_sections_.try_emplace(found->name);
-  if (added) entry->second = relocated_contents(*found);
-  return Bytes(entry->second);
+// GNU's tools and Go rename a section that they compress from .debug_x to .zdebug_x.
+const SectionHeader* PeImage::find_section(std::string_view name) const {
+  const auto found = std::ranges::find_if(headers_.sections, [&](const SectionHeader& section) {
+    return section.name == name || (section.name.starts_with(".zdebug") && name.starts_with(".debug") &&
+                                    section.name.substr(2) == name.substr(1));
+  });
+  return found == headers_.sections.end() ? nullptr : &*found;
 }
 
-std::string PeImage::relocated_contents(const SectionHeader& section) const {
+bool PeImage::has_section(std::string_view name) const {
+  const SectionHeader* found = find_section(name);
+  return found != nullptr && !file().slice(found->file_offset.value, found->file_size).empty();
+}
+
+bool PeImage::has_unreadable_sections() const {
+  return std::ranges::any_of(prepared_sections_,
+                             [](const auto& section) { return section.second.bytes().empty(); });
+}
+
+Bytes PeImage::section(std::string_view name) const {
+  const SectionHeader* found = find_section(name);
+  if (found == nullptr) return {};
+  const Bytes stored = file().slice(found->file_offset.value, found->file_size);
+  const bool is_compressed = found->name.starts_with(".zdebug") ||
+                             (found->name.starts_with(".debug") && compression::has_gnu_header(stored));
+  if (stored.empty() || (!is_compressed && !is_unlinked(headers_))) return stored;
+  const auto [entry, added] = prepared_sections_.try_emplace(found);
+  if (added) {
+    const auto contents =
+        is_compressed ? compression::expand_gnu_section(stored) : Blob(std::string(stored.text()));
+    if (!contents)
+      warn_(fmt::format("its section {} cannot be read: {}", found->name, contents.error().message));
+    if (contents)
+      entry->second = is_unlinked(headers_) ? Blob(relocated_contents(*found, contents->bytes())) : *contents;
+  }
+  return entry->second.bytes();
+}
+
+std::string PeImage::relocated_contents(const SectionHeader& section, Bytes original) const {
   using Relocation = llvm::object::coff_relocation;
-  std::string contents(file().slice(section.file_offset.value, section.file_size).text());
+  std::string contents(original.text());
   const Bytes table = file().slice(section.relocations.value, section.relocation_count * sizeof(Relocation));
   for (uint64_t at = 0; const auto relocation = table.record<Relocation>(at); at += sizeof(Relocation)) {
     const Fixup fixup = fixup_for(architecture_.machine, relocation->Type);

@@ -5,6 +5,7 @@
 
 #include "core/model/image.hpp"
 #include "core/pe/headers.hpp"
+#include "core/pe/hybrid.hpp"
 
 namespace symres::pe {
 
@@ -14,9 +15,12 @@ class PeImage final : public Image {
   // `memory` is the module as a process has it at `base`, each section at its RVA.
   static Result<std::unique_ptr<Image>> from_memory(Blob memory, RuntimeAddress base);
 
-  PeImage(Blob blob, Headers headers, std::optional<RuntimeAddress> loaded_at);
+  PeImage(Blob blob, Headers headers, std::optional<RuntimeAddress> loaded_at, Warn warn);
 
-  [[nodiscard]] bool has_section(std::string_view name) const override { return !section(name).empty(); }
+  [[nodiscard]] Machine machine_at(ModuleOffset offset) const override;
+  [[nodiscard]] bool is_hybrid() const override { return !hybrid_.machines.entries().empty(); }
+  [[nodiscard]] bool has_section(std::string_view name) const override;
+  [[nodiscard]] bool has_unreadable_sections() const override;
   [[nodiscard]] Bytes section(std::string_view name) const override;
   [[nodiscard]] std::optional<OffsetRange> eh_frame() const override;
   [[nodiscard]] bool has_symbol_table() const override { return !headers_.symbols.empty(); }
@@ -25,15 +29,20 @@ class PeImage final : public Image {
   [[nodiscard]] std::vector<Forwarder> forwarders() const override;
 
   [[nodiscard]] const Headers& headers() const { return headers_; }
+  [[nodiscard]] const HybridCode& hybrid_code() const { return hybrid_; }
   [[nodiscard]] Decoration export_decoration() const;
 
  private:
   void place_sections();
   void read_codeview_record();
-  [[nodiscard]] std::string relocated_contents(const SectionHeader& section) const;
+  void report_nameless_debug_sections() const;
+  [[nodiscard]] const SectionHeader* find_section(std::string_view name) const;
+  [[nodiscard]] std::string relocated_contents(const SectionHeader& section, Bytes original) const;
 
   Headers headers_;
-  mutable std::map<std::string, std::string, std::less<>> relocated_sections_;
+  HybridCode hybrid_;
+  Warn warn_;
+  mutable std::map<const SectionHeader*, Blob> prepared_sections_;  // Decompressed or relocated
 };
 
 }  // namespace symres::pe

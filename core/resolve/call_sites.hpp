@@ -8,4 +8,17 @@ namespace symres {
 // It cannot tell if the image lacks the code or the machine is unknown.
 Agreement follows_call(const Image& image, ModuleOffset offset);
 
+// Where a call goes, as far as the instruction itself says.
+struct CallTarget {
+  std::optional<ModuleOffset> code;  // Of a direct call, past any thunk that only jumps on
+  std::optional<ModuleOffset>
+      slot;  // Of a call or thunk that takes its target from memory, such as an import's
+};
+
+// Returns the target of the call that ends just before `offset`.
+CallTarget call_target(const Image& image, ModuleOffset offset);
+
+// Follows the jump that an incremental linker puts in place of a function.
+ModuleOffset past_jump_thunk(const Image& image, ModuleOffset start);
+
 }  // namespace symres

@@ -116,7 +116,7 @@ SymbolTable::Entry SymbolTable::proven_part_of(uint64_t number) const {
               best.kind, stored.first_symbol, stored.symbol_count};
   if (entry.exact || entry.range.size() == 1) return entry;
   const auto [known, added] = proven_lengths_.try_emplace(number, 1);
-  const Machine machine = image_.architecture().machine;
+  const Machine machine = image_.machine_at(entry.range.begin);
   if (added && (machine == Machine::x86 || machine == Machine::x86_64)) {
     const Bytes code = image_.bytes_at(entry.range.begin).slice(0, entry.range.size());
     const uint64_t length = x86::proven_length(code, entry.range.begin.value, machine == Machine::x86_64);

@@ -4,6 +4,7 @@
 #include <llvm/MC/MCAsmInfo.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCDisassembler/MCDisassembler.h>
+#include <llvm/MC/MCInstPrinter.h>
 #include <llvm/MC/MCInstrAnalysis.h>
 #include <llvm/MC/MCInstrInfo.h>
 #include <llvm/MC/MCSubtargetInfo.h>
@@ -37,6 +38,7 @@ class Disassembler {
     context_ =
         std::make_unique<llvm::MCContext>(triple_, assembly_.get(), registers_.get(), subtarget_.get());
     disassembler_.reset(target.createMCDisassembler(*subtarget_, *context_));
+    printer_.reset(target.createMCInstPrinter(triple_, 0, *assembly_, *instructions_, *registers_));
   }
 
   [[nodiscard]] std::optional<Instruction> decode(Bytes code, uint64_t address) const {
@@ -54,6 +56,24 @@ class Disassembler {
       instruction.target = target;
     }
     return instruction;
+  }
+
+  [[nodiscard]] std::optional<Disassembly> disassemble(Bytes code) const {
+    llvm::MCInst decoded;
+    uint64_t size = 0;
+    if (disassembler_->getInstruction(decoded, size, {code.data(), code.size()}, 0, llvm::nulls()) !=
+        llvm::MCDisassembler::Success)
+      return std::nullopt;
+    Disassembly result;
+    llvm::raw_string_ostream text(result.text);
+    printer_->printInst(&decoded, 0, "", *subtarget_, text);
+    // LLVM's tables leave out the memory that string instructions and some others use.
+    const llvm::MCInstrDesc& traits = instructions_->get(decoded.getOpcode());
+    if (traits.mayLoad() || traits.mayStore()) {
+      result.may_read = traits.mayLoad();
+      result.may_write = traits.mayStore();
+    }
+    return result;
   }
 
  private:
@@ -80,17 +100,26 @@ class Disassembler {
   std::unique_ptr<llvm::MCInstrAnalysis> analysis_;
   std::unique_ptr<llvm::MCContext> context_;
   std::unique_ptr<llvm::MCDisassembler> disassembler_;
+  std::unique_ptr<llvm::MCInstPrinter> printer_;
 };
+
+const Disassembler& disassembler_for(bool wide) {
+  if (wide) {
+    static const Disassembler kWide("x86_64-unknown-unknown");
+    return kWide;
+  }
+  static const Disassembler kNarrow("i686-unknown-unknown");
+  return kNarrow;
+}
 
 }  // namespace
 
 std::optional<Instruction> decode(Bytes code, uint64_t address, bool wide) {
-  if (wide) {
-    static const Disassembler kWide("x86_64-unknown-unknown");
-    return kWide.decode(code, address);
-  }
-  static const Disassembler kNarrow("i686-unknown-unknown");
-  return kNarrow.decode(code, address);
+  return disassembler_for(wide).decode(code, address);
+}
+
+std::optional<Disassembly> disassemble(Bytes code, bool wide) {
+  return disassembler_for(wide).disassemble(code);
 }
 
 }  // namespace symres::x86

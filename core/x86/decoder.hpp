@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "core/base/bytes.hpp"
 
@@ -17,5 +18,15 @@ struct Instruction {
 
 // The instruction that starts `code` and lies at `address`, in 64-bit mode if `wide`.
 std::optional<Instruction> decode(Bytes code, uint64_t address, bool wide);
+
+// An instruction as text, with what it may do to memory.
+struct Disassembly {
+  std::string text;  // In AT&T syntax
+  bool may_read = true;
+  bool may_write = true;
+};
+
+// Disassembles the instruction that starts `code`. This is several times slower than decode().
+std::optional<Disassembly> disassemble(Bytes code, bool wide);
 
 }  // namespace symres::x86

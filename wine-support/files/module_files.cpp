@@ -1,5 +1,8 @@
 #include "wine-support/files/module_files.hpp"
 
+#include <sys/stat.h>
+
+#include "core/pdb/pdb_image.hpp"
 #include "wine-support/files/installation.hpp"
 #include "wine-support/files/module_names.hpp"
 #include "wine-support/files/steam.hpp"
@@ -7,6 +10,15 @@
 namespace symres::wine {
 
 using Origin = CandidateFile::Origin;
+
+namespace {
+
+bool has_changed_since(const std::string& path, std::time_t time) {
+  struct stat status = {};
+  return ::stat(path.c_str(), &status) != 0 || status.st_ctim.tv_sec > time;
+}
+
+}  // namespace
 
 class ModuleFiles::Search {
  public:
@@ -65,11 +77,19 @@ class ModuleFiles::Search {
     const bool of_wine =
         is_builtin(contents) || (contains(path, "/wine/") && (*module)->image().format() == Format::elf);
     const std::string build = of_wine ? files_.build_of_folder(std::string(folder_of(path))) : "";
+    const bool is_named =
+        origin == Origin::user || origin == Origin::debug_only || (!build.empty() && files_.user_named_wine_);
+    const std::string installation =
+        !build.empty() || !is_builtin(contents) ? build : std::string(folder_of(folder_of(path)));
+    const CandidateFile file{*module,      origin,   build,
+                             installation, is_named, std::ranges::count(files_.user_files_, path) != 0};
     // A prefix holds copies of the builtins, which are of the Wine that holds the originals.
     if (const auto copy = std::ranges::find_if(found_, is_copy); copy == found_.end()) {
-      found_.push_back({*module, origin, build});
+      found_.push_back(file);
     } else if (copy->wine_build.empty() && !build.empty()) {
-      *copy = {copy->origin == Origin::user ? copy->module : *module, copy->origin, build};
+      if (copy->origin != Origin::user) copy->module = *module;
+      copy->wine_build = copy->installation = build;
+      copy->is_named_by_user |= is_named;
     }
   }
 
@@ -92,8 +112,24 @@ class ModuleFiles::Search {
     const bool is_debug_file = ending == ".debug" || ending == ".pdb" || ending == ".dbg";
     if (is_debug_file != (origin == Origin::debug_only)) return;
     if (is_debug_file) name = without_ending(name);
-    if (is_wanted(name) || (is_debug_file && (is_wanted(name + ".dll") || is_wanted(name + ".exe"))))
-      add(path, origin);
+    if (may_be_stem(name, is_debug_file) && (ending != ".pdb" || !is_renamed_pdb(path))) add(path, origin);
+  }
+
+  [[nodiscard]] bool may_be_stem(const std::string& name, bool lacks_ending) const {
+    return is_wanted(name) || (lacks_ending && (is_wanted(name + ".dll") || is_wanted(name + ".exe")));
+  }
+
+  // With no image to give its id, a PDB's name is all that ties it to the module. The linker records that
+  // name.
+  bool is_renamed_pdb(const std::string& path) {
+    const auto module = files_.cache_.open(path);
+    const auto* pdb = module ? dynamic_cast<const pdb::PdbImage*>(&(*module)->image()) : nullptr;
+    const std::string original = pdb == nullptr ? "" : std::string(base_name(pdb->original_path()));
+    if (original.empty() || may_be_stem(std::string(without_ending(original)), true)) return false;
+    files_.warn()(
+        fmt::format("{}: it was linked as {}, so it is not used for {} without that module's own file", path,
+                    original, request_.names.front()));
+    return true;
   }
 
   ModuleFiles& files_;
@@ -132,13 +168,42 @@ void ModuleFiles::use_steam_app(std::string_view id) {
   if (!app.proton.empty() && !user_named_wine_ && !knows_proton_) use_wine(wine_of_proton(app.proton));
 }
 
+void ModuleFiles::begin_log(std::optional<std::time_t> written) {
+  log_written_ = written;
+  has_local_program_ = false;
+}
+
+// Many machines have a program at the same place on drive C:, but hardly two have the same Unix path.
+void ModuleFiles::note_program(const std::string& path) {
+  has_local_program_ |= equal_ignoring_case(path.substr(0, 2), "z:") && prefix_.find(path).has_value();
+}
+
+bool ModuleFiles::may_have_written_log(const CandidateFile& file) const {
+  const Module& module = *file.module;
+  if (!has_local_program_ || (log_written_ && has_changed_since(module.path(), *log_written_))) return false;
+  return std::ranges::any_of(prefix_.system_folders(), [&](const std::string& folder) {
+    return Blob::map(join_path(folder, module.name())).value_or(Blob()).bytes().text() ==
+           module.image().file().text();
+  });
+}
+
+// The stamp of a reproducible build is a hash, which hardly ever falls between the log's time and now.
+bool ModuleFiles::was_linked_after_log(const Image& image) const {
+  const std::time_t linked = image.identity().time_stamp.value_or(0);
+  return log_written_ && *log_written_ < linked && linked <= std::time(nullptr);
+}
+
+bool ModuleFiles::has_changed_during_run(const CandidateFile& file) const {
+  return has_changed_since(file.module->path(), run_started_.value_or(0));
+}
+
 std::vector<CandidateFile> ModuleFiles::candidates(const FileRequest& request) {
   Search search(*this, request);
   // A builtin is logged under the prefix's copy, which is not what Wine maps.
-  if (const auto path = trusts_logged_paths_ ? prefix_.find(request.path) : std::nullopt) {
+  if (const auto path = run_started_ ? prefix_.find(request.path) : std::nullopt) {
     const auto module = cache_.open(*path);
     const Bytes file = module ? (*module)->image().file() : Bytes();
-    if (module && !is_builtin(file) && !is_placeholder(file))
+    if (module && !is_builtin(file) && !is_placeholder(file) && !has_changed_since(*path, *run_started_))
       return {{.module = *module, .is_certain = true}};
   }
   search.in_user_places(false);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/base/text.hpp"
+#include "core/input/unicode.hpp"
 
 namespace symres::wine {
 namespace {
@@ -19,6 +20,23 @@ std::string skeleton_of(std::string_view name) {
     skeleton += is_spoiled(c) ? '?' : c;
   }
   return skeleton;
+}
+
+// Compares the letters outside ASCII, unless one of the names has lost them to a code page.
+bool may_be_same_letters(std::string_view logged, std::string_view file_name) {
+  const auto letters_of = [](std::string_view name) {
+    std::u32string letters = fold_case(name);
+    std::erase_if(letters, [](char32_t letter) { return letter < 0x80; });
+    return letters;
+  };
+  const auto is_intact = [](std::string_view name) {
+    return is_utf8(name) && !contains(name, "?") && !contains(name, "\xef\xbf\xbd");
+  };
+  if (std::ranges::none_of(logged, is_spoiled) || !is_intact(logged) || !is_intact(file_name) ||
+      contains(logged, ":"))
+    return true;
+  return logged.size() >= 31 ? letters_of(file_name).starts_with(letters_of(logged))
+                             : letters_of(file_name) == letters_of(logged);
 }
 
 std::string_view without_pe_ending(std::string_view name) {
@@ -43,7 +61,7 @@ bool may_name_file(std::string_view logged, std::string_view file_name, bool is_
   const std::string file = skeleton_of(file_name);
   if ((wrapped || is_elf) && file.ends_with(".so") && without_pe_ending(without_ending(file)) == wanted)
     return true;
-  if (wrapped || wanted.empty()) return false;
+  if (wrapped || wanted.empty() || !may_be_same_letters(logged, file_name)) return false;
   // A whole path that lost its backslashes.
   if (contains(wanted, ":"))
     return has_pe_ending(file) ? wanted.ends_with(file) : without_pe_ending(wanted).ends_with(file);

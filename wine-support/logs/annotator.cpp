@@ -1,5 +1,6 @@
 #include "wine-support/logs/annotator.hpp"
 
+#include "wine-support/logs/pasted_lines.hpp"
 #include "wine-support/logs/scan.hpp"
 
 namespace symres::wine {
@@ -49,11 +50,13 @@ void clean(std::string_view line, std::string& cleaned) {
 Annotator::Annotator(ModuleFiles& files, Explainer& explainer, Profile& profile, AnnotatedOutput& output,
                      bool every_call)
     : log_(files, every_call), explainer_(explainer), output_(output) {
+  explainer_.begin_log();
   dialects_.push_back(make_perf_script_dialect(log_, profile));
-  for (const auto make : {make_relay_dialect, make_unwind_trace_dialect, make_exception_trace_dialect,
-                          make_module_trace_dialect, make_proton_header_dialect,
-                          make_unhandled_message_dialect, make_numbered_frames_dialect, make_winedbg_dialect,
-                          make_unreal_dialect, make_unity_dialect, make_module_offset_dialect}) {
+  for (const auto make :
+       {make_relay_dialect, make_unwind_trace_dialect, make_exception_trace_dialect,
+        make_module_trace_dialect, make_proton_header_dialect, make_unhandled_message_dialect,
+        make_sanitizer_dialect, make_numbered_frames_dialect, make_winedbg_dialect, make_event_viewer_dialect,
+        make_unreal_dialect, make_unity_dialect, make_module_offset_dialect}) {
     dialects_.push_back(make(log_));
   }
 }
@@ -76,6 +79,9 @@ void Annotator::add_piece(std::string_view piece, bool ends_line) {
     if (line.size() > kLongestLine) {
       const bool ours = line.starts_with(kAnnotationMarker);
       if (ours) held_.resize(line_start_ - held_start_);
+      if (!ours)
+        log_.note_limit(
+            fmt::format("lines longer than {} MiB were passed through unread", kLongestLine >> 20));
       long_line_ = ours ? LongLine::dropping : LongLine::passing;
     }
   } else if (long_line_ == LongLine::passing) {
@@ -84,8 +90,7 @@ void Annotator::add_piece(std::string_view piece, bool ends_line) {
   if (ends_line) {
     end_line();
   } else if (held_.size() > kMostHeld) {
-    for (const auto& dialect : dialects_) dialect->stop_waiting();
-    release_through(log_.line());
+    release_all_at_limit();
     if (long_line_ == LongLine::passing) {
       pass_until(held_start_ + held_.size());
       held_.clear();
@@ -110,23 +115,36 @@ void Annotator::end_line() {
 
   next_release_ = line_start_ + kWindow;
   if (held_.size() > kMostHeld || line_ends_.size() >= kMostHeld / 4) {
-    for (const auto& dialect : dialects_) dialect->stop_waiting();
-    release_through(log_.line());
+    release_all_at_limit();
   } else if (line_start_ > kWindow) {
     const auto old = std::ranges::upper_bound(line_ends_, line_start_ - kWindow);
     release_through(first_line_ - 1 + static_cast<uint64_t>(old - line_ends_.begin()));
   }
 }
 
+void Annotator::release_all_at_limit() {
+  if (is_inside_report())
+    log_.note_limit(fmt::format("a report spans more than {} MiB, so its start was explained without its end",
+                                kMostHeld >> 20));
+  for (const auto& dialect : dialects_) dialect->stop_waiting();
+  release_through(log_.line());
+}
+
 void Annotator::read(std::string_view line) {
   log_.count_line_read();
   while (!line.empty() && (line.back() == '\n' || line.back() == '\r')) line.remove_suffix(1);
   if (line_start_ >= unclean_until_ || !needs_cleaning(line)) {
-    read_clean(line);
+    read_pasted(line);
     return;
   }
   clean(line, cleaned_);
-  for (const std::string_view part : split(cleaned_, "\r")) read_clean(part);
+  for (const std::string_view part : split(cleaned_, "\r")) read_pasted(part);
+}
+
+void Annotator::read_pasted(std::string_view line) {
+  const std::vector<std::string_view> lines = split_joined_lines(line);
+  if (lines.empty()) read_clean(line);
+  for (const std::string_view part : lines) read_clean(part);
 }
 
 bool Annotator::read_trace(const TraceLine& trace) {
@@ -184,6 +202,7 @@ void Annotator::release_through(uint64_t last_line) {
   if (last_line < first_line_) return;
 
   std::vector<Mention>& mentions = log_.waiting();
+  explainer_.gather_clues(mentions);
   auto mention = mentions.begin();
   for (; mention != mentions.end() && mention->line <= last_line && mention->line < first_waiting;
        ++mention) {

@@ -8,7 +8,7 @@ namespace symres::wine {
 // Every inserted line starts so. Such lines of the input are dropped, and made anew.
 inline constexpr std::string_view kAnnotationMarker = "      ~> ";
 // Longer lines pass through unread.
-inline constexpr size_t kLongestLine = size_t{64} << 10;
+inline constexpr size_t kLongestLine = size_t{1} << 20;
 
 class AnnotatedOutput {
  public:
@@ -38,12 +38,16 @@ class Annotator {
 
   [[nodiscard]] uint64_t explained_count() const { return explained_; }
   [[nodiscard]] uint64_t unlisted_crashes() { return log_.crashes().unlisted_count(); }
+  // Returns a sentence for each limit that the log has passed.
+  [[nodiscard]] std::set<std::string> limits_hit() const { return log_.limits_hit(); }
   [[nodiscard]] bool is_inside_report() const;
 
  private:
   void add_piece(std::string_view piece, bool ends_line);
   void end_line();
   void read(std::string_view line);
+  void read_pasted(std::string_view line);
+  void release_all_at_limit();
   void read_clean(std::string_view line);
   bool read_trace(const TraceLine& trace);
   bool read_wrapped_trace(std::string_view rest);

@@ -9,12 +9,12 @@ namespace {
 
 constexpr size_t kMaxFrames = 256;
 constexpr size_t kMaxCrashes = 100;
-constexpr size_t kMaxThreads = 256;
+constexpr size_t kMaxThreads = 4096;
 constexpr size_t kMaxCodes = 256;
 // A crash handler can raise a few exceptions of its own before the first is declared fatal.
 constexpr size_t kRecentPerThread = 6;
 
-constexpr uint32_t kAccessViolation = 0xc0000005;
+constexpr uint32_t kDivideByZero = 0xc0000094;
 
 struct KnownCode {
   uint32_t code;
@@ -27,7 +27,7 @@ constexpr std::array<KnownCode, 23> kKnownCodes = {{
     {0xc0000006, "error while reading a page", false},
     {0xc0000008, "invalid handle", false},
     {0xc000001d, "illegal instruction", false},
-    {0xc0000094, "divide by zero", false},
+    {kDivideByZero, "divide by zero", false},
     {0xc0000095, "integer overflow", false},
     {0xc0000096, "privileged instruction", false},
     {kStackOverflow, "stack overflow", false},
@@ -72,7 +72,31 @@ std::string describe_access(std::string_view access, uint64_t address) {
 }  // namespace
 
 void Exception::add_frame(const Mention& frame) {
-  if (stack.size() < kMaxFrames) stack.push_back(frame);
+  if (stack.size() >= kMaxFrames) {
+    ++omitted_frames;
+    return;
+  }
+  stack.push_back(frame);
+}
+
+std::shared_ptr<FaultState> fault_from_wording(std::string_view wording, RuntimeAddress pc) {
+  auto fault = std::make_shared<FaultState>();
+  const auto read = hex_after(wording, "read access to ");
+  const auto address = read ? read : hex_after(wording, "write access to ");
+  // An instruction that could not be fetched has not run.
+  if (address && *address != pc.value) {
+    fault->kind = read ? FaultState::Kind::read : FaultState::Kind::write;
+    fault->data_address = address;
+  }
+  if (wording == "divide by zero" || wording == "division by zero") fault->kind = FaultState::Kind::division;
+  return fault;
+}
+
+std::shared_ptr<FaultState> fault_from_code(uint32_t code) {
+  auto fault = std::make_shared<FaultState>();
+  if (code == kAccessViolation) fault->kind = FaultState::Kind::access;
+  if (code == kDivideByZero) fault->kind = FaultState::Kind::division;
+  return fault;
 }
 
 Exception& Crashes::add_first_chance(Exception exception) {
@@ -157,8 +181,10 @@ Exception& Crashes::add_fatal(const Exception& told) {
   if (crash.thread.process == 0) crash.thread.process = told.thread.process;
   // On x64 the dispatcher's own walk can be better than a report that lost its way.
   if (crash.stack.empty() ||
-      (told.has_report && told.stack.size() >= std::min<size_t>(crash.stack.size(), 2)))
+      (told.has_report && told.stack.size() >= std::min<size_t>(crash.stack.size(), 2))) {
     crash.stack = told.stack;
+    crash.omitted_frames = told.omitted_frames;
+  }
   if (told.has_report) crash.stack_words = told.stack_words;
   return crash;
 }

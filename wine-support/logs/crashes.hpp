@@ -6,6 +6,7 @@
 
 namespace symres::wine {
 
+inline constexpr uint32_t kAccessViolation = 0xc0000005;
 inline constexpr uint32_t kStackOverflow = 0xc00000fd;
 inline constexpr uint32_t kGccException = 0x20474343;
 
@@ -22,6 +23,8 @@ struct Exception {
   bool handled = false;  // A trace shows a handler taking it
   bool fatal = false;
   bool has_report = false;
+  std::shared_ptr<FaultState> fault;
+  uint64_t omitted_frames = 0;  // Those past the limit of `stack`
 
   void add_frame(const Mention& frame);
 };
@@ -59,6 +62,12 @@ class Crashes {
   uint64_t unlisted_ = 0;
   std::map<uint32_t, uint64_t> survived_;
 };
+
+// Returns what Wine's wording, such as "page fault on read access to 0x18", says about the instruction at
+// `pc`.
+std::shared_ptr<FaultState> fault_from_wording(std::string_view wording, RuntimeAddress pc);
+// Returns what an exception code alone says about the instruction.
+std::shared_ptr<FaultState> fault_from_code(uint32_t code);
 
 // "access violation: read from 0x18, near a null pointer"
 std::string describe(const Exception& exception);

@@ -40,6 +40,8 @@ std::unique_ptr<Dialect> make_unhandled_message_dialect(LogState& log);
 std::unique_ptr<Dialect> make_winedbg_dialect(LogState& log);
 std::unique_ptr<Dialect> make_unity_dialect(LogState& log);
 std::unique_ptr<Dialect> make_unreal_dialect(LogState& log);
+std::unique_ptr<Dialect> make_sanitizer_dialect(LogState& log);
+std::unique_ptr<Dialect> make_event_viewer_dialect(LogState& log);
 std::unique_ptr<Dialect> make_numbered_frames_dialect(LogState& log);
 std::unique_ptr<Dialect> make_module_offset_dialect(LogState& log);
 

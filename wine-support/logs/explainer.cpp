@@ -1,4 +1,5 @@
 #include "wine-support/logs/explainer.hpp"
+#include "wine-support/logs/evidence/code_checks.hpp"
 
 namespace symres::wine {
 namespace {
@@ -16,14 +17,55 @@ std::string advice_for(const Miss& miss, bool builtin) {
     return builtin ? "install Wine's debug symbols, or name an unstripped build of it with -s"
                    : "name its PDB, its debug file or an unstripped copy with -s";
   }
+  if (miss.reason == Reason::unconfirmed_file)
+    return builtin ? "if the log is from that Wine, say so with --wine"
+                   : "if that is the build that ran, name it or its folder with -s";
   if (builtin) return "get the Wine build that wrote the log, and name it with --wine or -s";
   return "get that file from the build that crashed, and name it or its folder with -s";
 }
 
 }  // namespace
 
+void Explainer::begin_log() {
+  assumed_.clear();
+  if (known_is_process_) return;
+  const auto installations = std::make_shared<InstallationEvidence>();
+  for (const PlacedModule& known : known_.modules()) {
+    if (!known.open()) continue;
+    const auto& module = assumed_.emplace_back(
+        std::make_shared<LoggedModule>(known.description().name, known.base(), installations));
+    module->set_file({.module = known.open()->module, .is_named_by_user = true, .is_named_alone = true});
+  }
+}
+
+ModulePointer Explainer::assumed_at(RuntimeAddress address) const {
+  const auto holds = [&](const ModulePointer& module) { return module->may_hold(address); };
+  return std::ranges::count_if(assumed_, holds) == 1 ? *std::ranges::find_if(assumed_, holds) : nullptr;
+}
+
+void Explainer::gather_clues(std::span<const Mention> mentions) {
+  if (assumed_.empty()) return;
+  Mention callee;
+  for (const Mention& mention : mentions) {
+    if (mention.module || !mention.address) continue;
+    Mention placed = mention;
+    placed.place_in(assumed_at(*mention.address));
+    // These frames need not be neighbours in one stack, so the link can only speak for the file.
+    callee.found_by = FoundBy::stack_dump;
+    if (mention.found_by == FoundBy::backtrace) placed.link_to(callee);
+    callee = std::move(placed);
+  }
+}
+
 std::shared_ptr<const Answer> Explainer::answer_from_known(const Mention& mention) {
   const RuntimeAddress address = mention.address.value_or(RuntimeAddress());
+  if (!known_is_process_) {
+    const ModulePointer module = assumed_at(address);
+    if (!module) return nullptr;
+    Mention placed = mention;
+    placed.place_in(module);
+    return module->answer(placed.offset, mention.role, files_, style_);
+  }
   const auto holds = [&](const PlacedModule& module) { return module.holds(address); };
   const auto holder = std::ranges::find_if(known_.modules(), holds);
   if (holder == known_.modules().end()) {
@@ -34,10 +76,9 @@ std::shared_ptr<const Answer> Explainer::answer_from_known(const Mention& mentio
   const PlacedModule::Opening& opened = holder->open();
   const Image* image = opened ? &opened->module->image() : nullptr;
   const ModuleOffset offset = holder->offset_of(address);
-  Answer answer{holder->locate(frame_address(mention.role, image, holder->base(), offset), style_),
-                image != nullptr && image->layout().is_code(offset)};
-  if (!known_is_process_ && answer.location.match) answer.location.match = Match::unverified;
-  return std::make_shared<Answer>(std::move(answer));
+  return std::make_shared<Answer>(
+      Answer{holder->locate(frame_address(mention.role, image, holder->base(), offset), style_),
+             image != nullptr && image->layout().is_code(offset)});
 }
 
 std::optional<Explanation> Explainer::explain(const Mention& mention) {
@@ -51,7 +92,7 @@ std::optional<Explanation> Explainer::explain(const Mention& mention) {
     const bool first_in_trace = mention.interest == Interest::if_any && mention.why_no_module != nullptr &&
                                 !std::exchange(said_why_unplaced_, true);
     if (mention.interest != Interest::always && !first_in_trace) return std::nullopt;
-    const bool returns = mention.role != Role::instruction && mention.role != Role::return_after_call;
+    const bool returns = frame_address(mention.role, nullptr, {}, {}).is_return_address();
     const Miss miss{Reason::no_module, mention.why_no_module == nullptr ? "" : mention.why_no_module};
     answer = std::make_shared<Answer>(
         Answer{{.address = mention.address, .return_address = returns, .miss = miss}});
@@ -74,6 +115,7 @@ std::optional<Explanation> Explainer::explain(const Mention& mention) {
 Summary Explainer::summarise(const Exception& exception) {
   Summary summary{exception.line,   exception.fatal,   exception.code,   describe(exception),
                   exception.thread, exception.address, exception.handled};
+  summary.omitted_frames = exception.omitted_frames;
   for (Mention frame : exception.stack) {
     frame.interest = Interest::always;
     auto explanation = explain(frame);

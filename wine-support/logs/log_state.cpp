@@ -13,7 +13,19 @@ Mention LogState::mention(FoundBy found_by, Role role, ThreadId thread, RuntimeA
   mention.why_no_module = processes_.generation() == 0 ? "the log does not say what is loaded here; trace "
                                                          "with +loaddll, or give the module with -e FILE@BASE"
                                                        : "in none of the modules that the log tells of";
+  if (found.may_be_forgotten)
+    mention.why_no_module =
+        "the log has more processes or modules than symres keeps, and this one may have been dropped";
   return mention;
+}
+
+std::set<std::string> LogState::limits_hit() const {
+  std::set<std::string> limits = limits_hit_;
+  if (processes_.has_forgotten())
+    limits.insert(
+        fmt::format("it has more than {} processes, or {} modules in one, so the oldest were dropped",
+                    kMaxProcesses, kMaxModulesInProcess));
+  return limits;
 }
 
 void LogState::add(Mention mention) {
@@ -61,11 +73,13 @@ ThreadId LogState::with_process(ThreadId thread) const {
 void LogState::keep_report_modules(LoggedProcess modules) {
   report_modules_ = std::move(modules);
   last_report_line_ = line_;
+  // What follows may be from another machine.
+  installations_ = std::make_shared<InstallationEvidence>();
   processes_.note_change();
 }
 
-ModulePointer LogState::make_module(std::string_view name, RuntimeAddress base) {
-  auto module = std::make_shared<LoggedModule>(std::string(name), base);
+ModulePointer LogState::make_module(std::string_view name, std::optional<RuntimeAddress> base) {
+  auto module = std::make_shared<LoggedModule>(std::string(name), base, installations_);
   module->first_line = line_;
   if (!proton_build_.empty()) module->add(clue::ProtonBuild{proton_build_});
   processes_.note_change();
@@ -94,8 +108,10 @@ ModulePointer LogState::module_named(std::string_view name) {
     const ModulePointer listed = report_modules_.named(name);
     if (listed && (!loaded || loaded->first_line < last_report_line_)) loaded = listed;
     if (loaded) entry->second.module = std::move(loaded);
-    if (!entry->second.module)
-      entry->second.module = std::make_shared<LoggedModule>(std::string(name), std::nullopt);
+    if (!entry->second.module) {
+      entry->second.module = std::make_shared<LoggedModule>(std::string(name), std::nullopt, installations_);
+      if (!proton_build_.empty()) entry->second.module->add(clue::ProtonBuild{proton_build_});
+    }
     entry->second.generation = processes_.generation();
   }
   return entry->second.module;

@@ -38,11 +38,15 @@ class LogState {
   [[nodiscard]] uint64_t last_report_line() const { return last_report_line_; }
 
   void set_proton_build(std::string build) { proton_build_ = std::move(build); }
-  ModulePointer make_module(std::string_view name, RuntimeAddress base);
+  ModulePointer make_module(std::string_view name, std::optional<RuntimeAddress> base);
   // The process's module of that name and base, made if the log has not told of it.
   ModulePointer module_at_base(ThreadId thread, std::string_view name, RuntimeAddress base);
   // For text that gives no base: the latest module of that name, or one without a base.
   ModulePointer module_named(std::string_view name);
+
+  // Records that the log has passed a limit, which `text` states.
+  void note_limit(std::string text) { limits_hit_.insert(std::move(text)); }
+  [[nodiscard]] std::set<std::string> limits_hit() const;
 
   // In the order of the text.
   std::vector<Mention>& waiting();
@@ -58,6 +62,7 @@ class LogState {
   uint64_t line_ = 0;
   uint64_t lines_read_ = 0;
   std::string proton_build_;
+  std::shared_ptr<InstallationEvidence> installations_ = std::make_shared<InstallationEvidence>();
   Processes processes_;
   Crashes crashes_;
   std::vector<Mention> waiting_;
@@ -67,6 +72,7 @@ class LogState {
   ThreadId last_thread_;
   LoggedProcess report_modules_;
   uint64_t last_report_line_ = 0;
+  std::set<std::string> limits_hit_;
 };
 
 }  // namespace symres::wine

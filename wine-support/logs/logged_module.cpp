@@ -11,20 +11,22 @@ constexpr size_t kMaxRememberedClues = 1 << 16;
 constexpr size_t kMaxRememberedAnswers = 1 << 13;
 // How far an address can be from the base of a module whose size nobody knows.
 constexpr uint64_t kLargestModule = uint64_t{512} << 20;
-
-Bytes code_of(const Module& module) {
-  const auto& sections = module.image().layout().sections;
-  const auto code = std::ranges::find_if(sections, &Region::executable);
-  return code == sections.end() ? Bytes() : module.image().contents_of(*code);
-}
+// Without a size or a file, an address is taken to be in the module only this near its base. Nothing is
+// allocated near the usual base of a 64-bit program.
+constexpr uint64_t kPresumedSize = uint64_t{1} << 20;
+constexpr uint64_t kPresumedProgramSize = uint64_t{16} << 20;
+constexpr RuntimeAddress kUsualProgramBase{0x140000000};
 
 bool steps_back(Role role, const Image* image, ModuleOffset offset) {
   const auto call = [&] { return image == nullptr ? Agreement::cannot_tell : follows_call(*image, offset); };
   if (role == Role::return_after_call) return call() == Agreement::match;
   if (role == Role::return_unless_fault || role == Role::last_return) return call() != Agreement::mismatch;
-  if (role == Role::unwound) return image == nullptr || image->architecture().machine != Machine::arm64;
-  return role != Role::instruction;
+  if (role == Role::unwound)
+    return image == nullptr || image->architecture().machine != Machine::arm64 || image->is_hybrid();
+  return role != Role::instruction && role != Role::code_offset && role != Role::inside_call;
 }
+
+uint64_t key_for(ModuleOffset offset, uint64_t kind) { return (offset.value << 5) | kind; }
 
 }  // namespace
 
@@ -34,9 +36,11 @@ FrameAddress frame_address(Role role, const Image* image, RuntimeAddress base, M
                                          : FrameAddress::program_counter(given);
 }
 
-LoggedModule::LoggedModule(std::string name, std::optional<RuntimeAddress> base) : base_(base) {
+LoggedModule::LoggedModule(std::string name, std::optional<RuntimeAddress> base,
+                           std::shared_ptr<InstallationEvidence> installations)
+    : base_(base), installations_(std::move(installations)) {
   request.names.push_back(std::move(name));
-  if (base && base->value > UINT32_MAX) add(clue::Kind{.address_size = 8});
+  if (base && base->value > UINT32_MAX) pending_.emplace_back(clue::Kind{.address_size = 8});
 }
 
 bool LoggedModule::is_named(std::string_view logged) const {
@@ -48,7 +52,16 @@ bool LoggedModule::may_hold(RuntimeAddress address) const {
   return base_ && RuntimeRange::of_size(*base_, size_.value_or(kLargestModule)).contains(address);
 }
 
+bool LoggedModule::surely_holds(ModuleOffset offset) const {
+  return !base_ || size_ || offset <= highest_held_ ||
+         offset.value < (base_ == kUsualProgramBase ? kPresumedProgramSize : kPresumedSize);
+}
+
 void LoggedModule::add(Clue clue) {
+  // Checking a module opens its files, so one that no address is in is checked only if it can refute a Wine.
+  if ((std::holds_alternative<CodeClue>(clue) || is_always_builtin(name())) &&
+      !std::exchange(is_noted_as_unchecked_, true))
+    installations_->note_unchecked(weak_from_this());
   if (pending_.size() < kMaxRememberedClues) pending_.push_back(std::move(clue));
 }
 
@@ -57,130 +70,144 @@ void LoggedModule::set_size(uint64_t size, std::optional<bool> had_dwarf) {
   add(clue::ImageSize{size, had_dwarf});
 }
 
+void LoggedModule::note_holds(ModuleOffset offset) {
+  if (offset <= highest_held_) return;
+  highest_held_ = offset;
+  add(clue::Holds{offset});
+}
+
+void LoggedModule::set_file(CandidateFile file) {
+  size_ = file.module->image().layout().size;
+  choice_.emplace(name(), std::vector{std::move(file)}, *installations_);
+}
+
 bool LoggedModule::is_new(uint64_t key) {
   if (seen_.size() >= kMaxRememberedClues) seen_.clear();
   return seen_.insert(key).second;
 }
 
 void LoggedModule::add_function(OffsetRange range) {
-  if (is_new(~((range.begin.value << 32) ^ range.end.value))) add(clue::Function{range});
+  if (!is_new(~((range.begin.value << 32) ^ range.end.value))) return;
+  highest_held_ = std::max(highest_held_, range.end);
+  add(clue::Function{range.begin, range.size()});
 }
 
 void LoggedModule::add_address(ModuleOffset offset, Role role) {
-  if (role == Role::instruction || !is_new((offset.value << 3) | static_cast<uint64_t>(role))) return;
-  clue::MissingCall meaning =
-      role == Role::last_return ? clue::MissingCall::doubt : clue::MissingCall::nothing;
-  if (role == Role::return_address || role == Role::unwound) meaning = clue::MissingCall::contradiction;
-  add(clue::ReturnAddress{offset, meaning, role == Role::unwound});
+  using clue::MissingCall;
+  if (role == Role::code_offset || !is_new(key_for(offset, static_cast<uint64_t>(role)))) return;
+  if (role == Role::instruction) {
+    add(clue::InstructionStart{offset});
+    return;
+  }
+  const bool is_foreign_walk = role == Role::walked_return || role == Role::inside_call;
+  MissingCall meaning =
+      role == Role::last_return || is_foreign_walk ? MissingCall::doubt : MissingCall::nothing;
+  if (role == Role::return_address || role == Role::unwound) meaning = MissingCall::contradiction;
+  add(clue::ReturnAddress{offset, meaning, role == Role::unwound, is_foreign_walk});
+}
+
+void LoggedModule::add_fault(ModuleOffset offset, const std::shared_ptr<const FaultState>& state) {
+  constexpr uint64_t kFirstFaultKey = 16;
+  // A report says more about a fault than the trace and the message before it.
+  const uint64_t detail = (state->disassembly.empty() ? 0 : 2) + (state->registers.get(Register::sp) ? 1 : 0);
+  if (is_new(key_for(offset, kFirstFaultKey + detail)))
+    add(clue::Fault{offset, state, base_.value_or(RuntimeAddress())});
+}
+
+void LoggedModule::add_call(ModuleOffset offset, const std::shared_ptr<LoggedModule>& callee,
+                            ModuleOffset callee_offset, bool is_adjacent) {
+  constexpr uint64_t kMixer = 0x9e3779b97f4a7c15;
+  if (!is_new((offset.value * kMixer) ^
+              (callee_offset.value + callee->base_.value_or(RuntimeAddress()).value)))
+    return;
+  if (callee.get() == this) {
+    add(clue::Call{offset, callee_offset, is_adjacent});
+  } else if (is_adjacent && !callee->name().empty()) {
+    pending_calls_.push_back({offset, callee, callee_offset, true});
+    if (callee->pending_calls_.size() < kMaxRememberedClues)
+      callee->pending_calls_.push_back({callee_offset, weak_from_this(), offset, false});
+  }
 }
 
 bool LoggedModule::has_files(ModuleFiles& files) {
-  weigh_pending(files);
-  return choice_.has_value();
+  check_all_clues(files);
+  return choice_->best().has_value();
 }
 
-void LoggedModule::weigh_pending(ModuleFiles& files) {
-  const bool first = !contenders_;
-  if (first) {
-    contenders_.emplace();
-    for (CandidateFile& file : name().empty() ? files.candidates_for_unnamed() : files.candidates(request)) {
-      contenders_->push_back({std::move(file)});
-    }
+void LoggedModule::check_own_clues(ModuleFiles& files) {
+  is_noted_as_unchecked_ = false;
+  if (!choice_) {
+    files.note_program(request.program);
+    choice_.emplace(name(), name().empty() ? files.candidates_for_unnamed() : files.candidates(request),
+                    *installations_);
   }
-  if (pending_.empty() && !first) return;
-  for (Contender& contender : *contenders_) {
-    for (const Clue& clue : pending_) {
-      if (contender.file.is_certain || (contender.is_refused() && !contender.refusal.is_doubt)) break;
-      Finding finding = weigh(clue, contender.file);
-      // A call before an address happens by chance too often to tell which module an unnamed one is.
-      const bool counts = !name().empty() || std::holds_alternative<clue::Function>(clue);
-      if (finding.agreement == Agreement::match && counts) {
-        ++contender.support;
-        contender.code_agrees |= concerns_code(clue);
-      }
-      if (finding.agreement == Agreement::mismatch) contender.refusal = std::move(finding);
-    }
-  }
-  pending_.clear();
-
-  const PlacedModule::Opening choice = choose();
-  const bool same = choice ? choice_ && choice_->module == choice->module && choice_->match == choice->match
-                           : !choice_ && choice_.error().detail == choice.error().detail;
-  if (same) return;
-  choice_ = choice;
+  if (pending_.empty()) return;
+  choice_->add(std::exchange(pending_, {}), builtin);
   answers_.clear();
-  if (!choice_ && choice_.error().reason == Reason::wrong_file) files.warn()(choice_.error().detail);
 }
 
-PlacedModule::Opening LoggedModule::choose() const {
-  const auto merit = [](const Contender* c) {
-    return std::pair(c->support, -static_cast<int>(c->file.origin));
-  };
-  std::vector<const Contender*> fitting;
-  for (const Contender& contender : *contenders_) {
-    if (contender.file.is_certain) return OpenModule{contender.file.module, Match::id};
-    if (!contender.is_refused() && (contender.support != 0 || !name().empty())) fitting.push_back(&contender);
-  }
-  if (fitting.empty()) return tl::unexpected(explain_no_file());
+std::optional<CodeClue> LoggedModule::clue_from(const CrossCall& call, ModuleFiles& files) const {
+  const std::shared_ptr<LoggedModule> other = call.other.lock();
+  if (!other) return std::nullopt;
+  other->check_own_clues(files);
+  FileEvidence* evidence = other->choice_->best().value_or(nullptr);
+  if (call.is_outward)
+    return clue::CallOut{call.offset, other->name(), evidence != nullptr ? evidence->file().module : nullptr,
+                         call.other_offset};
+  const pe::Import* import =
+      evidence != nullptr ? evidence->checks().import_called_before(call.other_offset) : nullptr;
+  if (import == nullptr) return std::nullopt;
+  const bool is_certain = is_named(import->library) &&
+                          (evidence->file().is_certain ||
+                           evidence->standing_at(call.other_offset) == FileEvidence::Standing::confirmed);
+  return clue::CallIn{call.offset, std::string(import->name), is_certain};
+}
 
-  const Contender* best = *std::ranges::max_element(fitting, {}, merit);
-  Module* richest = best->file.module.get();
-  OpenModule chosen{best->file.module, best->support != 0 ? Match::evidence : Match::unverified};
-  for (const Contender* rival : fitting) {
-    Module& other = *rival->file.module;
-    if (rival == best) continue;
-    // A stripped and an unstripped copy are one build.
-    if (!code_of(other).empty() && code_of(other).text() == code_of(*richest).text()) {
-      if (other.debug_sources().best_source() >= richest->debug_sources().best_source()) continue;
-      chosen.module = rival->file.module;
-      richest = &other;
-    } else if (merit(rival) == merit(best)) {
-      return tl::unexpected(Miss{
-          Reason::wrong_file, fmt::format("{} and {} differ, and both fit the log; name only the right one",
-                                          best->file.module->path(), other.path())});
+void LoggedModule::check_all_clues(ModuleFiles& files) {
+  for (const std::weak_ptr<LoggedModule>& unchecked : installations_->take_unchecked()) {
+    if (const auto module = unchecked.lock()) module->check_own_clues(files);
+  }
+  if (!pending_calls_.empty()) {
+    for (const CrossCall& call : std::exchange(pending_calls_, {})) {
+      if (auto clue = clue_from(call, files)) pending_.emplace_back(std::move(*clue));
     }
   }
-  return chosen;
-}
-
-Miss LoggedModule::explain_no_file() const {
-  if (name().empty())
-    return {Reason::file_not_found, "the log does not name this module, and no file at hand fits it"};
-  const auto other_build =
-      std::ranges::find_if(*contenders_, [](const Contender& c) { return !c.refusal.is_other_module; });
-  const auto shown = other_build != contenders_->end()
-                         ? other_build
-                         : std::ranges::find(*contenders_, CandidateFile::Origin::user,
-                                             [](const Contender& c) { return c.file.origin; });
-  if (shown == contenders_->end()) return {Reason::file_not_found, "its file was not found"};
-  return {Reason::wrong_file, fmt::format("{} is not the log's {}: {}", shown->file.module->path(), name(),
-                                          shown->refusal.contradiction)};
+  check_own_clues(files);
+  if (std::exchange(installations_generation_, installations_->generation()) != installations_->generation())
+    answers_.clear();
 }
 
 std::shared_ptr<const Answer> LoggedModule::answer(ModuleOffset offset, Role role, ModuleFiles& files,
                                                    NameStyle style) {
-  weigh_pending(files);
+  check_all_clues(files);
   if (answers_.size() >= kMaxRememberedAnswers) answers_.clear();
-  std::shared_ptr<const Answer>& answer = answers_[(offset.value << 3) | static_cast<uint64_t>(role)];
+  std::shared_ptr<const Answer>& answer = answers_[key_for(offset, static_cast<uint64_t>(role))];
   if (!answer || (answer->location.offset && answer->location.offset != offset))
-    answer = std::make_shared<Answer>(look_up(offset, role, style));
+    answer = std::make_shared<Answer>(look_up(offset, role, files, style));
   return answer;
 }
 
-Answer LoggedModule::look_up(ModuleOffset offset, Role role, NameStyle style) const {
-  const Image* image = choice_ ? &choice_->module->image() : nullptr;
+Answer LoggedModule::look_up(ModuleOffset offset, Role role, ModuleFiles& files, NameStyle style) {
+  const PlacedModule::Opening opened = choice_->open_for(offset, files);
+  const FileEvidence* likeliest = choice_->best().value_or(nullptr);
+  const Image* image = likeliest != nullptr ? &likeliest->file().module->image() : nullptr;
   const RuntimeAddress base = base_.value_or(RuntimeAddress());
   const FrameAddress address = frame_address(role, image, base, offset);
+  const std::string shown = name().empty() ? fmt::format("image-{:x}", base.value) : name();
+  const bool is_past_file = image != nullptr && offset.value > image->layout().size;
   Answer answer;
-  if (image != nullptr && offset.value > image->layout().size) {
+  if ((is_past_file && (opened || !size_)) || (!opened && !surely_holds(offset))) {
+    const std::string hint =
+        fmt::format("in no known module; it is {} past the base of {}, whose size the log does not give",
+                    hex(offset.value), shown);
     answer.location = {.address = address.given(),
                        .return_address = address.is_return_address(),
-                       .miss = Miss{Reason::no_module}};
+                       .miss = Miss{Reason::no_module, is_past_file ? "" : hint}};
   } else {
-    const std::string shown = name().empty() ? fmt::format("image-{:x}", base.value) : name();
-    answer.location = PlacedModule({shown, {base, base}}, [this] { return choice_; }).locate(address, style);
-    answer.in_code = image != nullptr && image->layout().is_code({address.instruction() - base});
+    answer.location = PlacedModule({shown, {base, base}}, [&] { return opened; }).locate(address, style);
+    answer.in_code = opened && image->layout().is_code({address.instruction() - base});
   }
+  if (const std::string news = choice_->news_for_user(); !news.empty()) files.warn()(news);
   if (!base_) answer.location.address.reset();
   return answer;
 }

@@ -3,19 +3,21 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/resolve/address_space.hpp"
-#include "wine-support/logs/clues.hpp"
+#include "wine-support/logs/evidence/file_choice.hpp"
 
 namespace symres::wine {
 
 // What an address in a log is known to be.
 enum class Role : uint8_t {
-  instruction,          // A program counter or a function's entry
-  return_address,       // Surely, so a file without a call before it is the wrong file
-  last_return,          // The same, unless the walk ended here because it had lost its way
-  unwound,              // A return address that Wine on ARM has stepped back already
-  likely_return,        // Stepped back, but no evidence against a file
-  return_after_call,    // A return address if a call precedes it, else an instruction
+  instruction,        // A program counter or a function's entry
+  code_offset,        // Any byte of an instruction, or a value that may be no code address at all
+  return_address,     // Surely, so a file without a call before it is the wrong file
+  last_return,        // The same, unless the walk ended here because it had lost its way
+  unwound,            // A return address that Wine on ARM has stepped back already
+  walked_return,      // A return address from another tool's walk, which may have stepped it back or be lost
+  inside_call,        // A return address that the log's writer has stepped back
+  likely_return,      // Stepped back, but no evidence against a file
+  return_after_call,  // A return address if a call precedes it, else an instruction
   return_unless_fault,  // The same, but a return address too where no file can tell
 };
 
@@ -29,11 +31,12 @@ struct Answer {
   mutable std::string rendered;  // For whoever prints it
 };
 
-// A module as a log describes it, and the choice among the files that it could be.
-class LoggedModule {
+// A module as a log describes it. It gathers clues, and names addresses from the file that they confirm.
+class LoggedModule : public std::enable_shared_from_this<LoggedModule> {
  public:
   // An empty name stands for a module of which only the base is known.
-  LoggedModule(std::string name, std::optional<RuntimeAddress> base);
+  LoggedModule(std::string name, std::optional<RuntimeAddress> base,
+               std::shared_ptr<InstallationEvidence> installations);
 
   [[nodiscard]] const std::string& name() const { return request.names.front(); }
   [[nodiscard]] const std::optional<RuntimeAddress>& base() const { return base_; }
@@ -48,9 +51,19 @@ class LoggedModule {
   void add(Clue clue);
   void set_size(uint64_t size, std::optional<bool> had_dwarf);
   [[nodiscard]] bool has_size() const { return size_.has_value(); }
-  // These two ignore repeats, of which a trace has millions.
+  // Records that the log itself places this offset in the module.
+  void note_holds(ModuleOffset offset);
+  // Makes this the only file that the module can be.
+  void set_file(CandidateFile file);
+
+  // These ignore repeats, of which a trace has millions.
   void add_function(OffsetRange range);
   void add_address(ModuleOffset offset, Role role);
+  void add_fault(ModuleOffset offset, const std::shared_ptr<const FaultState>& state);
+  // Records that the call before `offset` led to `callee_offset` in `callee`, or with `is_adjacent` false,
+  // that it may have.
+  void add_call(ModuleOffset offset, const std::shared_ptr<LoggedModule>& callee, ModuleOffset callee_offset,
+                bool is_adjacent);
 
   // From the file that best fits every clue so far.
   std::shared_ptr<const Answer> answer(ModuleOffset offset, Role role, ModuleFiles& files, NameStyle style);
@@ -63,29 +76,31 @@ class LoggedModule {
   bool miss_was_reported = false;
 
  private:
-  struct Contender {
-    CandidateFile file;
-    uint64_t support = 0;
-    bool code_agrees = false;
-    Finding refusal;
-
-    [[nodiscard]] bool is_refused() const {
-      return refusal.agreement == Agreement::mismatch && !(refusal.is_doubt && code_agrees);
-    }
+  // A call between this module and another, which becomes a clue once the other has a file.
+  struct CrossCall {
+    ModuleOffset offset;
+    std::weak_ptr<LoggedModule> other;
+    ModuleOffset other_offset;
+    bool is_outward = false;
   };
 
   bool is_new(uint64_t key);
-  void weigh_pending(ModuleFiles& files);
-  [[nodiscard]] PlacedModule::Opening choose() const;
-  [[nodiscard]] Miss explain_no_file() const;
-  [[nodiscard]] Answer look_up(ModuleOffset offset, Role role, NameStyle style) const;
+  void check_own_clues(ModuleFiles& files);
+  std::optional<CodeClue> clue_from(const CrossCall& call, ModuleFiles& files) const;
+  void check_all_clues(ModuleFiles& files);
+  [[nodiscard]] bool surely_holds(ModuleOffset offset) const;
+  [[nodiscard]] Answer look_up(ModuleOffset offset, Role role, ModuleFiles& files, NameStyle style);
 
   std::optional<RuntimeAddress> base_;
   std::optional<uint64_t> size_;
+  ModuleOffset highest_held_;
+  std::shared_ptr<InstallationEvidence> installations_;
+  uint64_t installations_generation_ = 0;
+  bool is_noted_as_unchecked_ = false;
   std::vector<Clue> pending_;
+  std::vector<CrossCall> pending_calls_;
   std::unordered_set<uint64_t> seen_;
-  std::optional<std::vector<Contender>> contenders_;
-  PlacedModule::Opening choice_;
+  std::optional<FileChoice> choice_;
   std::unordered_map<uint64_t, std::shared_ptr<const Answer>> answers_;
 };
 

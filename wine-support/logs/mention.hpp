@@ -31,8 +31,12 @@ struct Mention {
   std::string label;                     // The register or the word that held it
   std::string claimed_name;              // What the log calls the function
   std::shared_ptr<const Answer> answer;  // If the dialect has looked it up itself
+  std::shared_ptr<FaultState> fault;     // Set if the instruction here raised an exception
 
+  // Ties the address to `holder`, which may be null, and gives it the address as a clue.
   void place_in(const ModulePointer& holder);
+  // Gives the modules the clue that this frame may have called `callee`.
+  void link_to(const Mention& callee) const;
 };
 
 }  // namespace symres::wine

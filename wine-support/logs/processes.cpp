@@ -3,10 +3,6 @@
 namespace symres::wine {
 namespace {
 
-// Far above what runs at once. A log never says that a process has ended, so the idlest are dropped.
-constexpr size_t kMaxProcesses = 256;
-constexpr size_t kMaxModulesInProcess = 4096;
-
 const ModulePointer kNoModule;
 
 }  // namespace
@@ -18,8 +14,19 @@ void LoggedProcess::load(const ModulePointer& module) {
   auto inside = modules_.upper_bound(base);
   while (module->has_size() && inside != modules_.end() && module->may_hold(inside->first))
     inside = modules_.erase(inside);
-  if (modules_.size() >= kMaxModulesInProcess) modules_.erase(modules_.begin());
+  if (modules_.size() >= kMaxModulesInProcess) forget_older_half();
   modules_[base] = module;
+}
+
+// The program and the DLLs that it links to come first, and stay loaded to the end.
+void LoggedProcess::forget_older_half() {
+  constexpr ptrdiff_t kKeptFromStart = 1024;
+  std::vector<std::pair<uint64_t, RuntimeAddress>> by_age;
+  for (const auto& [base, module] : modules_) by_age.emplace_back(module->first_line, base);
+  std::ranges::sort(by_age);
+  std::for_each(by_age.begin() + kKeptFromStart, by_age.begin() + (std::ssize(by_age) / 2),
+                [&](const auto& old) { modules_.erase(old.second); });
+  has_forgotten_ = true;
 }
 
 void LoggedProcess::unload(std::string_view path) {
@@ -56,6 +63,7 @@ ModulePointer LoggedProcess::named(std::string_view name) const {
 
 LoggedProcess& Processes::of(ThreadId id) {
   if (entries_.size() >= kMaxProcesses && !entries_.contains(key_of(id))) {
+    has_dropped_process_ = true;
     // Threads that loaded nothing go first.
     entries_.erase(std::ranges::min_element(entries_, {}, [](const auto& entry) {
       return std::pair(!entry.second.process.modules().empty(), entry.second.last_use);
@@ -68,9 +76,19 @@ LoggedProcess& Processes::of(ThreadId id) {
 
 void Processes::remove(ThreadId id) { entries_.erase(key_of(id)); }
 
+bool Processes::has_forgotten() const {
+  return has_dropped_process_ || std::ranges::any_of(entries_, [](const auto& entry) {
+           return entry.second.process.has_forgotten();
+         });
+}
+
 Processes::Found Processes::find(ThreadId id, RuntimeAddress address) {
-  const LoggedProcess& own = of(id);
-  Found found{own.at(address)};
+  static const LoggedProcess no_process;
+  const auto known = entries_.find(key_of(id));
+  if (known != entries_.end()) known->second.last_use = ++uses_;
+  const LoggedProcess& own = known != entries_.end() ? known->second.process : no_process;
+  Found found{.module = own.at(address),
+              .may_be_forgotten = own.has_forgotten() || (has_dropped_process_ && own.program.empty())};
   if (id.process != 0) return found;
   // A thread that loaded a program knows its process, but not what that process's other threads loaded.
   const bool knows_process = !own.program.empty();

@@ -9,6 +9,11 @@ namespace symres::wine {
 
 using ModulePointer = std::shared_ptr<LoggedModule>;
 
+// These are far above what runs at once. A log never says that a process has ended, so the idlest are
+// dropped.
+inline constexpr size_t kMaxProcesses = 4096;
+inline constexpr size_t kMaxModulesInProcess = 65536;
+
 // Windows ids; zero if the log does not give one.
 struct ThreadId {
   uint32_t process = 0;
@@ -32,10 +37,15 @@ class LoggedProcess {
   [[nodiscard]] ModulePointer named(std::string_view name) const;
   [[nodiscard]] const std::map<RuntimeAddress, ModulePointer>& modules() const { return modules_; }
 
+  [[nodiscard]] bool has_forgotten() const { return has_forgotten_; }
+
   std::string program;
 
  private:
+  void forget_older_half();
+
   std::map<RuntimeAddress, ModulePointer> modules_;
+  bool has_forgotten_ = false;
 };
 
 // A process per id. Without +pid each thread stands for the process whose DLLs it loaded.
@@ -44,10 +54,14 @@ class Processes {
   struct Found {
     ModulePointer module;
     bool ambiguous = false;
+    bool may_be_forgotten = false;
   };
 
   LoggedProcess& of(ThreadId id);
   void remove(ThreadId id);
+
+  // Whether a process or a module was dropped at a limit.
+  [[nodiscard]] bool has_forgotten() const;
 
   // Changes whenever a module is added.
   [[nodiscard]] uint64_t generation() const { return generation_; }
@@ -68,6 +82,7 @@ class Processes {
 
   std::unordered_map<uint64_t, Entry> entries_;
   uint64_t uses_ = 0;
+  bool has_dropped_process_ = false;
   uint64_t generation_ = 0;
 };
 

@@ -1,19 +1,8 @@
 #include "wine-support/logs/scan.hpp"
 
+#include "core/input/unicode.hpp"
+
 namespace symres::wine {
-namespace {
-
-void append_utf8(std::string& text, uint32_t code) {
-  if (code < 0x800) {
-    text += static_cast<char>(0xc0 | (code >> 6));
-  } else {
-    text += static_cast<char>(0xe0 | (code >> 12));
-    text += static_cast<char>(0x80 | ((code >> 6) & 0x3f));
-  }
-  text += static_cast<char>(0x80 | (code & 0x3f));
-}
-
-}  // namespace
 
 std::optional<std::string> take_wide_string(std::string_view& text) {
   std::string_view rest = text;
@@ -26,18 +15,21 @@ std::optional<std::string> take_wide_string(std::string_view& text) {
   // Where separators are single, a backslash before four digits is a separator too.
   const bool doubled = contains(escaped, "\\\\") || !contains(escaped, ":\\");
   std::string value;
+  std::u16string units;  // A letter beyond U+FFFF is two escapes.
   for (size_t i = 0; i < escaped.size(); ++i) {
     const bool is_escape = doubled && escaped[i] == '\\';
     const auto code =
         is_escape && i + 4 < escaped.size() ? parse_hex(escaped.substr(i + 1, 4)) : std::nullopt;
     if (code && *code >= 0x80) {
-      append_utf8(value, static_cast<uint32_t>(*code));
+      units += static_cast<char16_t>(*code);
       i += 4;
-    } else {
-      value += escaped[i];
-      if (is_escape && escaped.substr(i + 1).starts_with('\\')) ++i;
+      continue;
     }
+    if (!units.empty()) value += to_utf8(std::exchange(units, {}));
+    value += escaped[i];
+    if (is_escape && escaped.substr(i + 1).starts_with('\\')) ++i;
   }
+  if (!units.empty()) value += to_utf8(units);
   return value;
 }
 

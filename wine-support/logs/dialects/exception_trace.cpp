@@ -23,6 +23,7 @@ class ExceptionTraceDialect final : public Dialect {
     std::string_view text = trace.message;
     if (take(text, "code=")) return read_dispatch(trace, text);
     if (take(text, "info[")) return read_parameter(trace, text);
+    if (read_registers(trace)) return true;
     if (take(text, "Unhandled exception code")) return read_fatal(trace, take_hex(text));
     if (take(text, "stack overflow")) return contains(text, " stack ") && read_fatal(trace, kStackOverflow);
     // A handler that lets the program go on where it was.
@@ -34,7 +35,46 @@ class ExceptionTraceDialect final : public Dialect {
     return take(text, "calling") && read_handler(trace, text);
   }
 
+  // The first line of a paste may have lost its ids and its channel.
+  bool read_line(std::string_view line) override {
+    const auto text = contains(line, " flags=") ? after(line, "code=") : std::nullopt;
+    return text && !contains(line, "syscall_fault") && read_dispatch({}, *text);
+  }
+
  private:
+  // Returns the exception that a line of details belongs to, or null.
+  Exception* detailed_by(const TraceLine& trace) {
+    return trace.function == "handle_syscall_fault" ? nullptr : log_.crashes().current(trace.thread);
+  }
+
+  // rax=0000000000000000 rbx=0000000000160000 rcx=...
+  bool read_registers(const TraceLine& trace) {
+    const std::string_view first = trace.message.substr(0, trace.message.substr(0, 4).find('='));
+    if (!register_named(first) && !is_one_of(first, "pc lr sp x0 x28")) return false;
+    Exception* exception = detailed_by(trace);
+    for (const std::string_view word :
+         exception != nullptr ? split(trace.message, " ") : std::vector<std::string_view>()) {
+      const std::string_view name = word.substr(0, word.find('='));
+      const std::string_view digits = word.substr(std::min(name.size() + 1, word.size()));
+      const auto value = digits.size() == 8 || digits.size() == 16 ? parse_hex(digits) : std::nullopt;
+      if (!value) continue;
+      // The 32-bit half of a register that was given whole says nothing new.
+      if (const auto known = register_named(name); known && !exception->fault->registers.get(*known))
+        exception->fault->registers.set(*known, value);
+      if (name == "lr" && exception->stack_words.empty()) add_link_register(*exception, {*value});
+    }
+    return true;
+  }
+
+  void add_link_register(Exception& exception, RuntimeAddress value) {
+    exception.fault->is_arm = true;
+    Mention mention = log_.mention(FoundBy::cpu_register, Role::return_after_call, exception.thread, value);
+    mention.interest = Interest::if_code;
+    mention.label = "lr";
+    mention.link_to(exception.stack.front());
+    log_.add(exception.stack_words.emplace_back(std::move(mention)));
+  }
+
   // Without 0x a pointer has all its digits, unless the line was cut.
   static std::optional<uint64_t> address_after(std::string_view text, std::string_view marker) {
     const std::string_view rest = after(text, marker).value_or("");
@@ -51,9 +91,11 @@ class ExceptionTraceDialect final : public Dialect {
     const RuntimeAddress pc{in_system_call ? hex_after(text, " ip=").value_or(*address) : *address};
     Mention mention = log_.mention(FoundBy::trace, Role::instruction, trace.thread, pc);
     if (!in_system_call) {
-      log_.crashes()
-          .add_first_chance({log_.line(), trace.thread, static_cast<uint32_t>(*code), pc})
-          .add_frame(mention);
+      Exception& exception =
+          log_.crashes().add_first_chance({log_.line(), trace.thread, static_cast<uint32_t>(*code), pc});
+      mention.fault = exception.fault = fault_from_code(static_cast<uint32_t>(*code));
+      mention.place_in(mention.module);
+      exception.add_frame(mention);
     }
     mention.interest = Interest::if_any;
     log_.add(std::move(mention));
@@ -62,13 +104,24 @@ class ExceptionTraceDialect final : public Dialect {
 
   bool read_parameter(const TraceLine& trace, std::string_view text) {
     constexpr size_t kMaxParameters = 15;
-    Exception* exception = log_.crashes().current(trace.thread);
+    Exception* exception = detailed_by(trace);
     const auto index = take_decimal(text);
     const auto value = take(text, "]=") ? take_hex(text) : std::nullopt;
     if (exception != nullptr && value && index == exception->parameters.size() && index < kMaxParameters) {
       exception->parameters.push_back(*value);
+      if (exception->code == kAccessViolation && index == 1) note_access(*exception);
     }
     return true;
+  }
+
+  static void note_access(Exception& exception) {
+    using Kind = FaultState::Kind;
+    const uint64_t access = exception.parameters[0];
+    const uint64_t address = exception.parameters[1];
+    const bool has_run = access <= 1 && exception.address != RuntimeAddress{address};
+    exception.fault->kind = access == 0 ? Kind::read : Kind::write;
+    if (!has_run) exception.fault->kind = Kind::other;
+    exception.fault->data_address = address;
   }
 
   bool read_fatal(const TraceLine& trace, std::optional<uint64_t> code) {

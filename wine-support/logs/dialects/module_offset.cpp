@@ -23,6 +23,7 @@ class ModuleOffsetDialect final : public Dialect {
       if (name.empty() || !offset || (!has_prefix && !is_file_name)) continue;
       Mention mention{.line = log_.line(),
                       .found_by = FoundBy::text,
+                      .role = Role::code_offset,
                       .interest = is_file_name ? Interest::always : Interest::if_code,
                       .offset = {*offset}};
       mention.place_in(module_ending_with(line, name));

@@ -18,6 +18,13 @@ class ModuleTraceDialect final : public Dialect {
     return read_message(trace.message);
   }
 
+  // The first line of a paste may have lost its ids and its channel.
+  bool read_line(std::string_view line) override {
+    const size_t start = line.find("Loaded L\"");
+    thread_ = {};
+    return start != std::string_view::npos && read_message(line.substr(start));
+  }
+
  private:
   bool read_message(std::string_view text) {
     if (take(text, "Loaded")) {

@@ -40,14 +40,20 @@ class NumberedFramesDialect final : public Dialect {
       log_.add(std::move(mention));
       return;
     }
-    Mention mention{.line = log_.line(), .found_by = FoundBy::backtrace, .role = role, .address = address};
+    Mention mention{.line = log_.line(),
+                    .found_by = FoundBy::backtrace,
+                    .role = role == Role::instruction ? role : Role::walked_return,
+                    .address = address};
     const ModulePointer module = log_.module_at_base({}, name, address - *offset);
-    module->add(clue::Holds{{*offset}});
+    module->note_holds({*offset});
     mention.place_in(module);
+    if (role != Role::instruction) mention.link_to(callee_);
+    callee_ = mention;
     log_.add(std::move(mention));
   }
 
   uint64_t after_signal_ = 0;
+  Mention callee_;
 };
 
 }  // namespace

@@ -11,24 +11,26 @@ class StackRun {
   explicit StackRun(LogState& log) : log_(log) {}
 
   void begin() { last_line_ = 0; }
-  void begin_crash(std::string wording) {
+  void begin_crash(std::string wording, std::optional<RuntimeAddress> address = std::nullopt) {
     begin();
-    announced_ = {.line = log_.line(), .wording = std::move(wording)};
+    announced_ = {.line = log_.line(), .address = address, .wording = std::move(wording)};
   }
 
   // For a frame on the current line. Engines put error lines of their own between frames.
   Mention next_frame(std::optional<RuntimeAddress> address) {
     constexpr uint64_t kLongestGap = 4;
-    const bool first = last_line_ == 0 || log_.lines_read() - last_line_ > kLongestGap;
+    is_first_ = last_line_ == 0 || log_.lines_read() - last_line_ > kLongestGap;
     last_line_ = log_.lines_read();
     return {.line = log_.line(),
             .found_by = FoundBy::backtrace,
-            .role = first ? Role::instruction : Role::likely_return,
+            .role = is_first_ ? Role::instruction : Role::walked_return,
             .address = address};
   }
 
   void add(Mention frame) {
-    if (frame.role == Role::instruction) {
+    if (!is_first_) frame.link_to(callee_);
+    callee_ = frame;
+    if (is_first_) {
       crash_line_ = announced_ ? log_.crashes().add_fatal(*announced_).line : 0;
       announced_.reset();
     }
@@ -40,6 +42,8 @@ class StackRun {
  private:
   LogState& log_;
   uint64_t last_line_ = 0;
+  bool is_first_ = true;
+  Mention callee_;
   std::optional<Exception> announced_;
   uint64_t crash_line_ = 0;
 };

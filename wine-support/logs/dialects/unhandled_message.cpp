@@ -23,7 +23,10 @@ class UnhandledMessageDialect final : public Dialect {
       return false;
     }
     const auto joined = wrapped_.join(line);
-    if (!joined || !read_message(*joined)) return false;
+    // The first line of a paste may have lost its start.
+    const bool is_beheaded = !joined && contains(line, "address ") && contains(line, "), starting debugger");
+    if (!(is_beheaded ? read_message(without_lost_start(line)) : joined && read_message(*joined)))
+      return false;
     wrapped_.drop();
     return true;
   }
@@ -34,6 +37,13 @@ class UnhandledMessageDialect final : public Dialect {
   void stop_waiting() override { waiting_.reset(); }
 
  private:
+  // Drops what is left of a wording that has lost its start.
+  static std::string_view without_lost_start(std::string_view line) {
+    if (const auto wording = after(line, "handled ")) return *wording;
+    return line.substr(std::min({line.find("page fault"), line.find("read access"), line.find("write access"),
+                                 line.rfind("address")}));
+  }
+
   // GCC's runtime ends the program itself, so only its message says that the last throw was fatal.
   bool read_uncaught(std::string_view type) {
     const Exception* thrown = log_.crashes().uncaught();
@@ -73,8 +83,10 @@ class UnhandledMessageDialect final : public Dialect {
     if (const auto code = hex_after(wording, "exception ", 8)) told.code = static_cast<uint32_t>(*code);
     // The message has no process id, but the thread's dispatch of this exception had.
     Exception& crash = log_.crashes().add_fatal(told);
-    const Mention mention =
+    Mention mention =
         log_.mention(FoundBy::exception, Role::instruction, log_.with_process(crash.thread), {*address});
+    mention.fault = fault_from_wording(wording, {*address});
+    mention.place_in(mention.module);
     if (crash.stack.empty()) crash.add_frame(mention);
     if (!mention.module) waiting_ = log_.line();
     lines_waited_ = 0;

@@ -30,8 +30,8 @@ class UnityDialect final : public Dialect {
     std::string_view rest = after(line, "), size:").value_or("");
     const auto size = take_decimal(rest);
     if (!base || !size) return false;
-    auto module = std::make_shared<LoggedModule>(std::string(trim(line.substr(colon + 1, open - colon - 1))),
-                                                 RuntimeAddress{*base});
+    const ModulePointer module =
+        log_.make_module(trim(line.substr(colon + 1, open - colon - 1)), RuntimeAddress{*base});
     const size_t drive = line.substr(0, colon).find(":\\");
     if (drive != std::string_view::npos && drive != 0)
       module->request.path = line.substr(drive - 1, colon - drive + 1);
@@ -45,7 +45,7 @@ class UnityDialect final : public Dialect {
     const auto address = text ? take_hex(*text, 8) : std::nullopt;
     if (!address || !take(*text, "(") || !contains(*text, ")")) return false;
     const std::string_view name = text->substr(0, text->find(')'));
-    if (name.empty() || name.starts_with("0x") || parse_hex(name) || name.starts_with("thread")) return false;
+    if (name.empty() || contains(name, "0x") || parse_hex(name) || name.starts_with("thread")) return false;
 
     Mention frame = stack_.next_frame(RuntimeAddress{*address});
     const std::string_view function = trim(text->substr(name.size() + 1));

@@ -51,7 +51,7 @@ class UnrealDialect final : public Dialect {
       const Layout& layout = file.module->image().layout();
       const RuntimeAddress base{layout.base.address.value};
       if (!RuntimeRange::of_size(base, layout.size).contains(address)) continue;
-      assumed_.load(std::make_shared<LoggedModule>(std::string(name), base));
+      assumed_.load(log_.make_module(name, base));
       return assumed_.based_at(base);
     }
     return nullptr;
@@ -64,7 +64,7 @@ class UnrealDialect final : public Dialect {
     if (!offset || name.empty() || base.value % kPageSize != 0) return false;
     Mention frame = stack_.next_frame(base + *offset);
     const ModulePointer module = log_.module_at_base({}, name, base);
-    module->add(clue::Holds{{*offset}});
+    module->note_holds({*offset});
     frame.place_in(module);
     stack_.add(std::move(frame));
     return true;

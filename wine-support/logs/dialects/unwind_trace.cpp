@@ -33,6 +33,7 @@ class UnwindTraceDialect final : public Dialect {
     bool anchored = false;  // The walk began at a fault, so what follows is return addresses
     bool callee_is_ordinary = false;
     std::optional<OffsetRange> bounds;
+    Mention callee;
   };
 
   Walk& walk_of(ThreadId thread) {
@@ -53,7 +54,8 @@ class UnwindTraceDialect final : public Dialect {
     if (std::exchange(walk.announced, std::nullopt) == RuntimeAddress{*pc}) return true;
     if (restarted) walk = {.stack_pointer = *stack_pointer, .at_fault = walk.at_fault};
     const auto base = hex_after(text, " base ");
-    if (base.value_or(0) != 0) log_.module_at_base(thread, "", {base.value_or(0)});
+    if (base.value_or(0) != 0 && base <= pc)
+      log_.module_at_base(thread, "", {base.value_or(0)})->note_holds({*pc - base.value_or(0)});
     add_frame(thread, walk, {*pc}, base == 0, FoundBy::trace);
     return true;
   }
@@ -74,7 +76,7 @@ class UnwindTraceDialect final : public Dialect {
              : !contains(rest, "unknown module") && !contains(rest, " + 0x"))
       return false;
     if (name && offset && (*pc - *offset) % kPageSize == 0)
-      log_.module_at_base(thread, *name, {*pc - *offset});
+      log_.module_at_base(thread, *name, {*pc - *offset})->note_holds({*offset});
     if (!name && contains(rest, " + 0x")) return read_unix_frame(rest);
     add_frame(thread, walk, {*pc}, contains(rest, "unknown module"), FoundBy::backtrace);
     walk.announced = {*pc};
@@ -119,6 +121,8 @@ class UnwindTraceDialect final : public Dialect {
       exception->add_frame(mention);
       exception->highest_stack_pointer = walk.stack_pointer;
     }
+    if (role == Role::unwound) mention.link_to(walk.callee);
+    walk.callee = mention;
     if (found_by == FoundBy::trace) mention.interest = Interest::if_any;
     log_.add(std::move(mention));
   }

@@ -36,7 +36,7 @@ class WinedbgDialect final : public Dialect {
   }
 
  private:
-  enum class Last : uint8_t { other, exception, frame, row, program };
+  enum class Last : uint8_t { other, exception, frame, instruction, row, program };
 
   void begin(bool afresh) {
     if (afresh) stop_waiting();
@@ -65,6 +65,8 @@ class WinedbgDialect final : public Dialect {
     if (!frame || (!first_line_ && !frame->frame_pointer && !frame->offset && !contains(line, "=>")))
       return false;
     begin(frame->is_first && !report_.frames.empty() && !is_bt_all_);
+    if (frame->number == 1 && report_.frames.size() == 1 && !report_.frames.front().number)
+      report_.frames.front().is_first = true;
     frame->line = log_.line();
     frame->process = process_;
     if (!frame->frame_pointer) remember(Last::frame, line);
@@ -99,23 +101,31 @@ class WinedbgDialect final : public Dialect {
         contains(line, "Host version:")) {
       if (read_ending(line)) return true;
     }
-    if (contains(line, "ARM64 EL")) report_.arm = true;
-    if (!report_.frames.empty()) return is_instruction_line(line);
+    if (contains(line, "ARM64 EL")) report_.is_arm = true;
+    if (!report_.frames.empty()) return read_instruction(line);
     auto registers = winedbg::parse_registers(line);
     std::vector<winedbg::Value> values = registers ? std::move(*registers) : winedbg::parse_stack_row(line);
     for (winedbg::Value& value : values) {
       value.line = log_.line();
       (registers ? report_.registers : report_.stack_words).push_back(value);
     }
-    return registers || !values.empty() || is_instruction_line(line);
+    if (registers || !values.empty()) return true;
+    return read_instruction(line);
   }
 
-  // 0x00412f3a demo+0x12f3a: movl %eax,0x8(%ecx) is frame 0 again.
-  [[nodiscard]] bool is_instruction_line(std::string_view line) const {
+  // 0x00412f3a demo+0x12f3a: movl %eax,0x8(%ecx) is frame 0 again. Old versions print it before the frames.
+  bool read_instruction(std::string_view line) {
     auto text = after(line, "0x");
     const auto address = text ? take_hex(*text, 8) : std::nullopt;
-    return address && contains(*text, ":") && !take(*text, "(") && !report_.frames.empty() &&
-           report_.frames.front().address.value == *address;
+    if (!address || !contains(*text, ":") || take(*text, "(")) return false;
+    const auto pc = !report_.frames.empty() ? report_.frames.front().address
+                                            : report_.exception.value_or(winedbg::ExceptionLine()).address;
+    if (pc != RuntimeAddress{*address}) return false;
+    const size_t colon = text->rfind(": ");
+    if (colon != std::string_view::npos && !contains(text->substr(colon), "--"))
+      report_.disassembly = trim(text->substr(colon + 2));
+    remember(Last::instruction, line);
+    return true;
   }
 
   // The threads, and the system information.
@@ -144,8 +154,21 @@ class WinedbgDialect final : public Dialect {
     return true;
   }
 
+  // 44\t    *p = 1;
+  static bool is_source_line(std::string_view line) {
+    line = unquoted(line);
+    return line.empty() || line.starts_with("```") ||
+           (take_decimal(line) && (line.starts_with('\t') || line.starts_with(' ')));
+  }
+
   bool continue_wrapped(Last last, std::string_view line) {
-    const auto joined = last == Last::other || unquoted(line).empty() ? std::nullopt : wrapped_.join(line);
+    // The instruction's text is evidence only if it is whole, and the next line may be the rest of it.
+    if (last == Last::instruction && !contains(line, "Modules:") && !contains(line, "Unable to ") &&
+        !is_source_line(line))
+      report_.disassembly.clear();
+    const auto joined = last == Last::instruction || last == Last::other || unquoted(line).empty()
+                            ? std::nullopt
+                            : wrapped_.join(line);
     if (!joined) return false;
     last_ = last;
     if (auto exception = last == Last::exception ? winedbg::parse_exception(*joined) : std::nullopt) {

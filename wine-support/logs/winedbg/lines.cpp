@@ -32,8 +32,11 @@ void read_place(std::string_view place, Frame& frame) {
     frame.module = trim(place.substr(place.find(" in ", arguments_end) + 4));
   }
   frame.has_source_line = arguments_end != kNowhere && place[arguments_end] == ']';
-  if (!place.starts_with("in "))
-    frame.symbol = trim(place.substr(0, std::min(place.find("+0x"), place.find('(', 1))));
+  if (place.starts_with("in ")) return;
+  const size_t name_end = std::min({place.find("+0x"), place.find('(', 1), place.size()});
+  frame.symbol = trim(place.substr(0, name_end));
+  if (std::string_view rest = place.substr(name_end); take(rest, "+"))
+    frame.distance = take_hex(rest).value_or(0);
 }
 
 bool take_debug_word(std::string_view& text, TableRow& row) {
@@ -67,8 +70,12 @@ std::optional<ExceptionLine> parse_exception(std::string_view line) {
   auto text = after(line, "nhandled exception: ");
   if (!text) {
     text = after(line, "irst chance exception: ");
-    exception.fatal = false;
+    exception.fatal = !text;
   }
+  // The first line of a paste may have lost its start.
+  if (!text && contains(line, "-bit code (0x"))
+    text = after(line, "ion: ")
+               .value_or(line.substr(std::min({line.find("page fault"), line.rfind(" in"), line.size()})));
   if (!text) return std::nullopt;
   const size_t code = text->rfind("code");
   const size_t mode = code == kNowhere ? kNowhere : text->rfind(" in", code);
@@ -90,7 +97,7 @@ std::optional<Frame> parse_frame(std::string_view line) {
     if (!starts_number) continue;
     std::string_view rest = line.substr(at);
     const auto number = take_decimal(rest);
-    constexpr size_t kMostDigits = 4;
+    constexpr size_t kMostDigits = 7;
     if (!number || line.size() - at - rest.size() > kMostDigits || rest.empty() || !is_blank(rest.front()))
       continue;
     skip_blanks(rest);
@@ -98,11 +105,19 @@ std::optional<Frame> parse_frame(std::string_view line) {
     const bool has_prefix = rest.starts_with("0x");
     const auto address = take_hex(rest, 8);
     if (!address || (!has_prefix && *address != 0) || (!rest.empty() && !is_blank(rest.front()))) continue;
-    Frame frame{.is_first = *number == 0 || line.substr(0, at).ends_with("=>"), .address = {*address}};
+    Frame frame{.number = number,
+                .is_first = *number == 0 || line.substr(0, at).ends_with("=>"),
+                .address = {*address}};
     read_place(rest, frame);
     return frame;
   }
-  return std::nullopt;
+  // The first line of a paste may have lost its number.
+  std::string_view rest = unquoted(line);
+  const auto address = rest.starts_with("0x") ? take_hex(rest, 8) : std::nullopt;
+  if (!address) return std::nullopt;
+  Frame frame{.address = {*address}};
+  read_place(rest, frame);
+  return frame.offset && frame.frame_pointer ? std::optional(frame) : std::nullopt;
 }
 
 std::optional<TableRow> parse_table_row(std::string_view line) {
@@ -145,9 +160,7 @@ std::optional<std::vector<Value>> parse_registers(std::string_view line) {
     const auto value = is_register_name(name) ? take_hex(rest, 8) : std::nullopt;
     if (!value || (before - rest.size()) % 8 != 0) continue;
     if (!values) values.emplace();
-    if (name != "rip" && name != "eip" && name != "pc" && !name.ends_with("sp")) {
-      values->push_back({.label = std::string(line.substr(start, colon - start)), .value = *value});
-    }
+    values->push_back({.label = std::string(line.substr(start, colon - start)), .value = *value});
   }
   return values;
 }

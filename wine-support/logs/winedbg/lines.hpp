@@ -16,7 +16,7 @@ std::optional<Frame> parse_frame(std::string_view line);
 // PE-Wine 7b600000-7b756000 Deferred kernel32
 std::optional<TableRow> parse_table_row(std::string_view line);
 
-// rax:0000000000000000 rbx:0000000000160000; without the program counter and the stack pointer.
+// rax:0000000000000000 rbx:0000000000160000
 // Nothing if the line has no register at all.
 std::optional<std::vector<Value>> parse_registers(std::string_view line);
 

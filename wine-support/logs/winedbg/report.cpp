@@ -18,6 +18,11 @@ class Interpreter {
     if (report.frames.empty() && !report.exception && announced != nullptr && !announced->has_report)
       thread_.thread = announced->thread.thread;
     traced_as_ = log_.with_process(thread_);
+    marks_builtins_ = std::ranges::any_of(report.table, &TableRow::is_builtin);
+    // In a WoW64 process one report can list modules of both widths.
+    if (report.exception && (report.exception->address_size == 8 || !is_wow64()))
+      address_size_ = report.exception->address_size;
+    read_fault();
   }
 
   void run() {
@@ -39,6 +44,21 @@ class Interpreter {
   }
 
  private:
+  void read_fault() {
+    if (!report_.frames.empty() && report_.frames.front().is_first)
+      fault_pc_ = report_.frames.front().address;
+    const bool is_worded = report_.exception && report_.exception->address &&
+                           (!fault_pc_ || fault_pc_ == report_.exception->address);
+    if (is_worded) fault_pc_ = report_.exception->address;
+    fault_ =
+        fault_from_wording(is_worded ? report_.exception->wording : "", fault_pc_.value_or(RuntimeAddress()));
+    fault_->disassembly = report_.disassembly;
+    fault_->is_arm = report_.is_arm;
+    for (const Value& value : report_.registers) {
+      if (const auto name = register_named(to_lower(value.label))) fault_->registers.set(*name, value.value);
+    }
+  }
+
   ModulePointer traced_module_at(RuntimeAddress address) {
     return log_.processes().find(traced_as_, address).module;
   }
@@ -52,10 +72,7 @@ class Interpreter {
       module->request.names = names;
     }
     if (module->request.program.empty()) module->request.program = report_.program;
-    // In a WoW64 process one report can list modules of both widths.
-    const bool sure_of_width = report_.exception && (report_.exception->address_size == 8 || !is_wow64());
-    module->add(
-        clue::Kind{.address_size = sure_of_width ? report_.exception->address_size : 0, .arm = report_.arm});
+    module->add(clue::Kind{.address_size = address_size_});
     if (!report_.wine_build.empty()) module->add(clue::WineBuild{report_.wine_build});
     return module;
   }
@@ -74,9 +91,8 @@ class Interpreter {
     module->request.is_elf = row.is_elf;
     module->builtin |= row.is_builtin;
     module->set_size(row.range.size(), row.had_dwarf);
-    const bool marks_builtins = std::ranges::any_of(report_.table, &TableRow::is_builtin);
     module->add(clue::Kind{row.is_elf ? Format::elf : Format::pe,
-                           marks_builtins ? std::optional(row.is_builtin) : std::nullopt});
+                           marks_builtins_ ? std::optional(row.is_builtin) : std::nullopt});
     modules_.load(module);
   }
 
@@ -105,7 +121,7 @@ class Interpreter {
     } else if (!process.based_at(base)) {
       process.load(module_at({frame.module}, base));
     }
-    process.based_at(base)->add(clue::Holds{{frame.address - base}});
+    process.based_at(base)->note_holds({frame.address - base});
   }
 
   ModulePointer module_of(const Frame& frame) {
@@ -133,9 +149,22 @@ class Interpreter {
     return end;
   }
 
+  // `first` and `end` bound the frame's lines. `follows_call` says that its callee cannot have been entered
+  // otherwise.
+  Role role_of_caller(size_t first, size_t end, bool follows_call) {
+    const std::vector<Frame>& frames = report_.frames;
+    // ntdll's dispatchers are entered without a call.
+    if (first == 0 ? !frames[first].number : may_be_same_name(frames[first - 1].module, "ntdll"))
+      return Role::return_unless_fault;
+    if (first != 0 && !follows_call) return Role::likely_return;
+    // A smashed or misread frame is the last with a module.
+    const bool walk_goes_on = end < frames.size() && !frames[end].is_first && module_of(frames[end]);
+    return walk_goes_on ? Role::return_address : Role::last_return;
+  }
+
   void add_frames(Exception& crash) {
-    bool callee_is_ordinary = false;
-    bool lost = false;
+    Mention callee;
+    bool lost = false;  // After a frame in no module the walk may be garbage.
     size_t stacks = 0;
     for (size_t first = 0, end = 0; first < report_.frames.size(); first = end) {
       end = end_of_inline_group(first);
@@ -146,27 +175,30 @@ class Interpreter {
                       .address = frame.address,
                       .claimed_name = frame.symbol};
       if (starts_stack) lost = false;
-      // ntdll's dispatchers are entered without a call. After a frame in no module the walk may be garbage.
-      if (!starts_stack)
-        mention.role = callee_is_ordinary && !lost ? Role::return_address : Role::likely_return;
-      if (!starts_stack && first != 0 && may_be_same_name(report_.frames[first - 1].module, "ntdll"))
-        mention.role = Role::return_unless_fault;
-      if (!starts_stack && first == 0) mention.role = Role::return_address;
-      // A smashed or misread frame is the last with a module.
-      const bool walk_goes_on =
-          end < report_.frames.size() && !report_.frames[end].is_first && module_of(report_.frames[end]);
-      if (mention.role == Role::return_address && !walk_goes_on) mention.role = Role::last_return;
+      if (!starts_stack) mention.role = role_of_caller(first, end, callee.module && !lost);
+      if (first == 0 && frame.address == fault_pc_) mention.fault = fault_;
       mention.place_in(module_of(frame));
-      if (starts_stack && mention.module && frame.has_source_line)
-        mention.module->add(clue::FunctionName{mention.offset, frame.symbol});
+      // A paste may have left frames out.
+      if (!starts_stack && first != 0 &&
+          report_.frames[first].number == report_.frames[first - 1].number.value_or(0) + 1)
+        mention.link_to(callee);
+      if (mention.module && !frame.symbol.empty() && frame.frame_pointer)
+        add_name(mention, frame, starts_stack);
       if (!mention.module && !frame.module.empty())
         mention.why_no_module = "the module's base is missing; the report's Modules table has it";
-      callee_is_ordinary = mention.module != nullptr;
       lost |= frame.module.empty() && !mention.module && !starts_stack;
       stacks += static_cast<size_t>(starts_stack);
       if (stacks <= 1) crash.add_frame(mention);
+      callee = mention;
       log_.add(std::move(mention));
     }
+  }
+
+  // winedbg looks a return address up as it stands, so there its name may be that of the next function.
+  static void add_name(const Mention& mention, const Frame& frame, bool starts_stack) {
+    if (starts_stack || frame.distance != 0)
+      mention.module->add(clue::FunctionName{mention.offset, frame.symbol, frame.distance,
+                                             starts_stack && frame.has_source_line});
   }
 
   Mention mention_of(const Value& value, FoundBy found_by, Role role) {
@@ -176,6 +208,7 @@ class Interpreter {
                     .interest = Interest::if_code,
                     .address = RuntimeAddress{value.value},
                     .label = value.label};
+    if (found_by == FoundBy::exception && mention.address == fault_pc_) mention.fault = fault_;
     const ModulePointer& listed = modules_.at({value.value});
     mention.place_in(listed || !report_.table.empty() ? listed : traced_module_at({value.value}));
     return mention;
@@ -183,15 +216,27 @@ class Interpreter {
 
   void add_values(Exception& crash) {
     for (const Value& value : report_.registers) {
-      const bool is_link_register = equal_ignoring_case(value.label, "lr");
+      const std::string name = to_lower(value.label);
+      if (is_one_of(name, "rip eip pc rsp esp sp")) continue;
       const Mention mention = mention_of(value, FoundBy::cpu_register,
-                                         is_link_register ? Role::return_after_call : Role::instruction);
-      if (is_link_register) crash.stack_words.push_back(mention);
+                                         name == "lr" ? Role::return_after_call : Role::code_offset);
+      if (name == "lr") crash.stack_words.push_back(mention);
       log_.add(mention);
     }
-    for (const Value& value : report_.stack_words) {
+    for (const Value& value : report_.stack_words)
       log_.add(
           crash.stack_words.emplace_back(mention_of(value, FoundBy::stack_dump, Role::return_after_call)));
+    link_stack_words(crash);
+  }
+
+  // A word that follows a call to the faulting function, or to that of a word before it, speaks for the file.
+  static void link_stack_words(const Exception& crash) {
+    constexpr size_t kMostLinked = 64;
+    const std::span words =
+        std::span(crash.stack_words).first(std::min(crash.stack_words.size(), kMostLinked));
+    for (size_t index = 0; index < words.size(); ++index) {
+      if (!crash.stack.empty()) words[index].link_to(crash.stack.front());
+      for (const Mention& callee : words.first(index)) words[index].link_to(callee);
     }
   }
 
@@ -215,6 +260,10 @@ class Interpreter {
   LogState& log_;
   ThreadId thread_;
   ThreadId traced_as_;  // Without a process id if the trace has none
+  bool marks_builtins_ = false;
+  unsigned address_size_ = 0;  // Of all modules, or zero
+  std::optional<RuntimeAddress> fault_pc_;
+  std::shared_ptr<FaultState> fault_;
   LoggedProcess modules_;
   std::map<uint32_t, LoggedProcess> other_processes_;
 };

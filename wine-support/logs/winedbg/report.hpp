@@ -17,11 +17,13 @@ struct ExceptionLine {
 
 struct Frame {
   uint64_t line = 0;
+  std::optional<uint64_t> number;  // Missing if the line has lost its start
   bool is_first = false;
   RuntimeAddress address;
   std::string module;
   std::optional<uint64_t> offset;  // From the module's base, and one too small in old reports
   std::string symbol;
+  uint64_t distance = 0;                  // From the symbol
   bool has_source_line = false;           // So the symbol is from debug information, and no guess
   std::optional<uint64_t> frame_pointer;  // Missing if the line was cut short
   uint32_t process = 0;                   // Under `bt all`
@@ -48,7 +50,8 @@ struct Report {
   std::vector<Value> stack_words;
   std::vector<Frame> frames;
   std::vector<TableRow> table;
-  std::optional<bool> arm;
+  std::string disassembly;  // Of the first frame's instruction
+  bool is_arm = false;
   ThreadId thread;
   std::string program;
   std::string wine_build;

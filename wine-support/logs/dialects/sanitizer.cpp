@@ -1,0 +1,128 @@
+#include "wine-support/logs/dialect.hpp"
+#include "wine-support/logs/dialects/stack_run.hpp"
+#include "wine-support/logs/scan.hpp"
+
+namespace symres::wine {
+namespace {
+
+// ==500==ERROR: AddressSanitizer: access-violation on unknown address 0x000000000008 (pc 0x7ffb11121020 ...
+//     #0 0x7ffb11121020  (C:\apps\loom.dll+0x180001020)
+//     #1 0x7f00c000112b in run (/opt/app/libz.so+0x112b) (BuildId: 0a1b...)
+//
+// The number after the path is a link address, and every frame but a faulting one is already stepped back.
+class SanitizerDialect final : public Dialect {
+ public:
+  explicit SanitizerDialect(LogState& log) : Dialect(log), stack_(log) {}
+
+  bool read_line(std::string_view line) override {
+    if (const auto text = contains(line, "ERROR: ") ? after(line, "Sanitizer: ") : std::nullopt)
+      return read_heading(*text);
+    if (const auto access = fault_ ? after(line, "The signal is caused by a ") : std::nullopt) {
+      if (access->starts_with("READ")) fault_->kind = FaultState::Kind::read;
+      if (access->starts_with("WRITE")) fault_->kind = FaultState::Kind::write;
+      return true;
+    }
+    auto text = after(line, "#");
+    const auto number = text ? take_decimal(*text) : std::nullopt;
+    const auto address = number && take(*text, "0x") ? take_hex(*text) : std::nullopt;
+    return address && read_frame(number == 0, {*address}, *text);
+  }
+
+ private:
+  struct Place {
+    std::string_view path;
+    LinkAddress address;
+    std::string_view build_id;
+  };
+
+  bool read_heading(std::string_view text) {
+    const auto pc = hex_after(text, "(pc ");
+    fault_pc_ = pc ? std::optional(RuntimeAddress{*pc}) : std::nullopt;
+    // The kind stays open until a later line gives it, since the address may be a guess.
+    fault_ = pc ? std::make_shared<FaultState>() : nullptr;
+    stack_.begin_crash(std::string(trim(text.substr(0, std::min(text.find(" (pc "), text.find(" at pc "))))),
+                       fault_pc_);
+    return true;
+  }
+
+  // A path may hold brackets of its own, as "Program Files (x86)" does.
+  static std::optional<Place> parse_place(std::string_view text) {
+    Place place;
+    if (const auto id = after(text, "(BuildId: ")) place.build_id = id->substr(0, id->find(')'));
+    const size_t plus = text.rfind("+0x");
+    if (plus == std::string_view::npos) return std::nullopt;
+    std::string_view rest = text.substr(plus + 1);
+    const auto address = take_hex(rest);
+    if (!address || !rest.starts_with(')')) return std::nullopt;
+    size_t start = plus;
+    for (int depth = 1; depth != 0;
+         depth += static_cast<int>(text[start] == ')') - static_cast<int>(text[start] == '(')) {
+      if (start-- == 0) return std::nullopt;
+    }
+    place.path = text.substr(start + 1, plus - start - 1);
+    place.address = {*address};
+    return base_name(place.path).empty() ? std::nullopt : std::optional(place);
+  }
+
+  // Returns the base that the module was linked for, which only a file can tell unless it is the default one.
+  std::optional<LinkAddress> link_base_of(const Place& place, RuntimeAddress address) {
+    constexpr uint64_t kLargestImage = uint64_t{1} << 30;
+    const FileRequest request{.names = {std::string(base_name(place.path))}, .path = std::string(place.path)};
+    for (const CandidateFile& file : log_.files().candidates(request)) {
+      const Layout& layout = file.module->image().layout();
+      if (layout.offset_of(place.address).value < layout.size) return layout.base.address;
+    }
+    if (place.path.starts_with('/'))
+      return address.value != place.address.value ? std::optional(LinkAddress()) : std::nullopt;
+    for (const uint64_t base : {uint64_t{0x140000000}, uint64_t{0x180000000}}) {
+      if (place.address.value - base < kLargestImage) return LinkAddress{base};
+    }
+    return std::nullopt;
+  }
+
+  ModulePointer module_of(const Place& place, RuntimeAddress address) {
+    constexpr size_t kMaxKnownModules = 4096;
+    const uint64_t slide = address.value - place.address.value;
+    if (modules_.size() >= kMaxKnownModules) modules_.clear();
+    const auto [entry, added] = modules_.try_emplace({std::string(place.path), slide});
+    const auto link_base = added && slide % kPageSize == 0 ? link_base_of(place, address) : std::nullopt;
+    if (!link_base) return entry->second;
+    entry->second = log_.make_module(base_name(place.path), RuntimeAddress{link_base->value + slide});
+    entry->second->request.path = place.path;
+    entry->second->add(clue::LinkBase{*link_base});
+    if (!place.build_id.empty()) entry->second->add(clue::BuildId{std::string(place.build_id)});
+    return entry->second;
+  }
+
+  bool read_frame(bool is_first, RuntimeAddress address, std::string_view text) {
+    const auto place = parse_place(text);
+    if (!place) return false;
+    if (is_first) stack_.begin();
+    Mention frame = stack_.next_frame(address);
+    frame.role = is_first ? Role::code_offset : Role::inside_call;
+    if (is_first && address == std::exchange(fault_pc_, std::nullopt)) {
+      frame.role = Role::instruction;
+      frame.fault = fault_;
+    }
+    const ModulePointer module = module_of(*place, address);
+    if (module && module->may_hold(address)) frame.place_in(module);
+    if (frame.module) frame.module->note_holds(frame.offset);
+    frame.why_no_module =
+        "the number is a link address, and no file of that name has it; name the file with -s";
+    stack_.add(std::move(frame));
+    return true;
+  }
+
+  StackRun stack_;
+  std::optional<RuntimeAddress> fault_pc_;
+  std::shared_ptr<FaultState> fault_;
+  std::map<std::pair<std::string, uint64_t>, ModulePointer> modules_;  // By path and by how far it was moved
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> make_sanitizer_dialect(LogState& log) {
+  return std::make_unique<SanitizerDialect>(log);
+}
+
+}  // namespace symres::wine
