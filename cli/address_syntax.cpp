@@ -58,7 +58,9 @@ Parsed at_symbol(std::string_view module_name, const Displaced& symbol, const Ad
     return missed(Reason::bad_address, fmt::format("{} symbols match; `symres sym '{}!{}'` lists them",
                                                    starts.size(), module_name, symbol.base));
   }
-  return in_module(module_name, starts.front().value + symbol.offset.value_or(0), space);
+  // A sum that would wrap round is past the end of any module.
+  const uint64_t start = starts.front().value;
+  return in_module(module_name, start + std::min(symbol.offset.value_or(0), UINT64_MAX - start), space);
 }
 
 Parsed parse_named(const std::string& text, const AddressSpace& space) {

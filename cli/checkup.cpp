@@ -54,6 +54,12 @@ Check check_wine(const Options& options) {
             "no Wine was found; files and logs can be read without it",
             "install Wine, or name one with --wine or $WINE"};
   }
+  if (const std::string version = output_of({*program, "--version"}); !contains(version, "wine-")) {
+    return {"wine", problem,
+            fmt::format("{}: it is not a working Wine; with --version it says: {}", *program,
+                        first_line_with(version, "wine")),
+            "name Wine's `wine` program, or the folder of a Wine or a Proton, with --wine or $WINE"};
+  }
   std::string build;
   for (const std::string& folder : wine::builtin_folders(*program))
     build = build.empty() ? wine::wine_build_of(folder) : build;

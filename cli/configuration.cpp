@@ -2,13 +2,14 @@
 
 #include "core/base/file.hpp"
 #include "core/base/text.hpp"
+#include "core/net/url.hpp"
 
 namespace symres::cli {
 namespace {
 
 // Entries are separated by ';', as on Windows, or by ':' where that breaks neither a path nor a URL.
 void add_places(std::string_view list, std::vector<std::string>& places) {
-  for (const std::string_view entry : split(list, ";")) {
+  for (const std::string_view entry : net::split_outside_credentials(list, ';')) {
     const bool is_whole = path_exists(std::string(entry)) || contains(entry, "*") || contains(entry, "://") ||
                           contains(entry, ":\\");
     for (const std::string_view place : split(entry, is_whole ? "" : ":")) places.emplace_back(place);

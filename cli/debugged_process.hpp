@@ -18,6 +18,7 @@ class DebuggedProcess final : public Process {
   std::vector<std::string> paths_to(const Mapping& mapping) override;
   Result<std::vector<Thread>> threads(bool all) override { return debugger_.threads(all); }
   std::string root() override { return local_ ? local_->root() : ""; }
+  std::optional<std::time_t> start_time() override { return local_ ? local_->start_time() : std::nullopt; }
   std::string perf_map() override { return local_ ? local_->perf_map() : ""; }
   std::string variable(std::string_view name) override { return local_ ? local_->variable(name) : ""; }
 

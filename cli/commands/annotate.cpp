@@ -36,6 +36,7 @@ Result<void> annotate_log(const std::string& path, const std::string& name, cons
   const auto source = open_source(path);
   if (!source) return failure_of(source);
   printer.end_line();
+  profile.set_written((*source)->modified());
   setting.files().begin_log((*source)->modified());
   wine::Annotator annotator(setting.files(), setting.explainer(), profile, printer, options.verbose);
   Result<void> outcome = feed_all(**source, name, annotator, console);
@@ -59,6 +60,7 @@ Result<void> fold_profile(const std::string& path, wine::Profile& profile, Sessi
                           std::map<std::string, uint64_t>& totals) {
   const auto source = open_source(path);
   if (!source) return failure_of(source);
+  profile.set_written((*source)->modified());
   TextSource text(**source);
   wine::FoldedStacks stacks(profile, session.modules().warn());
   Result<void> outcome = read_line_batches(text, [&](std::span<const std::string_view> lines) {

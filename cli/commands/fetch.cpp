@@ -42,7 +42,7 @@ int run_fetch(const Options& given, Session& session) {
   download_debug_files(chosen, downloader);
   print_modules(chosen, options.json, session.console());
 
-  int status = target.failure ? kUnusableInput : kSuccess;
+  int status = target.failure || downloader.has_failures() ? kUnusableInput : kSuccess;
   for (const std::string& name : names) {
     if (!target.space.named(name).empty()) continue;
     session.console().error(name + ": there is no such file or module");
@@ -60,7 +60,8 @@ Command fetch_command() {
       .operands = "[FILE...]",
       .options = {OptionGroup::target, OptionGroup::search, OptionGroup::wine, OptionGroup::output},
       .details = R"(With a process or a dump, FILE can be a module's name, and none means all of them. It asks
-again for what a server lacked before.
+again for what a server lacked before, and replaces a download that is damaged. It exits with 1 if
+a server fails or sends the wrong thing; a file that no server has is no error.
 
 Examples:
   symres fetch -s 'srv*https://symbols.example.com' game.exe *.dll

@@ -1,6 +1,7 @@
 #include "cli/command.hpp"
 #include "cli/output/json.hpp"
 #include "cli/target.hpp"
+#include "core/cache/cache.hpp"
 
 namespace symres::cli {
 namespace {
@@ -11,6 +12,10 @@ Result<void> index_module(const PlacedModule& placed, const Options& options, Co
   Module& module = *opened->module;
   const auto path = module.build_index([&](double done) { console.show_progress(module.name(), done); });
   if (!path) return fail("it is not indexed: {}", path.error().message);
+  // Other runs may not find a copy in the folder that stands in for the cache.
+  if (!path->starts_with(join_path(cache::root(), "")))
+    return fail("it is not indexed: the cache, {}, cannot be written; name another folder in $SYMRES_CACHE",
+                cache::root());
   const uint64_t size = Blob::map(*path).value_or(Blob()).bytes().size();
   const std::string& debug_file = module.debug_sources().debug_file();
   if (dynamic_cast<const DebugOnlyImage*>(&module.image()) != nullptr)

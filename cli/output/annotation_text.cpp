@@ -82,6 +82,8 @@ std::string summary_lines(const wine::Summary& summary, const LocationText& text
                                     summary.description, where)) +
       "\n";
   append_frames(lines, summary.stack, true, text);
+  if (summary.omitted_frames != 0)
+    lines += fmt::format("  ... and {} more frames, which a summary leaves out\n", summary.omitted_frames);
   if (!summary.possible_callers.empty()) {
     lines += "Possible callers, from the stack dump; they may be left over from earlier calls:\n";
     append_frames(lines, summary.possible_callers, false, text);
@@ -118,6 +120,7 @@ void write_summary(JsonObject& json, const wine::Summary& summary) {
   json.hex("windows_process", id(summary.thread.process));
   json.hex("windows_thread", id(summary.thread.thread));
   locations("stack", summary.stack);
+  json.number("omitted_frames", summary.omitted_frames);
   locations("possible_callers", summary.possible_callers);
   json.objects("missing_symbols", summary.missing.size(), [&](JsonObject& item, size_t i) {
     item.text("module", summary.missing[i].module);

@@ -1,8 +1,26 @@
 #include "cli/output/json.hpp"
 
+#include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/JSON.h>
 
 namespace symres::cli {
+
+namespace {
+
+// JSON allows characters that act on a terminal or reorder a line. `json` is valid UTF-8.
+std::string with_controls_escaped(std::string_view json) {
+  std::string escaped;
+  while (!json.empty()) {
+    const std::string_view character = json.substr(0, llvm::getNumBytesForUTF8(json.front()));
+    json.remove_prefix(character.size());
+    llvm::SmallVector<llvm::UTF16, 4> units;
+    if (is_printable(character) || !llvm::convertUTF8ToUTF16String(character, units)) escaped += character;
+    for (const llvm::UTF16 unit : units) escaped += fmt::format("\\u{:04x}", unit);
+  }
+  return escaped;
+}
+
+}  // namespace
 
 struct JsonObject::Stream : llvm::json::OStream {
   using OStream::OStream;
@@ -20,9 +38,8 @@ std::string JsonObject::line(const Fill& fill) {
   Stream stream(output);
   JsonObject json(stream);
   stream.object([&] { fill(json); });
-  output << '\n';
   output.flush();
-  return text;
+  return (is_printable(text) ? std::move(text) : with_controls_escaped(text)) + '\n';
 }
 
 void JsonObject::text(std::string_view key, std::string_view value) {

@@ -32,13 +32,16 @@ Result<FileDescriptor> open_regular_file(const std::string& path) {
 Result<std::string> read_to_end(const FileDescriptor& file) {
   std::string content;
   std::array<char, 16384> chunk = {};
-  while (content.size() <= kMaxUnmappedFileSize) {
+  struct stat status = {};
+  const uint64_t size = ::fstat(file.get(), &status) == 0 ? status.st_size : 0;
+  if (size <= kMaxUnmappedFileSize) content.reserve(size);
+  while (std::max<uint64_t>(size, content.size()) <= kMaxUnmappedFileSize) {
     const ssize_t count = ::read(file.get(), chunk.data(), chunk.size());
     if (count == 0) return content;
     if (count > 0) content.append(chunk.data(), static_cast<size_t>(count));
     if (count < 0 && errno != EINTR) return fail("{}", system_error_text());
   }
-  return fail("it cannot be mapped and is larger than {} MiB", kMaxUnmappedFileSize >> 20);
+  return fail("it is larger than {} MiB, the limit for this kind of file", kMaxUnmappedFileSize >> 20);
 }
 
 mode_t file_type(const std::string& path) {
@@ -129,6 +132,11 @@ std::string file_stamp(const std::string& path) {
 std::string stamp_of(const struct stat& status) {
   return fmt::format("{}:{}:{}:{}.{}", status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec,
                      status.st_ctim.tv_nsec);
+}
+
+bool has_changed_since(const std::string& path, std::time_t time) {
+  struct stat status = {};
+  return ::stat(path.c_str(), &status) != 0 || status.st_ctim.tv_sec > time;
 }
 
 std::optional<std::string> find_program(const std::string& name) {

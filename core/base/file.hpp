@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <ctime>
 #include <memory>
 #include <span>
 #include <string>
@@ -81,6 +82,9 @@ std::string real_path(const std::string& path);
 // Changes whenever the file is replaced or written. Empty if there is no such file.
 std::string file_stamp(const std::string& path);
 std::string stamp_of(const struct stat& status);
+
+// Whether the file was written, replaced or removed after `time`.
+bool has_changed_since(const std::string& path, std::time_t time);
 
 // A path stands for itself; a bare name is sought on PATH.
 std::optional<std::string> find_program(const std::string& name);

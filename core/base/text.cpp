@@ -53,7 +53,8 @@ size_t harmless_character_length(std::string_view text) {
   }
   constexpr std::array<uint32_t, 3> kSmallestAllowed = {0xa0, 0x800, 0x10000};
   const bool invalid = code < kSmallestAllowed[length - 2] || code > 0x10ffff || (code >> 11) == 0x1b;
-  const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||
+                        code == 0x200e || code == 0x200f || code == 0x61c;
   return invalid || reorders ? 0 : length;
 }
 
@@ -194,6 +195,26 @@ void append_printable(std::string& out, std::string_view text) {
     }
     text.remove_prefix(std::max<size_t>(length, 1));
   }
+}
+
+bool is_printable(std::string_view text) { return is_plain_ascii(text) || printable(text) == text; }
+
+void mask_controls(std::span<char> text) {
+  if (is_plain_ascii({text.data(), text.size()})) return;
+  while (!text.empty()) {
+    const size_t length = harmless_character_length({text.data(), text.size()});
+    // A letter of an old code page, which a path may need, starts no UTF-8 sequence.
+    const bool is_letter =
+        static_cast<uint8_t>(text[0]) >= 0xc0 && (text.size() == 1 || (text[1] & 0xc0) != 0x80);
+    if (length == 0 && !is_letter) text[0] = '?';
+    text = text.subspan(std::max<size_t>(length, 1));
+  }
+}
+
+std::string with_controls_masked(std::string_view text) {
+  std::string masked(text);
+  mask_controls(masked);
+  return masked;
 }
 
 std::string environment(const char* name) {

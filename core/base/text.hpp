@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -45,6 +46,12 @@ std::string join_path(std::string_view folder, std::string_view name);
 // and bytes that are not UTF-8 become \xNN.
 std::string printable(std::string_view text);
 void append_printable(std::string& out, std::string_view text);
+
+// Whether printable() leaves the text as it is.
+bool is_printable(std::string_view text);
+// Overwrites each byte that could act on a terminal with '?', for text whose length must stay.
+void mask_controls(std::span<char> text);
+std::string with_controls_masked(std::string_view text);
 
 // Empty when unset.
 std::string environment(const char* name);

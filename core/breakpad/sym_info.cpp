@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 #include "core/breakpad/records.hpp"
@@ -55,6 +56,10 @@ class SymInfo final : public DebugInfo {
     std::string_view name;
     std::string_view body;  // From the next line to the end of the file
   };
+  struct Origin {
+    std::string_view name;
+    std::optional<uint64_t> file;
+  };
   using Names = std::unordered_map<uint32_t, std::string_view>;
 
   void scan() {
@@ -76,9 +81,11 @@ class SymInfo final : public DebugInfo {
 
   void read_record(Fields& fields, std::string_view following) {
     const std::string_view kind = fields.word();
-    if (kind == "FILE" || kind == "INLINE_ORIGIN") {
+    if (kind == "FILE") {
       const uint32_t number = fields.decimal();
-      if (fields.is_sound()) (kind == "FILE" ? files_ : origins_)[number] = fields.rest();
+      if (fields.is_sound()) files_[number] = fields.rest();
+    } else if (kind == "INLINE_ORIGIN") {
+      read_origin(fields);
     } else if (kind == "FUNC") {
       fields.skip_multiple_mark();
       const OffsetRange range = read_range(fields);
@@ -94,6 +101,17 @@ class SymInfo final : public DebugInfo {
     } else if (kind == "STACK" && fields.word() == "WIN") {
       read_frame(fields);
     }
+  }
+
+  // The older form has the function's file, or -1, between its number and its name.
+  void read_origin(Fields& fields) {
+    const uint32_t number = fields.decimal();
+    Fields after_file = fields;
+    const std::string_view word = after_file.word();
+    const bool is_old = (word == "-1" || parse_decimal(word)) && !after_file.rest().empty();
+    if (fields.is_sound())
+      origins_[number] = {is_old ? after_file.rest() : fields.rest(),
+                          is_old ? parse_decimal(word) : std::nullopt};
   }
 
   // The kind, the range, then the sizes of the prologue, epilogue, parameters, saved registers, locals and
@@ -118,52 +136,95 @@ class SymInfo final : public DebugInfo {
     return ranges;
   }
 
-  UnitContents read_unit(UnitId id) override {
-    const Function& function = functions_[id];
-    UnitContents unit{
-        .scopes = {{.name = {function.name}, .entry = function.range.begin, .binding = Binding::global}},
-        .scope_ranges = {{function.range, 0}}};
-    std::map<uint32_t, uint32_t> local_files;
-    const auto read_position = [&](Fields& fields) {
-      const uint32_t line = fields.decimal();
-      const uint32_t number = fields.decimal();
-      const auto [known, added] = local_files.try_emplace(number, static_cast<uint32_t>(unit.files.size()));
-      if (added) unit.files.push_back(name_in(files_, number));
-      return SourcePosition{known->second, line};
-    };
-    std::vector<uint32_t> open_scopes = {0};
-    for (Lines lines{Bytes(function.body)}; !lines.rest().empty();) {
-      Fields fields = lines.next();
-      if (fields.rest().empty() || fields.rest().starts_with("INLINE_ORIGIN ")) continue;
-      if (!fields.rest().starts_with("INLINE ")) {
+  // Reads the lines and the inlined calls that follow a FUNC record.
+  class BodyReader {
+   public:
+    BodyReader(const SymInfo& info, const Function& function)
+        : info_(info),
+          unit_{.scopes = {{.name = {function.name},
+                            .entry = function.range.begin,
+                            .binding = Binding::global}},
+                .scope_ranges = {{function.range, 0}}} {}
+
+    UnitContents read(std::string_view body) {
+      for (Lines lines{Bytes(body)}; !lines.rest().empty();) {
+        Fields fields = lines.next();
+        if (fields.rest().empty() || fields.rest().starts_with("INLINE_ORIGIN ")) continue;
+        if (fields.rest().starts_with("INLINE ")) {
+          read_inline(fields);
+          continue;
+        }
         const OffsetRange range = read_range(fields);
         if (!fields.is_sound()) break;
-        if (const SourcePosition position = read_position(fields); fields.is_sound())
-          unit.lines.push_back({range, position});
-        continue;
+        const uint32_t line = fields.decimal();
+        const uint32_t file = local_file(fields.decimal());
+        if (fields.is_sound()) unit_.lines.push_back({range, {file, line}});
       }
-      // Its depth, the call's line and file, what is called, and the ranges
+      if (!calls_without_file_.empty()) fill_in_own_file();
+      return std::move(unit_);
+    }
+
+   private:
+    uint32_t local_file(uint64_t number) {
+      const auto [known, added] = local_files_.try_emplace(number, static_cast<uint32_t>(unit_.files.size()));
+      if (added) unit_.files.push_back(name_in(info_.files_, static_cast<uint32_t>(number)));
+      return known->second;
+    }
+
+    // The fields are the depth, the call's line, its file, what is called, and the ranges. The older form
+    // lacks the file, which is then that of the calling function.
+    void read_inline(Fields& fields) {
+      const bool is_old = split(fields.rest(), " ").size() % 2 == 0;
       fields.word();
       const size_t depth = fields.decimal();
-      const SourcePosition call = read_position(fields);
-      const std::string_view name = without_parameters(real_name(name_in(origins_, fields.decimal())));
-      if (!fields.is_sound() || depth >= open_scopes.size()) continue;
-      unit.scopes.push_back({.name = {name}, .parent = open_scopes[depth], .call = call});
-      open_scopes.resize(depth + 1);
-      open_scopes.push_back(static_cast<uint32_t>(unit.scopes.size() - 1));
+      SourcePosition call{.line = fields.decimal()};
+      if (!is_old) call.file = local_file(fields.decimal());
+      const auto known = info_.origins_.find(fields.decimal());
+      const Origin origin = known == info_.origins_.end() ? Origin() : known->second;
+      if (!fields.is_sound() || depth >= open_.size()) return;
+      open_.resize(depth + 1);
+      const auto [parent, parent_file] = open_.back();
+      const auto scope = static_cast<uint32_t>(unit_.scopes.size());
+      if (is_old && parent_file) call.file = local_file(*parent_file);
+      if (is_old && depth == 0) calls_without_file_.push_back(scope);
+      unit_.scopes.push_back(
+          {.name = {without_parameters(real_name(origin.name))}, .parent = parent, .call = call});
+      open_.emplace_back(scope, origin.file);
       while (!fields.rest().empty()) {
         if (const OffsetRange range = read_range(fields); fields.is_sound())
-          unit.scope_ranges.push_back({range, open_scopes.back()});
+          unit_.scope_ranges.push_back({range, scope});
       }
     }
-    return unit;
+
+    // The function's own file is known if its lines outside all inlined calls agree on one.
+    void fill_in_own_file() {
+      const RangeMap<uint32_t> innermost(unit_.scope_ranges, std::greater<>());
+      std::set<uint32_t> files;
+      for (const auto& [range, position] : unit_.lines) {
+        const auto* scope = innermost.find(range.begin);
+        if (scope != nullptr && scope->value == 0) files.insert(position.file);
+      }
+      for (const uint32_t call : calls_without_file_)
+        unit_.scopes[call].call.file = files.size() == 1 ? *files.begin() : kNoIndex;
+    }
+
+    const SymInfo& info_;
+    UnitContents unit_;
+    std::map<uint64_t, uint32_t> local_files_;
+    std::vector<std::pair<uint32_t, std::optional<uint64_t>>> open_ = {
+        {0, std::nullopt}};  // Scopes and their files
+    std::vector<uint32_t> calls_without_file_;
+  };
+
+  UnitContents read_unit(UnitId id) override {
+    return BodyReader(*this, functions_[id]).read(functions_[id].body);
   }
 
   Bytes file_;
   Warn warn_;
   std::once_flag scanned_;
   Names files_;
-  Names origins_;
+  std::unordered_map<uint32_t, Origin> origins_;
   std::vector<Function> functions_;
   std::vector<RawSymbol> publics_;
   std::vector<FrameData> frames_;

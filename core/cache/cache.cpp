@@ -26,6 +26,20 @@ std::string spare_root(bool create) {
   return is_ours ? path : "";
 }
 
+constexpr std::string_view kDraftStart = "drafts/symres-draft-";
+constexpr std::string_view kPassingMark = "~draft";
+constexpr size_t kNameCheckSize = 9;
+
+// The debugger shows a file's own name, so the checksum goes on its folder if it has one to itself.
+size_t place_of_check(std::string_view path) {
+  return path.find('/') == path.rfind('/') ? path.size() : path.rfind('/');
+}
+
+std::string file_for(std::string name) {
+  const std::string check = "." + digest(name).substr(0, kNameCheckSize - 1);
+  return name.insert(place_of_check(name), check);
+}
+
 void make_folders(std::string_view path) {
   std::error_code ignored;  // What uses the folder reports it.
   std::filesystem::create_directories(path, ignored);
@@ -70,13 +84,30 @@ std::string digest(std::string_view bytes) {
 std::optional<std::string> find(const std::string& name) {
   std::string path;
   for (const std::string& top : roots()) {
-    if (path.empty() && is_file(join_path(top, name))) path = join_path(top, name);
+    if (path.empty() && is_file(join_path(top, file_for(name)))) path = join_path(top, file_for(name));
   }
   if (path.empty()) return std::nullopt;
   // Debuggers read a file again when its time of change moves, so only that of access does.
   const std::array<timespec, 2> times = {{{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}}};
   ::utimensat(AT_FDCWD, path.c_str(), times.data(), 0);
   return path;
+}
+
+std::optional<std::string> name_of_file(std::string_view relative_path) {
+  std::string name(relative_path.substr(0, relative_path.rfind(kPassingMark)));
+  if (name.starts_with(kDraftStart)) return name;
+  const size_t end = place_of_check(name);
+  if (end < kNameCheckSize) return std::nullopt;
+  name.erase(end - kNameCheckSize, kNameCheckSize);
+  return relative_path.starts_with(file_for(name)) ? std::optional(name) : std::nullopt;
+}
+
+void discard(const std::string& path) {
+  for (const std::string& top : roots()) {
+    const std::string start = join_path(top, "");
+    if (path.starts_with(start) && name_of_file(std::string_view(path).substr(start.size())))
+      ::unlink(path.c_str());
+  }
 }
 
 Result<Draft> Draft::start_in(const std::string& folder) {
@@ -86,7 +117,7 @@ Result<Draft> Draft::start_in(const std::string& folder) {
   draft.file_ = FileDescriptor(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0644));
   if (!draft.file_) {
     make_folders(folder + "/drafts");
-    draft.temporary_ = folder + "/drafts/XXXXXX";
+    draft.temporary_ = join_path(folder, kDraftStart) + "XXXXXX";
     draft.file_ = FileDescriptor(::mkostemp(draft.temporary_.data(), O_CLOEXEC));
   }
   if (!draft.file_) return fail("{}: {}", folder, system_error_text());
@@ -94,7 +125,10 @@ Result<Draft> Draft::start_in(const std::string& folder) {
 }
 
 Result<Draft> Draft::start(const std::string& store) {
-  if (auto in_store = store.empty() ? fail("") : start_in(store)) return in_store;
+  if (auto in_store = store.empty() ? fail("") : start_in(store)) {
+    in_store->is_in_store_ = true;
+    return in_store;
+  }
   auto draft = start_in(root());
   const std::string spare = draft ? "" : spare_root(true);
   return spare.empty() ? std::move(draft) : start_in(spare);
@@ -123,14 +157,15 @@ Result<void> Draft::write(std::string_view bytes) {
 }
 
 Result<std::string> Draft::publish(const std::string& name) {
-  std::string target = join_path(root_, name);
+  std::string target = join_path(root_, is_in_store_ ? name : file_for(name));
   make_folders(folder_of(target));
   // A link cannot replace a file, so a nameless one gets a passing name first.
-  const std::string passing =
-      temporary_.empty() ? fmt::format("{}.{}.{}", target, ::getpid(), file_.get()) : temporary_;
+  const std::string passing = temporary_.empty()
+                                  ? fmt::format("{}{}.{}.{}", target, kPassingMark, ::getpid(), file_.get())
+                                  : temporary_;
   const bool is_named = !temporary_.empty() ||
                         ::linkat(AT_FDCWD, path().c_str(), AT_FDCWD, passing.c_str(), AT_SYMLINK_FOLLOW) == 0;
-  if (std::ranges::count(roots(), root_) != 0) ::mkdir(join_path(root_, kGrowthMark).c_str(), 0755);
+  if (!is_in_store_) ::mkdir(join_path(root_, kGrowthMark).c_str(), 0755);
   if (is_named && ::rename(passing.c_str(), target.c_str()) == 0) return target;
   auto failure = fail("{}: {}", target, system_error_text());
   if (is_named) ::unlink(passing.c_str());

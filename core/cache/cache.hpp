@@ -19,8 +19,14 @@ std::string safe_name(std::string_view name);
 // 32 hexadecimal digits that stand for the bytes.
 std::string digest(std::string_view bytes);
 
-// An entry's name is its path under the root. Finding one counts as using it.
+// An entry's name is a relative path. Its file is at that path under the root, with a checksum of the name
+// added, by which symres tells its own files from any others there. Finding an entry counts as using it.
 std::optional<std::string> find(const std::string& name);
+// Returns the name of the entry whose file has this path under the root, or nothing if symres did not write
+// it.
+std::optional<std::string> name_of_file(std::string_view relative_path);
+// Deletes the file at `path` if it is an entry.
+void discard(const std::string& path);
 
 // An entry that is being written. Nobody sees it before publish(), and it leaves nothing if that never comes.
 // If the cache is full or read-only, it goes to a private folder under $TMPDIR instead.
@@ -36,7 +42,8 @@ class Draft {
   Result<void> write(std::string_view bytes);
   // A way to read what has been written.
   [[nodiscard]] std::string path() const;
-  [[nodiscard]] bool is_in(const std::string& store) const { return root_ == store; }
+  [[nodiscard]] bool is_in(const std::string& folder) const { return root_ == folder; }
+  [[nodiscard]] bool is_in_store() const { return is_in_store_; }
   // Returns the entry's path.
   Result<std::string> publish(const std::string& name);
 
@@ -45,6 +52,7 @@ class Draft {
   static Result<Draft> start_in(const std::string& folder);
 
   std::string root_;
+  bool is_in_store_ = false;
   FileDescriptor file_;
   std::string temporary_;  // Only where the file system has no nameless files
 };

@@ -16,9 +16,9 @@ constexpr std::array<std::string_view, 6> kOwnFolders = {"companions", "drafts",
 
 bool remove_entry(const Entry& entry) {
   if (::unlink(entry.path.c_str()) != 0 && errno != ENOENT) return false;
-  const std::string top = entry.path.substr(0, entry.path.size() - entry.name.size());
-  std::string_view folder = folder_of(entry.name);
-  while (!folder.empty() && ::rmdir((top + std::string(folder)).c_str()) == 0) folder = folder_of(folder);
+  std::string folder(folder_of(entry.path));
+  for (auto depth = std::ranges::count(entry.name, '/'); depth > 0 && ::rmdir(folder.c_str()) == 0; --depth)
+    folder.resize(folder.rfind('/'));
   return true;
 }
 
@@ -30,11 +30,11 @@ void list_entries(const std::string& top, std::vector<Entry>& found) {
     for (fs::recursive_directory_iterator at(join_path(top, folder), error), end; !error && at != end;
          at.increment(error)) {
       struct stat status = {};
-      if (::lstat(at->path().c_str(), &status) != 0 || S_ISDIR(status.st_mode)) continue;
+      const auto name = name_of_file(at->path().lexically_relative(top).native());
+      if (!name || ::lstat(at->path().c_str(), &status) != 0 || S_ISDIR(status.st_mode)) continue;
       const auto used =
           std::chrono::seconds(status.st_atim.tv_sec) + std::chrono::nanoseconds(status.st_atim.tv_nsec);
-      found.push_back(
-          {at->path().lexically_relative(top), at->path(), static_cast<uint64_t>(status.st_size), used});
+      found.push_back({*name, at->path(), static_cast<uint64_t>(status.st_size), used});
     }
   }
 }

@@ -6,7 +6,7 @@
 
 #include "core/base/result.hpp"
 
-// These touch only the cache's own folders, in case its root is a folder with other things in it.
+// These touch only the files that symres wrote, since the root may be a folder with other things in it.
 namespace symres::cache {
 
 struct Entry {

@@ -1,5 +1,6 @@
 #include "core/companion/companion.hpp"
 
+#include <ranges>
 #include "core/cache/cache.hpp"
 #include "core/companion/cfi_writer.hpp"
 #include "core/companion/dwarf_copy.hpp"
@@ -24,44 +25,60 @@ void add_windows_sources(const std::set<std::string>& files, ElfWriter& elf) {
   elf.add(std::string(kSourcesSection), list.take());
 }
 
-// It keeps no unit. Each is written for the offsets that it, and no other, answers for.
-void write_units(DebugInfo& info, DwarfWriter& writer, const Progress& progress) {
-  const RangeMap<DebugInfo::UnitId> map = info.read_unit_map();
+using UnitMap = RangeMap<DebugInfo::UnitId>;
+
+// It keeps no unit. Each is written for the offsets that it answers for, and no other unit or earlier source.
+void write_units(DebugInfo& info, const UnitMap& map, const std::vector<UnitMap>& earlier,
+                 DwarfWriter& writer, const Progress& progress) {
   std::set<DebugInfo::UnitId> units;
   for (const auto& entry : map.entries()) units.insert(entry.value);
   double done = 0;
   for (const DebugInfo::UnitId unit : units) {
     writer.add_unit(SettledUnit(info.read_unit(unit)), [&](ModuleOffset offset) {
-      return map.find(offset) != nullptr && map.find(offset)->value == unit;
+      const auto holds = [&](const UnitMap& other) { return other.find(offset) != nullptr; };
+      return holds(map) && map.find(offset)->value == unit && std::ranges::none_of(earlier, holds);
     });
     progress(++done / static_cast<double>(units.size()));
   }
 }
 
+// Copies the module's DWARF if the debugger can read it as it is, and returns whether it has. It fails if the
+// DWARF is damaged.
+Result<bool> try_copying_dwarf(Module& module, const Recipe& recipe, ElfWriter& elf,
+                               const Progress& progress) {
+  const Layout& layout = module.image().layout();
+  const DebugSources::DwarfHolder holder = module.debug_sources().dwarf_holder();
+  auto survey = dwarf::survey(*holder.image, layout, progress);
+  if (!survey) return failure_of(survey);
+  if (survey->needs_other_files || recipe.widen || holder.base != layout.base.address) return false;
+  if (!recipe.contiguous_functions) survey->after_first_parts.clear();
+  copy_dwarf(*holder.image, *survey, layout.base.address, module.debug_sources().debug_info().size() > 1,
+             elf);
+  add_windows_sources(survey->source_files, elf);
+  return true;
+}
+
+// A module can have both DWARF and a PDB, each for a part of its code.
 void add_debug_info(Module& module, const Recipe& recipe, ElfWriter& elf, const Warn& warn,
                     const Progress& progress) {
-  const Layout& layout = module.image().layout();
-  for (const auto& info : module.debug_sources().debug_info()) {
-    if (info->source() == Source::dwarf) {
-      const DebugSources::DwarfHolder holder = module.debug_sources().dwarf_holder();
-      auto survey = dwarf::survey(*holder.image, layout, progress);
-      if (!survey) {
-        warn(
-            fmt::format("its DWARF is damaged, so the debugger gets none of it: {}", survey.error().message));
-        continue;
-      }
-      if (!survey->needs_other_files && !recipe.widen && holder.base == layout.base.address) {
-        if (!recipe.contiguous_functions) survey->after_first_parts.clear();
-        copy_dwarf(*holder.image, *survey, layout.base.address, elf);
-        add_windows_sources(survey->source_files, elf);
-        return;
-      }
+  const auto& sources = module.debug_sources().debug_info();
+  std::vector<UnitMap> written;
+  for (const auto& info : sources) {
+    const auto copied =
+        info->source() == Source::dwarf ? try_copying_dwarf(module, recipe, elf, progress) : false;
+    if (!copied) {
+      warn(fmt::format("its DWARF is damaged, so the debugger gets none of it: {}", copied.error().message));
+      continue;
     }
-    DwarfWriter writer(is_wide(module.image()) || recipe.widen, layout.base.address);
-    write_units(*info, writer, progress);
-    writer.finish(elf);
-    add_windows_sources(writer.source_files(), elf);
-    return;
+    if (*copied && sources.size() == 1) return;
+    UnitMap map = info->read_unit_map();
+    if (!*copied) {
+      DwarfWriter writer(is_wide(module.image()) || recipe.widen, module.image().layout().base.address, elf);
+      write_units(*info, map, written, writer, progress);
+      writer.finish();
+      add_windows_sources(writer.source_files(), elf);
+    }
+    written.push_back(std::move(map));
   }
 }
 
@@ -89,10 +106,10 @@ std::string write(Module& module, const Recipe& recipe, const Warn& warn, const 
 
 // Ids are not enough: MinGW can leave out both the timestamp and the debug id.
 std::string key_of(Module& module) {
-  const std::string& debug_file = module.debug_sources().debug_file();
-  const bool is_separate = !debug_file.empty() && debug_file != module.path();
-  return cache::digest(cache::digest(module.image().file().text()) +
-                       (is_separate ? file_stamp(debug_file) : ""));
+  std::string key = cache::digest(module.image().file().text());
+  for (const DebugFile& file : module.debug_sources().files() | std::views::drop(1))
+    key += file_stamp(file.path);
+  return cache::digest(key);
 }
 
 std::vector<std::string> windows_sources(Bytes companion) {
@@ -109,11 +126,11 @@ std::string write_stub(bool wide, uint64_t entry, std::string_view symbol, std::
   ElfWriter elf(wide);
   elf.add_loaded(".text", entry, code.size(), code, true);
   elf.add_symbols({{std::string(symbol), entry, code.size()}});
-  DwarfWriter writer(wide, {});
+  DwarfWriter writer(wide, {}, elf);
   writer.add_unit(SettledUnit({.scopes = {{.name = {debug_name}, .entry = {entry}}},
                                .scope_ranges = {{OffsetRange::of_size({entry}, code.size()), 0}}}),
                   [](ModuleOffset) { return true; });
-  writer.finish(elf);
+  writer.finish();
   return elf.finish();
 }
 

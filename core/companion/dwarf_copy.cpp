@@ -71,7 +71,8 @@ std::string address_index(const dwarf::Survey& survey, LinkAddress base, unsigne
 
 }  // namespace
 
-void copy_dwarf(const Image& file, const dwarf::Survey& survey, LinkAddress base, ElfWriter& elf) {
+void copy_dwarf(const Image& file, const dwarf::Survey& survey, LinkAddress base, bool has_more_units,
+                ElfWriter& elf) {
   for (const std::string_view name : kCopiedSections) {
     const std::string_view original = file.section(name).text();
     std::string copy(original);
@@ -83,11 +84,13 @@ void copy_dwarf(const Image& file, const dwarf::Survey& survey, LinkAddress base
     };
     for (const std::string_view path : survey.paths_with_backslashes)
       std::ranges::replace(in_copy(path), '\\', '/');
+    for (const std::string_view text : survey.unprintable_names) mask_controls(in_copy(text));
     for (const std::string_view entry : survey.after_first_parts) std::ranges::fill(in_copy(entry), 0);
     elf.add(std::string(name), std::move(copy));
   }
   elf.add(".debug_aranges", address_index(survey, base, file.architecture().address_size));
-  if (survey.is_plain_c) elf.add(".gdb_index", gdb_index(survey, base));
+  if (survey.is_plain_c && survey.unprintable_names.empty() && !has_more_units)
+    elf.add(".gdb_index", gdb_index(survey, base));
 }
 
 }  // namespace symres::companion

@@ -5,8 +5,10 @@
 
 namespace symres::companion {
 
-// Adds the DWARF of `file`, which `survey` has found sound, with slashes in its paths and the survey's lists
-// of parts cut short.
-void copy_dwarf(const Image& file, const dwarf::Survey& survey, LinkAddress base, ElfWriter& elf);
+// Adds the DWARF of `file`, which `survey` has found sound, with slashes in its paths, no control characters
+// in its names, and the survey's lists of parts cut short. If more units will follow, it writes no index of
+// names.
+void copy_dwarf(const Image& file, const dwarf::Survey& survey, LinkAddress base, bool has_more_units,
+                ElfWriter& elf);
 
 }  // namespace symres::companion

@@ -62,7 +62,8 @@ class DwarfWriter::Unit {
     };
     const auto source = std::ranges::find_if(files_, is_source);
     if (!files_.empty()) out_.text(dw::DW_AT_name, source == files_.end() ? files_.front() : *source);
-    out_.section_offset(dw::DW_AT_stmt_list, writer_.lines_.size()).address(dw::DW_AT_low_pc, 0);
+    out_.section_offset(dw::DW_AT_stmt_list, writer_.elf_.size_of(".debug_line") + writer_.lines_.size())
+        .address(dw::DW_AT_low_pc, 0);
     add_range_list(code_);
     out_.entry(dw::DW_TAG_compile_unit, true);
     write_inlined_functions();
@@ -85,7 +86,8 @@ class DwarfWriter::Unit {
   std::optional<uint32_t> file_for(SourcePosition position) {
     if (position.file >= table_.files.size() || table_.files[position.file].empty()) return std::nullopt;
     const auto [known, added] = file_index_.try_emplace(position.file, static_cast<uint32_t>(files_.size()));
-    if (added) std::ranges::replace(files_.emplace_back(table_.files[position.file]), '\\', '/');
+    if (added)
+      std::ranges::replace(files_.emplace_back(with_controls_masked(table_.files[position.file])), '\\', '/');
     return known->second;
   }
 
@@ -105,7 +107,7 @@ class DwarfWriter::Unit {
   void add_range_list(const std::vector<OffsetRange>& ranges) {
     ByteWriter& list = writer_.ranges_;
     const unsigned word = writer_.address_size_;
-    out_.section_offset(dw::DW_AT_ranges, list.size());
+    out_.section_offset(dw::DW_AT_ranges, writer_.elf_.size_of(".debug_ranges") + list.size());
     for (const OffsetRange range : ranges)
       list.integer(linked(range.begin).value, word).integer(linked(range.end).value, word);
     list.integer(0, word).integer(0, word);
@@ -220,18 +222,25 @@ class DwarfWriter::Unit {
   std::map<std::pair<std::string_view, std::string_view>, uint64_t> origin_of_;
 };
 
+DwarfWriter::DwarfWriter(bool wide, LinkAddress base, ElfWriter& elf)
+    : address_size_(wide ? 8 : 4),
+      base_(base),
+      elf_(elf),
+      entries_(address_size_,
+               {elf.size_of(".debug_info"), elf.size_of(".debug_abbrev"), elf.size_of(".debug_str")}) {}
+
 void DwarfWriter::add_unit(const SettledUnit& unit, const std::function<bool(ModuleOffset)>& holds) {
   Unit(*this, unit, holds).write();
 }
 
-void DwarfWriter::finish(ElfWriter& elf) {
+void DwarfWriter::finish() {
   if (lines_.size() == 0) return;
-  elf.add(".debug_info", entries_.take_info());
-  elf.add(".debug_abbrev", entries_.take_abbreviations());
-  elf.add(".debug_str", entries_.take_strings());
-  elf.add(".debug_line", lines_.take());
-  elf.add(".debug_ranges", ranges_.take());
-  elf.add(".debug_aranges", address_index_.take());
+  elf_.add(".debug_info", entries_.take_info());
+  elf_.add(".debug_abbrev", entries_.take_abbreviations());
+  elf_.add(".debug_str", entries_.take_strings());
+  elf_.add(".debug_line", lines_.take());
+  elf_.add(".debug_ranges", ranges_.take());
+  elf_.add(".debug_aranges", address_index_.take());
 }
 
 }  // namespace symres::companion

@@ -12,12 +12,12 @@ namespace symres::companion {
 // Writes units of any debug format as DWARF: functions, inlined calls and lines.
 class DwarfWriter {
  public:
-  DwarfWriter(bool wide, LinkAddress base)
-      : address_size_(wide ? 8 : 4), base_(base), entries_(address_size_) {}
+  // The units follow any DWARF that `elf` has already.
+  DwarfWriter(bool wide, LinkAddress base, ElfWriter& elf);
 
   // `holds` says which offsets are this unit's: several units can claim code that the linker folded.
   void add_unit(const SettledUnit& unit, const std::function<bool(ModuleOffset)>& holds);
-  void finish(ElfWriter& elf);
+  void finish();
 
   [[nodiscard]] const std::set<std::string>& source_files() const { return source_files_; }
 
@@ -26,6 +26,7 @@ class DwarfWriter {
 
   unsigned address_size_;
   LinkAddress base_;
+  ElfWriter& elf_;
   EntryWriter entries_;
   ByteWriter lines_;
   ByteWriter ranges_;

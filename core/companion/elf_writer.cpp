@@ -110,8 +110,17 @@ void ElfWriter::add_loaded(std::string name, uint64_t address, uint64_t size, By
                        address, size, contents.slice(0, size)});
 }
 
+uint64_t ElfWriter::size_of(std::string_view name) const {
+  const auto section = std::ranges::find(sections_.rbegin(), sections_.rend(), name, &Section::name);
+  return section == sections_.rend() ? 0 : section->size;
+}
+
 void ElfWriter::add(std::string name, std::string contents) {
   if (contents.empty()) return;
+  if (const auto section = std::ranges::find(sections_, name, &Section::name); section != sections_.end()) {
+    section->size = section->owned.append(contents).size();
+    return;
+  }
   sections_.push_back({.name = std::move(name),
                        .type = abi::SHT_PROGBITS,
                        .size = contents.size(),

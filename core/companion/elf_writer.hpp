@@ -15,7 +15,9 @@ class ElfWriter {
 
   // `contents` must outlive the writer, and is empty or of that size.
   void add_loaded(std::string name, uint64_t address, uint64_t size, Bytes contents, bool executable);
+  // Appends to the section of that name, if there is one.
   void add(std::string name, std::string contents);
+  [[nodiscard]] uint64_t size_of(std::string_view name) const;
 
   struct Symbol {
     std::string name;

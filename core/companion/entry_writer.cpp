@@ -1,4 +1,5 @@
 #include "core/companion/entry_writer.hpp"
+#include "core/base/text.hpp"
 
 namespace symres::companion {
 
@@ -7,8 +8,8 @@ namespace dw = llvm::dwarf;
 uint64_t EntryWriter::begin_unit() {
   constexpr unsigned kVersion = 4;
   unit_start_ = info_.size();
-  info_.u32(0).u16(kVersion).u32(0).u8(address_size_);
-  return unit_start_;
+  info_.u32(0).u16(kVersion).u32(before_.abbreviations).u8(address_size_);
+  return before_.info + unit_start_;
 }
 
 void EntryWriter::end_unit() { info_.patch(unit_start_, info_.size() - unit_start_ - 4, 4); }
@@ -19,8 +20,9 @@ ByteWriter& EntryWriter::declare(Attribute attribute, dw::Form form) {
 }
 
 EntryWriter& EntryWriter::text(Attribute attribute, std::string_view value) {
-  const auto [known, added] = offset_of_string_.try_emplace(std::string(value), strings_.size());
-  if (added) strings_.c_string(value);
+  const auto [known, added] =
+      offset_of_string_.try_emplace(std::string(value), before_.strings + strings_.size());
+  if (added) strings_.c_string(with_controls_masked(value));
   declare(attribute, dw::DW_FORM_strp).u32(known->second);
   return *this;
 }

@@ -14,7 +14,14 @@ class EntryWriter {
  public:
   using Attribute = llvm::dwarf::Attribute;
 
-  explicit EntryWriter(unsigned address_size) : address_size_(address_size) {}
+  // The sizes that the sections have before this writer's part is appended.
+  struct Sizes {
+    uint64_t info = 0;
+    uint64_t abbreviations = 0;
+    uint64_t strings = 0;
+  };
+
+  EntryWriter(unsigned address_size, Sizes before) : address_size_(address_size), before_(before) {}
 
   // Returns the unit's offset.
   uint64_t begin_unit();
@@ -39,6 +46,7 @@ class EntryWriter {
   ByteWriter& declare(Attribute attribute, llvm::dwarf::Form form);
 
   unsigned address_size_;
+  Sizes before_;
   ByteWriter info_;
   ByteWriter abbreviations_;
   ByteWriter strings_;

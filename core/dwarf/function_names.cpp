@@ -9,6 +9,22 @@ namespace {
 constexpr int kMaxOriginChain = 16;
 constexpr int kMaxScopeDepth = 64;
 
+// With link-time optimisation, GCC gives special members the names that it uses inside, which end in a space.
+// `prefix` is the scopes around the member.
+std::string source_name_of(std::string_view name, std::string_view prefix) {
+  if (!name.ends_with(' ') || !prefix.ends_with("::")) return std::string(name);
+  if (name.starts_with("__conv_op")) return "operator";
+  prefix.remove_suffix(2);
+  // The class's own name follows the last `::` outside its template arguments.
+  int depth = 0;
+  size_t start = prefix.size();
+  for (; start > 0 && (depth != 0 || prefix[start - 1] != ':'); --start)
+    depth += static_cast<int>(prefix[start - 1] == '>') - static_cast<int>(prefix[start - 1] == '<');
+  std::string owner(prefix.substr(start, prefix.find('<', start) - start));
+  if (name.starts_with("__ct")) return owner;
+  return name.starts_with("__dt") ? "~" + owner : std::string(name);
+}
+
 }  // namespace
 
 FunctionNames::Named FunctionNames::of_call(const Entry& entry, Value origin) {
@@ -80,7 +96,7 @@ FunctionNames::Named FunctionNames::resolve(const Placed& placed) {
   // A mangled name carries its own scopes.
   if (!name.empty() && !declaration.named.name.linkage.starts_with("_Z")) {
     if (std::string prefix = scope_prefix(declaration.last); !prefix.empty()) {
-      name = strings_.keep(std::move(prefix.append(name)));
+      name = strings_.keep(std::move(prefix.append(source_name_of(name, prefix))));
       text_made_ += name.size();
     }
   }

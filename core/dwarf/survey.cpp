@@ -1,5 +1,6 @@
 #include "core/dwarf/survey.hpp"
 
+#include "core/base/text.hpp"
 #include "core/dwarf/dwarf_file.hpp"
 #include "core/dwarf/line_table.hpp"
 
@@ -109,6 +110,7 @@ class Surveyor {
     unit.for_each_attribute(entry, [&](uint16_t attribute, Value value) {
       const std::string_view text = check_value(unit, entry, attribute, value);
       if (attribute == dw::DW_AT_name) name.text = text;
+      if (attribute != dw::DW_AT_const_value) note_name(text);
       name.external |= attribute == dw::DW_AT_external;
       is_declaration |= attribute == dw::DW_AT_declaration;
       if (attribute == dw::DW_AT_comp_dir || (attribute == dw::DW_AT_name && depth == 0)) note_path(text);
@@ -147,7 +149,12 @@ class Surveyor {
     return {};
   }
 
+  void note_name(std::string_view name) {
+    if (!is_printable(name)) survey_.unprintable_names.push_back(name);
+  }
+
   void note_path(std::string_view path) {
+    note_name(path);
     if (contains(path, "\\")) survey_.paths_with_backslashes.push_back(path);
   }
 
@@ -156,7 +163,8 @@ class Surveyor {
     note(read_lines(unit, placement_, contents, [&](std::string_view path) { note_path(path); }));
     for (const auto& line : contents.lines)
       require(line.value.file < contents.files.size(), "a line has no file", unit.header().offset);
-    for (const std::string_view file : contents.files) survey_.source_files.emplace(file);
+    for (const std::string_view file : contents.files)
+      survey_.source_files.emplace(with_controls_masked(file));
   }
 
   void check_for_cycles() {

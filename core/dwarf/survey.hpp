@@ -26,6 +26,7 @@ struct Survey {
   bool is_plain_c = true;  // Then no name is qualified, and no unit refers to another
   bool needs_other_files = false;
   std::vector<std::string_view> paths_with_backslashes;
+  std::vector<std::string_view> unprintable_names;  // Paths too
   // For each function in several parts, the bytes that would, as zeros, end its list after the first.
   std::vector<std::string_view> after_first_parts;
   std::set<std::string> source_files;

@@ -7,7 +7,7 @@ namespace symres {
 Result<void> read_line_batches(ByteSource& source,
                                const std::function<bool(std::span<const std::string_view>)>& take,
                                std::string_view line_ends) {
-  constexpr size_t kLongestLine = size_t{1} << 20;
+  constexpr size_t kLongestLine = size_t{64} << 20;
   const auto is_end = [first = line_ends.front(), last = line_ends.back()](char c) {
     return c == first || c == last;
   };
@@ -17,7 +17,8 @@ Result<void> read_line_batches(ByteSource& source,
     const auto piece = source.next();
     if (!piece || piece->empty()) {
       lines = {unfinished};
-      if (!unfinished.empty()) take(lines);
+      // After an error the last line may be cut anywhere.
+      if (piece && !unfinished.empty()) take(lines);
       return piece.map([](std::string_view) {});
     }
     lines.clear();
@@ -27,11 +28,12 @@ Result<void> read_line_batches(ByteSource& source,
       rest.remove_prefix(size + 1);
     }
     if (!lines.empty()) {
-      lines.front() = unfinished.append(lines.front().substr(0, kLongestLine - unfinished.size()));
+      lines.front() = unfinished.append(lines.front());
       if (!take(lines)) return {};
       unfinished.clear();
     }
-    unfinished += rest.substr(0, kLongestLine - unfinished.size());
+    if (unfinished.append(rest).size() > kLongestLine)
+      return fail("it has a line of more than {} MiB", kLongestLine >> 20);
   }
 }
 

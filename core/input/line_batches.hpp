@@ -8,8 +8,8 @@
 namespace symres {
 
 // Hands over the lines of a source as they arrive, as many at a time as there are, and without their ends. It
-// never waits for more while it holds a whole line. A line is cut at a mebibyte. Returning false ends the
-// reading.
+// never waits for more while it holds a whole line. It fails at a line of more than 64 MiB. Returning false
+// ends the reading.
 Result<void> read_line_batches(ByteSource& source,
                                const std::function<bool(std::span<const std::string_view>)>& take,
                                std::string_view line_ends = "\n");

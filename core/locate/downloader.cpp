@@ -15,6 +15,11 @@ void Downloader::begin_command(Policy policy) {
   servers_warned_of_.clear();
 }
 
+bool Downloader::has_failures() const {
+  return std::ranges::any_of(
+      done_, [](const auto& entry) { return entry.second.path.empty() && entry.second.had_server_error; });
+}
+
 Found Downloader::download(const Order& order) {
   const auto has_server = [&](const Wanted& file) {
     return file.is_debuginfods() ? has_debuginfod() : !order.servers.empty();
@@ -24,7 +29,7 @@ Found Downloader::download(const Order& order) {
     if (noted_ && policy_.eagerness >= Eagerness::on_need) noted_->insert(order);
     const char* why =
         policy_.eagerness == Eagerness::offline ? "symres is offline" : "`symres fetch` asks them";
-    return {.steps = {{"the servers", SearchStep::Outcome::skipped, why}}};
+    return {.steps = {{std::string(kAllServers), SearchStep::Outcome::skipped, why}}};
   }
   if (!done_.contains(order)) run({order});
   return done_.at(order);

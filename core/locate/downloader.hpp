@@ -41,6 +41,9 @@ class Downloader {
   // Grows with each file that arrives.
   [[nodiscard]] uint64_t arrivals() const { return arrivals_; }
 
+  // Whether this command has gone without a file because a server failed or sent something else.
+  [[nodiscard]] bool has_failures() const;
+
   Found download(const Order& order);
   // Runs `rehearse`, in which download() only takes note; then makes all those downloads, several at a time.
   void download_together(const std::function<void()>& rehearse);

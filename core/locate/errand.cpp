@@ -67,6 +67,7 @@ bool Downloader::Errand::has_failed(const std::string& server) {
   const std::scoped_lock lock(downloader_.mutex_);
   const auto failure = downloader_.failed_servers_.find(server);
   if (failure == downloader_.failed_servers_.end()) return false;
+  found_.had_server_error = true;
   found_.steps.push_back({net::without_credentials(server), SearchStep::Outcome::skipped, failure->second});
   return true;
 }
@@ -80,6 +81,7 @@ void Downloader::Errand::note(const std::string& server, const std::string& url,
     return;
   }
   found_.steps.push_back({shown, SearchStep::Outcome::refused, reply.why});
+  found_.had_server_error |= reply.status != Status::denied;
   const std::scoped_lock lock(downloader_.mutex_);
   if (reply.status == Status::failed) downloader_.failed_servers_[server] = reply.why;
   if (downloader_.servers_warned_of_.insert(server).second)
@@ -105,7 +107,8 @@ void Downloader::Errand::ask_debuginfod(const Wanted& wanted) {
       parse_decimal(environment("DEBUGINFOD_TIMEOUT")).value_or(2 * downloader_.policy_.patience.count())));
   std::string path;
   net::Reply reply = client::fetch(wanted.key, artifact, transfer_, path);
-  if (const auto checked = reply.status == Status::received ? wanted.check(path) : Result<void>(); !checked) {
+  if (const auto checked = reply.status == Status::received ? wanted.check_contents(path) : Result<void>();
+      !checked) {
     static_cast<void>(std::remove(std::exchange(path, {}).c_str()));
     reply = {Status::refused, checked.error().message};
   }
@@ -140,8 +143,9 @@ net::Reply Downloader::Errand::ask_for_forms(const Wanted& wanted, const SymbolS
       const std::string url = net::url_under(server.url, path);
       const net::Reply reply = get_file(wanted, server, url);
       const bool is_final = reply.status == Status::received || reply.status == Status::failed;
-      if (is_final || (reply.status == Status::refused && overall.status == Status::not_found))
-        std::tie(overall, overall_url) = std::pair(reply, url);
+      const bool says_more = (reply.status == Status::refused && overall.status != Status::refused) ||
+                             (reply.status == Status::denied && overall.status == Status::not_found);
+      if (is_final || says_more) std::tie(overall, overall_url) = std::pair(reply, url);
       if (!is_final) continue;
       note(server.url, url, reply);
       return reply;

@@ -38,8 +38,11 @@ class LocalSearch {
 
   // An empty file is how debuginfod's cache remembers a miss.
   void try_file(const std::string& path) {
-    if (!Blob::map(path).value_or(Blob()).bytes().empty())
-      note(path, wanted_.check(path).map([&] { return path; }));
+    if (Blob::map(path).value_or(Blob()).bytes().empty()) return;
+    const bool can_replace = search_.eagerness() == Downloader::Eagerness::insistent && search_.has_servers();
+    const auto checked = can_replace ? wanted_.check_contents(path) : wanted_.check(path);
+    if (!checked) cache::discard(path);
+    note(path, checked.map([&] { return path; }));
   }
 
   // Returns whether it has a folder for the key.

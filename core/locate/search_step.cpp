@@ -1,4 +1,5 @@
 #include "core/locate/search_step.hpp"
+#include "core/base/text.hpp"
 
 #include <fmt/core.h>
 
@@ -9,6 +10,16 @@ namespace symres {
 std::string_view word_for(SearchStep::Outcome outcome) {
   constexpr std::array kWords = {"not-found", "refused", "used", "skipped"};
   return kWords[static_cast<size_t>(outcome)];
+}
+
+std::string describe_servers(std::span<const SearchStep> steps) {
+  using enum SearchStep::Outcome;
+  for (const SearchStep& step : steps) {
+    if (step.path == kAllServers) return "no server was asked: " + step.why;
+    if (contains(step.path, "://") && (step.outcome == refused || step.outcome == skipped))
+      return "a server's answer was of no use: " + step.why;
+  }
+  return {};
 }
 
 std::string describe(const SearchStep& step) {

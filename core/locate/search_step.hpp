@@ -1,9 +1,13 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace symres {
+
+// The place of the step that says why no server was asked.
+inline constexpr std::string_view kAllServers = "the servers";
 
 // One place that was tried, and what came of it.
 struct SearchStep {
@@ -18,5 +22,7 @@ struct SearchStep {
 std::string_view word_for(SearchStep::Outcome outcome);
 // "PATH: refused: it is for another build"
 std::string describe(const SearchStep& step);
+// Says why the servers gave no file, as a clause. It is empty if they merely lack the file, or none is named.
+std::string describe_servers(std::span<const SearchStep> steps);
 
 }  // namespace symres

@@ -19,11 +19,10 @@ Result<cache::Draft> unpacked(const std::string& cabinet, const std::string& sto
 
 Result<std::string> keep_if_right(const Wanted& wanted, cache::Draft draft, const std::string& store) {
   auto whole = is_cabinet(draft.path()) ? unpacked(draft.path(), store) : std::move(draft);
-  const auto checked = whole ? wanted.check(whole->path()) : failure_of(whole);
+  const auto checked = whole ? wanted.check_contents(whole->path()) : failure_of(whole);
   if (!checked) return failure_of(checked);
-  const bool is_in_store = !store.empty() && whole->is_in(store);
-  return whole->publish(is_in_store ? fmt::format("{}/{}/{}", wanted.folder, wanted.key, wanted.file)
-                                    : wanted.cache_entry());
+  return whole->publish(whole->is_in_store() ? fmt::format("{}/{}/{}", wanted.folder, wanted.key, wanted.file)
+                                             : wanted.cache_entry());
 }
 
 Result<std::string> unpack_into_cache(const Wanted& wanted, const std::string& cabinet) {

@@ -48,7 +48,7 @@ class SymbolPathParser {
       if (!add_server(element, cache_) && !element.empty()) path_.places.push_back(local_path(element));
       return;
     }
-    std::vector<std::string_view> parts = split(element.substr(star), "*");
+    std::vector<std::string_view> parts = net::split_outside_credentials(element.substr(star), '*');
     if (keyword == "symsrv" && !parts.empty()) parts.erase(parts.begin());  // The client's DLL
     std::string downstream = keyword == "cache" ? "" : cache_;
     for (const std::string_view& part : parts) {
@@ -86,7 +86,8 @@ class SymbolPathParser {
 SymbolPath parse_symbol_path(const std::vector<std::string>& entries, const Warn& warn) {
   SymbolPathParser parser(warn);
   for (const std::string& entry : entries) {
-    for (const std::string_view element : split(entry, path_exists(entry) ? "" : ";"))
+    for (const std::string_view element : path_exists(entry) ? std::vector<std::string_view>{entry}
+                                                             : net::split_outside_credentials(entry, ';'))
       parser.add_element(element);
   }
   return parser.take();

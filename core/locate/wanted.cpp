@@ -1,7 +1,9 @@
 #include "core/locate/wanted.hpp"
 
+#include <set>
 #include "core/breakpad/sym_image.hpp"
 #include "core/cache/cache.hpp"
+#include "core/dwarf/dwarf_info.hpp"
 #include "core/locate/open_image.hpp"
 
 namespace symres {
@@ -36,6 +38,37 @@ Result<void> Wanted::check(const std::string& path) const {
   if (id != key)
     return fail("it is for another build: its id is {}, not {}", id.empty() ? "missing" : id, key);
   return {};
+}
+
+Result<void> Wanted::check_contents(const std::string& path) const {
+  if (auto checked = check(path); !checked) return checked;
+  std::string complaint;
+  const Warn note = [&](const std::string& cause) {
+    if (complaint.empty()) complaint = cause;
+  };
+  const auto opened = open_image(path, note);
+  if (!opened) return failure_of(opened);
+  const Image& image = **opened;
+  std::unique_ptr<DebugInfo> info;
+  if (const auto* debug_only = dynamic_cast<const DebugOnlyImage*>(&image)) {
+    info = debug_only->open_debug_info(image.layout(), note);
+  } else if (dwarf::has_debug_info(image)) {
+    info = dwarf::open_debug_info({.file = &image,
+                                   .layout = &image.layout(),
+                                   .base = image.layout().base.address,
+                                   .find_split_file = [](const auto&, const auto&) {},
+                                   .warn = note});
+  }
+  if (info) {
+    SymbolClaims claims;
+    info->claim_symbols(claims);
+    const RangeMap<DebugInfo::UnitId> map = info->read_unit_map();
+    std::set<DebugInfo::UnitId> units;
+    for (const auto& entry : map.entries()) {
+      if (complaint.empty() && units.insert(entry.value).second) info->read_unit(entry.value);
+    }
+  }
+  return complaint.empty() ? Result<void>() : fail("it is damaged: {}", complaint);
 }
 
 std::vector<Wanted> debug_files_wanted_by(const Image& image, const std::string& name) {

@@ -23,8 +23,10 @@ struct Wanted {
   [[nodiscard]] std::string cache_entry() const;
   // The name of its CAB file.
   [[nodiscard]] std::string packed_file() const { return file.substr(0, file.size() - 1) + "_"; }
-  // Succeeds if the file is whole and is the one. The error is the cause alone.
+  // Succeeds if the file has its full length and is the one. The error is the cause alone.
   [[nodiscard]] Result<void> check(const std::string& path) const;
+  // Does the same, and reads all of the file's debug information to see that it is sound.
+  [[nodiscard]] Result<void> check_contents(const std::string& path) const;
 
   friend auto operator<=>(const Wanted&, const Wanted&) = default;
 };
@@ -37,6 +39,7 @@ std::optional<Wanted> image_wanted(std::string_view name, const Identity& identi
 struct Found {
   std::string path;  // Empty if nothing was
   std::vector<SearchStep> steps;
+  bool had_server_error = false;  // A server failed, or sent something other than the file
 };
 
 }  // namespace symres

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <optional>
 #include <string>
 #include <vector>
@@ -60,6 +61,9 @@ class Process {
   virtual std::string root() { return {}; }
   // Of its environment; empty if unset or unknown.
   virtual std::string variable(std::string_view /*name*/) { return {}; }
+
+  // Returns when it started, if that is known.
+  virtual std::optional<std::time_t> start_time() { return std::nullopt; }
 
   // The path of the map in which it names its generated code; empty if it has none.
   virtual std::string perf_map() { return {}; }

@@ -64,7 +64,10 @@ std::optional<std::string> demangle_itanium(std::string_view name, Form form) {
 std::string demangle_here(std::string_view name, Form form) {
   std::optional<std::string> result;
   if (name.starts_with('?')) {
-    result = demangle_microsoft(name, form != Form::name_only);
+    // ARM64EC adds this mark to the name of a function's ARM code.
+    std::string plain(name);
+    if (const size_t mark = plain.find("@$$h"); mark != std::string::npos) plain.erase(mark + 1, 3);
+    result = demangle_microsoft(plain, form != Form::name_only);
   } else {
     result = name.starts_with("_Z") ? demangle_itanium(name, form) : take(llvm::rustDemangle(name));
   }
@@ -117,6 +120,9 @@ std::string demangle(const RawName& raw, Form form) {
 bool is_mangled(const RawName& name) { return has_mangling_prefix(undecorated(name)); }
 
 std::string_view undecorated(const RawName& name) {
+  // ARM64EC marks the ARM code of a C function so. An ordinal starts with the same sign.
+  if (name.text.size() > 1 && name.text.starts_with('#') && !is_digit(name.text[1]))
+    return name.text.substr(1);
   // DWARF's linkage names have the size too.
   if (name.decoration == Decoration::none && name.text.starts_with("_Z"))
     return without_argument_size(name.text);

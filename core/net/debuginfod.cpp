@@ -68,11 +68,11 @@ Reply fetch(const std::string& build_id, Artifact artifact, Transfer& transfer, 
     path = found;
     return {received};
   }
-  if (!transfer.was_too_slow())
+  if (!transfer.cancellation())
     return result == -ENOENT ? Reply{not_found} : Reply{failed, std::generic_category().message(-result)};
   // The library remembers a request that we cancelled as a miss.
   static_cast<void>(std::remove(cached_path(build_id, artifact).c_str()));
-  return {failed, "it is too slow"};
+  return *transfer.cancellation();
 }
 
 }  // namespace symres::net::debuginfod

@@ -8,7 +8,6 @@
 namespace symres::net {
 namespace {
 
-constexpr uint64_t kLargestDownload = uint64_t{16} << 30;
 constexpr long kMaxRedirects = 10;
 
 struct Curl {
@@ -34,7 +33,7 @@ struct Request {
     auto& self = *static_cast<Request*>(request);
     self.written += size;
     const auto taken =
-        self.written > kLargestDownload || !is_plausible_expansion(self.received + size, self.written)
+        self.written >= kDownloadLimit || !is_plausible_expansion(self.received + size, self.written)
             ? fail("it is too large to be true")
             : self.sink({bytes, size});
     if (!taken) self.refusal = taken.error().message;
@@ -80,12 +79,12 @@ Reply HttpClient::get(const std::string& url, const Sink& sink, Transfer& transf
   long status = 0;
   kCurl.ask(handle_.get(), CURLINFO_RESPONSE_CODE, &status);
   if (!request.refusal.empty()) return {refused, request.refusal};
-  if (transfer.was_too_slow()) return {failed, "it is too slow"};
+  if (transfer.cancellation()) return *transfer.cancellation();
   if (outcome == CURLE_OK && status == 200) return {received};
   if (outcome != CURLE_OK && outcome != CURLE_HTTP_RETURNED_ERROR) return {failed, kCurl.describe(outcome)};
   if (status == 404) return {not_found};
   // Object stores say 403 of what they lack.
-  return {status == 403 || status == 410 ? refused : failed,
+  return {status == 403 || status == 410 ? denied : failed,
           fmt::format("it answered with status {}", status)};
 }
 

@@ -8,7 +8,7 @@ void Transfer::start(std::chrono::seconds patience) {
   patience_ = patience;
   started_ = last_news_ = std::chrono::steady_clock::now();
   received_ = 0;
-  too_slow_ = false;
+  cancellation_.reset();
   fraction_ = 0;
 }
 
@@ -17,9 +17,13 @@ bool Transfer::keeps_pace(uint64_t received, uint64_t total) {
   const auto now = std::chrono::steady_clock::now();
   if (std::exchange(received_, received) != received) last_news_ = now;
   if (total != 0) fraction_ = static_cast<double>(received) / static_cast<double>(total);
-  too_slow_ = now - last_news_ > patience_ ||
-              now - started_ > (2 * patience_) + std::chrono::seconds(received / kSlowestBytesPerSecond);
-  return !too_slow_;
+  if (now - last_news_ > patience_ ||
+      now - started_ > (2 * patience_) + std::chrono::seconds(received / kSlowestBytesPerSecond))
+    cancellation_ = {Reply::Status::failed, "it is too slow"};
+  if (total >= kDownloadLimit)
+    cancellation_ = {Reply::Status::refused, "it is too large: a download must be under " +
+                                                 std::to_string(kDownloadLimit >> 30) + " GiB"};
+  return !cancellation_;
 }
 
 }  // namespace symres::net

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/base/file.hpp"
 #include "core/base/text.hpp"
 
 namespace symres::net {
@@ -24,6 +25,28 @@ std::string url_under(std::string_view server, std::string_view path) {
     }
   }
   return url.append(server.substr(query));
+}
+
+std::vector<std::string_view> split_outside_credentials(std::string_view list, char separator) {
+  std::vector<std::string_view> pieces;
+  while (!list.empty()) {
+    size_t end = std::min(list.find(separator), list.size());
+    const size_t scheme = list.substr(0, end).find("://");
+    if (scheme != std::string_view::npos) {
+      // The credentials end at the last @ before the next URL, unless the separator follows a whole host.
+      const size_t sign = list.substr(0, list.find("://", scheme + 3)).rfind('@');
+      const std::string_view start = list.substr(scheme + 3, end - scheme - 3);
+      const bool has_whole_host = start.find('/') < start.find(':') ||
+                                  contains(start.substr(std::min(start.find('@'), start.size())), "/");
+      const size_t last = list.rfind(separator, sign) + 1;
+      if (sign != std::string_view::npos && sign > end && !has_whole_host &&
+          !path_exists(std::string(list.substr(last, list.find(separator, sign) - last))))
+        end = std::min(list.find(separator, sign), list.size());
+    }
+    if (end != 0) pieces.push_back(list.substr(0, end));
+    list.remove_prefix(std::min(end + 1, list.size()));
+  }
+  return pieces;
 }
 
 std::string without_credentials(std::string_view text) {

@@ -29,6 +29,14 @@ std::optional<uint64_t> start_ticks_of(uint64_t pid) {
   return fields.size() > kFieldAfterName ? parse_decimal(fields[kFieldAfterName]) : std::nullopt;
 }
 
+// The result may be off by a second or two.
+std::optional<std::time_t> start_time_of(uint64_t pid) {
+  timespec since_boot = {};
+  const auto ticks = start_ticks_of(pid);
+  if (!ticks || ::clock_gettime(CLOCK_BOOTTIME, &since_boot) != 0) return std::nullopt;
+  return std::time(nullptr) - since_boot.tv_sec + (static_cast<int64_t>(*ticks) / ::sysconf(_SC_CLK_TCK));
+}
+
 // A signal handler may run on a stack of its own. The kernel's record of the interrupted registers shows
 // by its segment selectors; a false find only makes us copy more.
 std::vector<RuntimeAddress> interrupted_stack_pointers(Bytes stack) {
@@ -160,13 +168,10 @@ bool LiveProcess::is_running() const {
 bool LiveProcess::is_younger_than(const std::string& path) const {
   constexpr int64_t kLeeway = 3;  // Seconds, for rounding
   struct stat file = {};
-  timespec since_boot = {};
-  const auto ticks = start_ticks_of(pid_);
-  if (!ticks || ::stat(path.c_str(), &file) != 0 || ::clock_gettime(CLOCK_BOOTTIME, &since_boot) != 0)
-    return false;
-  const int64_t age = since_boot.tv_sec - (static_cast<int64_t>(*ticks) / ::sysconf(_SC_CLK_TCK));
-  return file.st_mtime + kLeeway < std::time(nullptr) - age;
+  return ::stat(path.c_str(), &file) == 0 && file.st_mtime + kLeeway < start_time_of(pid_);
 }
+
+std::optional<std::time_t> LiveProcess::start_time() { return start_time_of(pid_); }
 
 // Anyone can put a file there, and an earlier process may have left one.
 std::string LiveProcess::perf_map() {

@@ -43,6 +43,7 @@ class LiveProcess final : public Process {
   [[nodiscard]] bool is_running() const;
   // Whether the file was last written before the process started.
   [[nodiscard]] bool is_younger_than(const std::string& path) const;
+  std::optional<std::time_t> start_time() override;
 
   [[nodiscard]] std::chrono::microseconds time_stopped() const { return time_stopped_; }
 

@@ -1,6 +1,7 @@
 #include "core/resolve/debug_sources.hpp"
 
 #include "core/base/parallel.hpp"
+#include "core/cache/cache.hpp"
 #include "core/dwarf/dwarf_info.hpp"
 #include "core/locate/open_image.hpp"
 
@@ -39,10 +40,12 @@ DebugSources::DebugSources(DebugFile image, const std::string& name, const std::
 }
 
 Warn DebugSources::faults_of(const std::string& path) {
-  return [this, warn = warn_about(path, warn_)](const std::string& fault) {
+  return [this, path, warn = warn_about(path, warn_)](const std::string& fault) {
     const auto lock = lock_surroundings();
     had_faults_ = true;
     if (!notice_changes()) warn(fault);
+    // A download is made again the next time that it is needed.
+    cache::discard(path);
   };
 }
 
@@ -153,11 +156,8 @@ std::string DebugSources::describe_missing() const {
   });
   const DebugLinks& links = image_.image->debug_links();
   if (!debug_file_.empty()) return "no symbol covers this address";
-  if (const auto skipped = std::ranges::find(steps, SearchStep::Outcome::skipped, &SearchStep::outcome);
-      skipped != steps.end())
-    return fmt::format("its debug file is not here, and no server was asked: {}", skipped->why);
-  if (refused != steps.end() && contains(refused->path, "://"))
-    return "a server's answer was of no use: " + refused->why;
+  if (const std::string servers = describe_servers(steps); !servers.empty())
+    return "its debug file is not here, and " + servers;
   if (refused != steps.end()) return fmt::format("{} was refused", base_name(refused->path));
   if (!links.pdb_path.empty()) return fmt::format("{} was not found", base_name(links.pdb_path));
   if (links.debuglink && image_.image->identity().build_id.empty())

@@ -136,8 +136,12 @@ bool names_same_function(const FunctionName& function, const RawSymbol& claim) {
   const RawName name = without_clone_suffix(claim.name);
   const std::string_view plain = undecorated(name);
   if (plain == function.linkage || name.text == function.linkage || plain == function.qualified) return true;
-  return is_mangled(name) && !is_mangled({function.linkage}) &&
-         comparable_outline(without_signature(name)) == comparable_outline(function.qualified);
+  if (!is_mangled(name) || is_mangled({function.linkage})) return false;
+  const std::string outline = comparable_outline(without_signature(name));
+  // The debug information may not say which type a conversion operator converts to.
+  return function.qualified.ends_with("::operator")
+             ? outline.starts_with(comparable_outline(function.qualified))
+             : outline == comparable_outline(function.qualified);
 }
 
 void name_symbol(const FunctionName* function, std::span<const RawSymbol> claims, NameStyle style,

@@ -24,10 +24,13 @@ SymbolList::SymbolList(Blob text, std::vector<ListedSymbol> symbols, Source sour
       match_(match),
       symbol_at_(ranges_of(symbols_, source == Source::kallsyms), std::greater<>()) {}
 
-std::shared_ptr<SymbolList> SymbolList::from_perf_map(const std::string& path, bool is_live) {
+std::shared_ptr<SymbolList> SymbolList::from_perf_map(const std::string& path, bool is_live,
+                                                      const Warn& warn) {
   // A copy, since its process may write to it at any time. The name follows the entries.
   const std::string name(base_name(path));
-  const Blob text(read_file(path).value_or("") + '\0' + name);
+  auto contents = read_file(path);
+  if (!contents && path_exists(path)) warn(fmt::format("{}: {}", path, contents.error().message));
+  const Blob text(std::move(contents).value_or("") + '\0' + name);
   const std::string_view all = text.bytes().text();
   std::vector<ListedSymbol> entries = perf_map::parse(all.substr(0, all.size() - name.size()));
   for (ListedSymbol& entry : entries) entry.module = all.substr(all.size() - name.size());

@@ -17,7 +17,7 @@ class SymbolList {
 
   // A process's perf map. If the process is gone, it is not known which of two overlapping entries an address
   // was in.
-  static std::shared_ptr<SymbolList> from_perf_map(const std::string& path, bool is_live);
+  static std::shared_ptr<SymbolList> from_perf_map(const std::string& path, bool is_live, const Warn& warn);
 
   // False, and `location` stays as it is, if nothing is listed there.
   bool locate(FrameAddress address, NameStyle style, Location& location);

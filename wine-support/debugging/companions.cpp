@@ -12,7 +12,7 @@ namespace {
 // The version changes with anything that a companion holds. The debugger shows the file's name as the
 // module's.
 std::string entry_name(std::string_view key, std::string_view module) {
-  return fmt::format("companions/1-{}/{}", key, cache::safe_name(module));
+  return fmt::format("companions/2-{}/{}", key, cache::safe_name(module));
 }
 
 Result<std::string> find_or_store(const std::string& name, const std::function<std::string()>& write) {

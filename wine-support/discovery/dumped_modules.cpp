@@ -62,9 +62,9 @@ class DumpedModuleOpener {
   std::optional<OpenModule> find_by(const std::optional<Wanted>& wanted, const std::string& name,
                                     Miss& miss) const {
     const Found found = wanted ? find_by_id(*wanted, cache_->search_path()) : Found();
-    if (!found.steps.empty() && found.steps.back().outcome == SearchStep::Outcome::skipped &&
-        miss.reason == Reason::file_not_found)
-      miss.detail = "the file is not here, and no server was asked: " + found.steps.back().why;
+    if (const std::string servers = describe_servers(found.steps);
+        !servers.empty() && miss.reason == Reason::file_not_found)
+      miss.detail = "the file is not here, and " + servers;
     const auto module = found.path.empty() ? fail("") : cache_->open(found.path, {name, found.path});
     return module && is_same_build(*module_, (*module)->image()) ? std::optional(OpenModule{*module})
                                                                  : std::nullopt;

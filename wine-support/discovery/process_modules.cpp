@@ -4,6 +4,7 @@
 #include "core/locate/open_image.hpp"
 #include "core/pe/headers.hpp"
 #include "core/resolve/symbol_list.hpp"
+#include "wine-support/discovery/loaded_image.hpp"
 #include "wine-support/profiles/perf_map_file.hpp"
 
 namespace symres::wine {
@@ -51,13 +52,11 @@ class ImageOpener {
     const size_t surely_mapped = image_.file.is_file() ? process_->paths_to(image_.file).size() : 0;
     const std::vector<std::string> paths = paths_to_mapped_file(*process_, image_.file, search.sysroot());
     for (size_t i = 0; i < paths.size(); ++i) {
-      if (auto opened = try_file(paths[i], image_.file.path, i < surely_mapped, miss)) return *opened;
+      const auto opened = try_file(paths[i], image_.file.path, i < surely_mapped, miss);
+      if (opened) return was_overwritten(paths[i], *opened->module) ? from_copy_of_old_build() : *opened;
     }
     if (!image_.identity.code_id.empty()) {
-      std::vector<std::string> copies = search.files_named(name_);
-      std::ranges::copy_if(search.files(), std::back_inserter(copies), [&](const std::string& file) {
-        return equal_ignoring_case(base_name(file), name_);
-      });
+      std::vector<std::string> copies = users_copies();
       // The path may be one of a container or a chroot, such as /run/host/usr/...
       const std::string& mapped = image_.file.path;
       for (size_t at = mapped.find('/', 1); at != std::string::npos; at = mapped.find('/', at + 1))
@@ -74,6 +73,38 @@ class ImageOpener {
   }
 
  private:
+  [[nodiscard]] std::vector<std::string> users_copies() const {
+    const SearchPath& search = cache_->search_path();
+    std::vector<std::string> copies = search.files_named(name_);
+    std::ranges::copy_if(search.files(), std::back_inserter(copies), [&](const std::string& file) {
+      return equal_ignoring_case(base_name(file), name_);
+    });
+    return copies;
+  }
+
+  // A file that is older than the process is not compared, since a packed program differs from its file
+  // anyway.
+  [[nodiscard]] bool was_overwritten(const std::string& path, const Module& module) const {
+    constexpr std::time_t kLeeway = 2;
+    const auto started = process_->start_time();
+    return image_.format == Format::pe && (!started || has_changed_since(path, *started - kLeeway)) &&
+           differs_from_memory(module.image(), *process_, image_.range.begin);
+  }
+
+  // The header in memory is the new file's, so neither its id nor the image in memory is of any use.
+  [[nodiscard]] PlacedModule::Opening from_copy_of_old_build() const {
+    for (const std::string& path : users_copies()) {
+      const auto module = cache_->open(path, {name_, path});
+      if (module && (*module)->image().format() == Format::pe &&
+          !differs_from_memory((*module)->image(), *process_, image_.range.begin))
+        return OpenModule{*module, Match::evidence};
+    }
+    const Miss miss{Reason::wrong_file,
+                    "the file was overwritten after it was loaded; name a copy of the loaded build with -s"};
+    cache_->warn()(fmt::format("{}: {}", image_.file.path, miss.detail));
+    return tl::unexpected(miss);
+  }
+
   std::optional<OpenModule> try_file(const std::string& path, const std::string& shown, bool is_mapped,
                                      Miss& miss) const {
     if (!path_exists(path)) return std::nullopt;
@@ -127,9 +158,9 @@ AddressSpace place_images(const std::vector<MappedImage>& images, Process& proce
                 image.vacant_start, fmt::format("{} {}", image.file.inode, image.identity.code_id)},
                ImageOpener(image, name, process, cache)});
   }
-  space.add_fallback([&process, jit = std::shared_ptr<SymbolList>()](FrameAddress address, NameStyle style,
-                                                                     Location& location) mutable {
-    if (!jit) jit = SymbolList::from_perf_map(process.perf_map(), true);
+  space.add_fallback([&process, &cache, jit = std::shared_ptr<SymbolList>()](
+                         FrameAddress address, NameStyle style, Location& location) mutable {
+    if (!jit) jit = SymbolList::from_perf_map(process.perf_map(), true, cache.warn());
     if (!jit->locate(address, style, location)) return false;
     // What `symres perf-map` wrote there is of a module that is gone.
     if (!is_module_entry(location.symbol->linkage_name)) return true;

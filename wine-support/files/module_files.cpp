@@ -1,7 +1,5 @@
 #include "wine-support/files/module_files.hpp"
 
-#include <sys/stat.h>
-
 #include "core/pdb/pdb_image.hpp"
 #include "wine-support/files/installation.hpp"
 #include "wine-support/files/module_names.hpp"
@@ -10,15 +8,6 @@
 namespace symres::wine {
 
 using Origin = CandidateFile::Origin;
-
-namespace {
-
-bool has_changed_since(const std::string& path, std::time_t time) {
-  struct stat status = {};
-  return ::stat(path.c_str(), &status) != 0 || status.st_ctim.tv_sec > time;
-}
-
-}  // namespace
 
 class ModuleFiles::Search {
  public:

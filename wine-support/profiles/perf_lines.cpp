@@ -138,7 +138,12 @@ Line parse_line(std::string_view line) {
     return frame ? Line(*frame) : Line();
   }
   std::string_view rest = line.substr(colon + 1);
-  return take(rest, "PERF_RECORD_") ? parse_record(rest) : parse_sample(line.substr(0, colon), rest);
+  std::string_view head = line.substr(0, colon);
+  Line parsed = take(rest, "PERF_RECORD_") ? parse_record(rest) : parse_sample(head, rest);
+  const uint64_t time = parse_decimal(without_ending(take_last_word(head))).value_or(0);
+  if (auto* mapped = std::get_if<Mapped>(&parsed)) mapped->time = time;
+  if (auto* sample = std::get_if<Sample>(&parsed)) sample->time = time;
+  return parsed;
 }
 
 }  // namespace symres::wine::perf

@@ -16,6 +16,7 @@ struct Mapped {
   uint64_t inode = 0;  // These three are zero or empty if not recorded
   uint64_t generation = 0;
   std::string_view build_id;
+  uint64_t time = 0;  // In seconds since the boot; zero if not recorded
 };
 
 // A thread starts, or a process runs another program.
@@ -42,6 +43,7 @@ struct Sample {
   uint64_t period = 1;
   std::string_view event;
   std::optional<Frame> frame;  // If a chain follows, this is at most the data that the sample touched
+  uint64_t time = 0;           // In seconds since the boot
 };
 
 // A Frame is one of a chain. Nothing stands for any other line.

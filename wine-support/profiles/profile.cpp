@@ -39,6 +39,7 @@ std::shared_ptr<const Answer> Profile::read(const perf::Line& line) {
   const auto* sample = std::get_if<perf::Sample>(&line);
   if (sample == nullptr) return nullptr;
   has_samples_ = true;
+  clock_.since_boot = sample->time;
   const auto known = process_of_thread_.find(sample->thread);
   pid_ = sample->pid.value_or(known == process_of_thread_.end() ? sample->thread : known->second);
   previous_.reset();
@@ -47,7 +48,7 @@ std::shared_ptr<const Answer> Profile::read(const perf::Line& line) {
 
 RecordedFile& Profile::file_for(const perf::Mapped& mapped) {
   const std::string key = fmt::format("{} {} {}", mapped.inode, mapped.build_id, mapped.path);
-  RecordedFile& file = files_.try_emplace(key, mapped, modules_).first->second;
+  RecordedFile& file = files_.try_emplace(key, mapped, clock_, modules_).first->second;
   latest_files_[file.path()] = &file;
   return file;
 }
@@ -174,7 +175,8 @@ Profile::AnswerPointer Profile::in_anonymous_memory(const perf::Frame& frame, Fr
   Answer answer{known_.locate(address, style_), true};
   if (!known_is_process_ && answer.location.match) answer.location.match = Match::unverified;
   if (!process.jit)
-    process.jit = SymbolList::from_perf_map(modules_.search_path().under_sysroot(frame.module), false);
+    process.jit =
+        SymbolList::from_perf_map(modules_.search_path().under_sysroot(frame.module), false, modules_.warn());
   if (!answer.location.module.empty() || process.jit->locate(address, style_, answer.location)) {
     // `symres perf-map` may have run when another module was there.
     const Symbol* symbol = answer.location.symbol;

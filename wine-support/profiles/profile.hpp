@@ -21,6 +21,8 @@ class Profile {
   // To be given every line in order. For one with a frame it returns the answer, which may say why there is
   // no name; or null, if there is nothing to say.
   std::shared_ptr<const Answer> read(const perf::Line& line);
+  // Says when the text of the recording was written, if that is known.
+  void set_written(std::optional<std::time_t> time) { clock_.written = time; }
   [[nodiscard]] bool has_samples() const { return has_samples_; }
   // Whether the kernel's files that the user named could not be used.
   [[nodiscard]] bool has_failed() const { return has_failed_; }
@@ -66,6 +68,7 @@ class Profile {
   std::optional<AddressSpace> kernel_;
   std::unordered_map<uint64_t, AnswerPointer> kernel_answers_;
   AnswerPointer unplaced_;
+  RecordingClock clock_;
   bool has_samples_ = false;
   bool has_failed_ = false;
   bool chains_have_addresses_ = false;

@@ -18,6 +18,27 @@ Agreement is_recorded_inode(const std::string& path, uint64_t inode, uint64_t ge
   return status.st_ino == inode && !is_reused ? Agreement::match : Agreement::mismatch;
 }
 
+// A file that is overwritten in place keeps its inode and its time of birth, so only its time of change can
+// tell. perf counts from the boot, and does not say which boot that was.
+bool was_overwritten_since(const std::string& path, uint64_t since_boot, std::optional<std::time_t> written) {
+  constexpr std::time_t kLeeway = 1;
+  constexpr std::time_t kLongestFirstWrite = 600;
+  struct statx status = {};
+  timespec uptime = {};
+  if (::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME | STATX_MTIME | STATX_CTIME, &status) != 0 ||
+      ::clock_gettime(CLOCK_MONOTONIC, &uptime) != 0)
+    return false;
+  const std::time_t changed = status.stx_ctime.tv_sec;
+  if (written && status.stx_mtime.tv_sec > *written) return true;
+  if ((status.stx_mask & STATX_BTIME) == 0 || since_boot == 0) return false;
+  const std::time_t born = status.stx_btime.tv_sec;
+  // In an earlier boot, the recording may have come before any later write.
+  if (std::cmp_greater(since_boot, uptime.tv_sec + kLeeway))
+    return status.stx_mtime.tv_sec > born + kLongestFirstWrite;
+  const std::time_t recorded = std::time(nullptr) - uptime.tv_sec + static_cast<std::time_t>(since_boot);
+  return born <= recorded + kLeeway && changed > recorded + kLeeway;
+}
+
 }  // namespace
 
 PlacedModule::Opening RecordedFile::try_file(const std::string& path, bool is_users) const {
@@ -33,6 +54,11 @@ PlacedModule::Opening RecordedFile::try_file(const std::string& path, bool is_us
     return tl::unexpected(Miss{
         Reason::wrong_file, path + " is not the file that was recorded; name that one, or a copy, with -s"});
   }
+  if (was_overwritten_since(path, mapped_at_ != 0 ? mapped_at_ : clock_.since_boot, clock_.written) &&
+      (!is_users || inodes == Agreement::match))
+    return tl::unexpected(
+        Miss{Reason::wrong_file,
+             path + " was overwritten after it was recorded; name a copy of the recorded build with -s"});
   return OpenModule{*module, inodes == Agreement::match ? Match::evidence : Match::unverified};
 }
 

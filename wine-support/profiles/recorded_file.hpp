@@ -7,14 +7,22 @@
 
 namespace symres::wine {
 
+// What is known of when a sample was recorded.
+struct RecordingClock {
+  uint64_t since_boot = 0;             // In seconds, for the current sample
+  std::optional<std::time_t> written;  // When the recording's text was written
+};
+
 // A file that a recorded process had mapped. It is sought when a sample first needs it.
 class RecordedFile {
  public:
-  RecordedFile(const perf::Mapped& mapped, ModuleCache& modules)
+  RecordedFile(const perf::Mapped& mapped, const RecordingClock& clock, ModuleCache& modules)
       : path_(mapped.path),
         build_id_(mapped.build_id),
         inode_(mapped.inode),
         generation_(mapped.generation),
+        mapped_at_(mapped.time),
+        clock_(clock),
         modules_(modules) {}
 
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -34,6 +42,8 @@ class RecordedFile {
   std::string build_id_;
   uint64_t inode_;
   uint64_t generation_;
+  uint64_t mapped_at_;
+  const RecordingClock& clock_;
   ModuleCache& modules_;
   std::optional<PlacedModule::Opening> opened_;
   std::shared_ptr<const Answer> miss_;
