@@ -86,8 +86,13 @@ void claim_coff_symbols(const Headers& headers, const Layout& layout, SymbolClai
     const ModuleOffset start = section.range.begin + raw->Value;
     if (!claims.wants(start) || !section.range.contains(start) || is_debug_section_name(section.name))
       continue;
-    const auto symbol = coff_symbol_at(headers, next);
-    const auto binding = binding_of(symbol->storage_class);
+    auto symbol = coff_symbol_at(headers, next);
+    auto binding = binding_of(symbol->storage_class);
+    // A weak definition is called .weak.NAME.OTHER, where OTHER only makes the symbol unique.
+    if (constexpr std::string_view kWeak = ".weak."; symbol->name.starts_with(kWeak)) {
+      symbol->name = symbol->name.substr(kWeak.size(), symbol->name.find('.', kWeak.size()) - kWeak.size());
+      binding = Binding::weak;
+    }
 
     // The type decides first: GCC gives some static functions the auxiliary record that otherwise
     // marks a section symbol. A function whose name was cut off still ends the one before it.

@@ -58,16 +58,25 @@ bool SymbolList::locate(FrameAddress address, NameStyle style, Location& locatio
       made.aliases.push_back(spell({symbols_[i].name}, style));
     symbol = &spellings_->symbols.emplace_back(std::move(made));
   }
-  const auto* first = first_symbol_at_.find(address.instruction());
-  location = {
-      .address = address.given(),
-      .return_address = address.is_return_address(),
-      .module = std::string(listed.module),
-      .offset = ModuleOffset{address.given() - listed.module_base},
-      .match = first != nullptr && symbols_[first->value].name != listed.name ? Match::unverified : match_,
-      .symbol = symbol,
-      .frames = {{symbol->name}},
-      .spellings = spellings_};
+  // A recording does not say which of two entries was in force at a sample.
+  if (const auto* first = first_symbol_at_.find(address.instruction());
+      first != nullptr && symbols_[first->value].name != listed.name) {
+    location = {.address = address.given(),
+                .return_address = address.is_return_address(),
+                .module = std::string(listed.module),
+                .offset = ModuleOffset{address.given() - listed.module_base},
+                .miss = Miss{Reason::no_symbol, fmt::format("the map has had both {} and {} here",
+                                                            symbols_[first->value].name, listed.name)}};
+    return true;
+  }
+  location = {.address = address.given(),
+              .return_address = address.is_return_address(),
+              .module = std::string(listed.module),
+              .offset = ModuleOffset{address.given() - listed.module_base},
+              .match = match_,
+              .symbol = symbol,
+              .frames = {{symbol->name}},
+              .spellings = spellings_};
   return true;
 }
 

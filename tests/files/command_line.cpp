@@ -87,5 +87,29 @@ BOOST_AUTO_TEST_CASE(truncation_is_never_silent) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(no_address_is_cut_short_or_wraps_round) {
+  const std::string addr = "symres addr --json -e " + game_file("x86_64", "game.exe");
+  std::string line;
+  for (int count = 0; count < 120000; ++count) line += "0x00401234 ";
+  BOOST_TEST(trim(must(addr + " | cut -d, -f1 | uniq -c", line)) == R"(120000 {"address":"0x401234")");
+  const Outcome endless = run("head -c 70M /dev/zero | tr '\\0' 1 | " + addr);
+  BOOST_TEST((endless.status == 1 && endless.out.empty() && contains(endless.err, "64 MiB")));
+  BOOST_TEST(objects_in(run(addr + " 'game!main+ffffffffffffffff'").out).at(0)["reason"] == "no-module");
+}
+
+BOOST_AUTO_TEST_CASE(json_escapes_what_could_act_on_a_terminal) {
+  const std::string name = "a\xc2\x9b\x7f\xe2\x80\xae\xc3\xa9.exe";
+  must(fmt::format("cp {} {}", game_file("x86_64", "game.exe"), quote(name)));
+  const std::string line = must("symres addr --json 401000 -e " + quote(name));
+  BOOST_TEST(contains(line, "a\\u009b\\u007f\\u202e\xc3\xa9.exe"));
+  BOOST_TEST(objects_in(line).at(0)["module"] == name);
+}
+
+BOOST_AUTO_TEST_CASE(a_file_past_its_limit_is_refused_unread) {
+  must("truncate -s 257M kallsyms");
+  const Outcome outcome = run("ulimit -v 250000; symres addr --kallsyms kallsyms ffffffff81000000");
+  BOOST_TEST((outcome.status == 1 && contains(outcome.err, "larger than 256 MiB")), outcome.err);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace symres::test

@@ -62,5 +62,18 @@ BOOST_AUTO_TEST_CASE(a_job_that_crashes_ends_alone) {
       (!results[0] && results[1] && results[2].error().message == "no" && warnings == Strings{"about to"}));
 }
 
+BOOST_AUTO_TEST_CASE(no_control_character_reaches_the_debugger) {
+  for (const char* dll : {"eng.dll", "engpdb.dll"}) BOOST_TEST_CONTEXT(dll) {
+      for (const char* name : {dll, "engpdb.pdb"})
+        write_file(name, replaced(replaced(contents_of(game_file("x86_64", name)), "eng_draw", "eng\x1b[2Jw"),
+                                  "mesh.hpp", "m\xc2\x9b\x07.hpp"));
+      write_companion(dll, "companion", false);
+      const std::string shown =
+          must("gdb -nx -batch companion -ex 'info functions eng' -ex 'info sources'; nm companion");
+      BOOST_TEST((contains(shown, "eng?[2Jw") && contains(shown, "m???.hpp")), shown);
+      BOOST_TEST((!contains(shown, "\x1b") && !contains(shown, "\xc2\x9b") && !contains(shown, "\x07")));
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace symres::test

@@ -82,6 +82,7 @@ BOOST_AUTO_TEST_CASE(doctor_finds_what_is_wrong_and_says_how_to_mend_it) {
                      "--wine /none -s /none");
   for (const char* name : {"wine", "gdb", "lldb", "symbols", "cache"})
     BOOST_TEST((checks.at(name)["status"] == "problem" && checks[name]["advice"].is_string()), checks[name]);
+  BOOST_TEST(checks_of("", "--wine /bin/true").at("wine")["status"] == "problem");
   const Outcome secret = run("symres doctor -s /none -s 'srv*https://me:secret@127.0.0.1:1/symbols'");
   BOOST_TEST((secret.status == 1 && contains(secret.out, "127.0.0.1") && !contains(secret.out, "secret")));
 }

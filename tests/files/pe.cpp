@@ -257,5 +257,35 @@ BOOST_AUTO_TEST_CASE(discarded_functions_and_hot_patch_prologues_do_not_mislead)
   BOOST_TEST(look_up("--rva -e eng.dll", 4)["frames"].empty());
 }
 
+BOOST_AUTO_TEST_CASE(compressed_debug_sections_are_read_or_reported) {
+  const std::string plain = game_file("x86_64", "eng.dll");
+  must("x86_64-w64-mingw32-objcopy --compress-debug-sections " + plain + " eng.dll");
+  const uint64_t call = first_call_in(disassemble("x86_64-w64-mingw32-objdump", plain), "eng_draw").address;
+  BOOST_TEST(chain_of(look_up("-e eng.dll", call)) == marked("eng_draw", "game/eng.cpp"));
+  const std::string start =
+      must("x86_64-w64-mingw32-objdump -h eng.dll | awk '$2 == \".zdebug_info\" {print $6}'");
+  patch_file("eng.dll", std::stoull(start, nullptr, 16) + 12, 0, 8);
+  BOOST_TEST(contains(run(fmt::format("symres addr -e eng.dll {:x}", call)).err, "debug_info"));
+}
+
+BOOST_AUTO_TEST_CASE(names_that_the_compiler_or_the_linker_invents_never_win) {
+  write_file(
+      "shapes.cpp",
+      "volatile int seen;\nstruct Shape { virtual ~Shape(); };\nShape::~Shape() { seen = 1; }\n"
+      "namespace n { template <class T> struct Disc : Shape { virtual void roll() { seen = 2; } }; }\n"
+      "__attribute__((weak, noinline)) int spare() { return seen + 3; }\n"
+      "Shape* volatile held;\nint main() { held = new n::Disc<Shape>; delete held; return spare(); }\n");
+  for (const char* options : {"-g -flto", "-g", ""}) BOOST_TEST_CONTEXT(options) {
+      must(fmt::format("x86_64-w64-mingw32-g++ -O2 {} shapes.cpp -o shapes.exe", options));
+      std::set<std::string> names;
+      for (const Json& symbol : objects_in(must("symres sym --json -e shapes.exe '*Disc*' '*spare*'")))
+        names.insert(symbol["symbol"].get<std::string>());
+      const std::set<std::string> expected = {
+          "n::Disc<Shape>::roll()",      "n::Disc<Shape>::~Disc()",          "spare()",
+          "typeinfo for n::Disc<Shape>", "typeinfo name for n::Disc<Shape>", "vtable for n::Disc<Shape>"};
+      BOOST_TEST(names == expected, join({names.begin(), names.end()}, "\n"));
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace symres::test

@@ -292,6 +292,14 @@ BOOST_AUTO_TEST_CASE(a_breakpad_file_serves_beside_the_image_from_a_server_and_a
   BOOST_TEST(chain_of(look_up("-e eng.sym", offset)) == chain);
   BOOST_TEST(look_up("-e eng.sym", 0x1010)["symbol"].is_null());
   BOOST_TEST(objects_in(must("symres sym --json -e eng.dll eng::draw")).size() == 1);
+  // In the older form an origin has a file, and a call has none.
+  write_file(
+      "old.sym",
+      fmt::format("MODULE windows x86_64 {} eng.pdb\nFILE 0 a.cpp\nFILE 1 b.hpp\nFILE 2 c.hpp\nINLINE_ORIGIN "
+                  "3 1 middle()\nINLINE_ORIGIN 4 2 inner()\nFUNC 1000 10 0 outer()\nINLINE 0 35 3 1004 "
+                  "8\nINLINE 1 19 4 1004 2 1008 2\n1000 4 34 0\n1004 8 12 2\n",
+                  pdb_key(pdb)));
+  BOOST_TEST(chain_of(look_up("-e old.sym", 0x1008)) == "inner c.hpp:12 < middle b.hpp:19 < outer a.cpp:35");
   write_file("eng.sym", replaced(text, pdb_key(pdb), std::string(33, '1')));
   BOOST_TEST(contains(ask("").err, "eng.sym: not used for eng.dll: it is for another build"));
 

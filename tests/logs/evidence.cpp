@@ -27,7 +27,6 @@ BOOST_AUTO_TEST_CASE(each_kind_of_evidence_refuses_a_rebuilt_dll_and_chooses_the
               "\n",
               kDll + 0x1000, text_section_of("build/eng.dll").size) +
           fault_line,
-      load + fault_line + fill("0024:Call KERNEL32.Sleep(0) ret={ret1:x}\n"),
       fill("=>0 {pc:#016x} sum+0x18() [Z:\\eng.cpp:26] in eng (0000000000000000)\nPE {dll:x}-{dll_end:x} "
            "Deferred eng\n"),
   };
@@ -39,9 +38,15 @@ BOOST_AUTO_TEST_CASE(each_kind_of_evidence_refuses_a_rebuilt_dll_and_chooses_the
       BOOST_TEST((chain_of(chosen) == crash_chain() && chosen["match"] == "evidence"), chosen);
     }
   }
+  // One return address can refuse a file, but too many builds have a call there for it to confirm one.
+  const std::string call = load + fault_line + fill("0024:Call KERNEL32.Sleep(0) ret={ret1:x}\n");
+  BOOST_TEST(answers(call, "-s other").at(0)["reason"] == "wrong-file");
+  const Json chosen = answers(call, "-s other -s build").at(0);
+  BOOST_TEST((chain_of(chosen) == crash_chain() && chosen["match"] == "unverified"), chosen);
   // Without evidence one file is a guess, and of two neither is.
-  BOOST_TEST(answers(load + fault_line).at(0)["match"] == "unverified");
-  BOOST_TEST(answers(load + fault_line, "-s other -s build").at(0)["symbol"].is_null());
+  const std::string offset = fill("eng.dll+{fault:#x}\n");
+  BOOST_TEST(answers(offset).at(0)["match"] == "unverified");
+  BOOST_TEST(answers(offset, "-s other -s build").at(0)["symbol"].is_null());
 }
 
 BOOST_AUTO_TEST_CASE(stripping_changes_the_size_and_not_the_build) {

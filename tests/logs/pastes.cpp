@@ -40,6 +40,8 @@ BOOST_AUTO_TEST_CASE(a_damaged_paste_gives_the_same_answers) {
                            "sed 's/$/\\x00/'",
                            "sed 'a info:  caf\\xe9 DXVK: 0x10 presented'",
                            "sed G",
+                           "tr '\\n' ' '",
+                           "xargs -0 echo 'it says' | tr -s '\\n\\t' ' '",
                            "grep -v ':$'",
                            "iconv -t UTF-16",
                            "iconv -t UTF-16BE",
@@ -123,6 +125,26 @@ BOOST_AUTO_TEST_CASE(a_line_that_comes_in_slow_pieces_goes_out_as_it_comes) {
     annotator.say(piece);
     BOOST_TEST(annotator.take(piece.size()) == piece);
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_paste_may_start_inside_its_first_line) {
+  const auto first_chain = [&](const std::string& log, const std::string& options) {
+    return chain_of(
+        objects_in(must("symres annotate --summary --json " + options, log)).at(0)["stack"].at(0));
+  };
+  const std::string message = fill(
+      "wine: Unhandled page fault on read access to 0000000000000000 at address {pc:016X} (thread 0024), "
+      "starting debugger...\n");
+  for (const size_t lost : {3, 6, 12, 30}) {
+    BOOST_TEST(first_chain(message.substr(lost), fill("-e build/eng.dll@{dll:x}")) == crash_chain(), lost);
+    BOOST_TEST(first_chain(report().substr(lost), "-s build") == crash_chain(), lost);
+  }
+  BOOST_TEST(chains(report().substr(report().find("=>0") + 4)) == stack);
+}
+
+BOOST_AUTO_TEST_CASE(unreals_frames_may_share_a_line) {
+  BOOST_TEST(chains(fill("<PCallStack>eng {dll:#018x} + {fault:x} eng {dll:#018x} + {draw:x} game "
+                         "{exe:#018x} + {play:x}</PCallStack>\n")) == stack);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

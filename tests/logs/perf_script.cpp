@@ -64,6 +64,17 @@ BOOST_AUTO_TEST_CASE(a_line_that_only_looks_like_a_sample_is_left_to_the_other_f
       "~> eng.dll!eng_draw"));
 }
 
+BOOST_AUTO_TEST_CASE(of_two_jit_entries_for_one_address_neither_names_a_sample) {
+  must("mkdir tmp");
+  write_file("tmp/perf-7.map", "9000000 20 Old:Method\n9000000 10 New:Method\n");
+  const auto symbol_at = [](const char* address) {
+    return objects_in(must("symres annotate --json --sysroot .",
+                           fmt::format("a 7 1.000001: 1 cycles: {} [unknown] (/tmp/perf-7.map)\n", address)))
+        .at(0)["symbol"];
+  };
+  BOOST_TEST((symbol_at("9000004").is_null() && symbol_at("9000014") == "Old:Method"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace symres::test

@@ -49,6 +49,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.answer(200, gzip.compress(body), Content_Encoding="gzip")
         elif mode == "half":
             self.answer(200, body[:len(body) // 2], len(body))
+        elif mode == "huge":
+            self.answer(200, body, 16 << 30)
+            time.sleep(60)
         elif mode == "cut":
             self.answer(200, body[:len(body) // 2])
         elif mode == "drip":

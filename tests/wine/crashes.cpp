@@ -1,4 +1,4 @@
-#include "tests/support/support.hpp"
+#include "tests/logs/accessors.hpp"
 
 namespace symres::test {
 namespace {
@@ -102,6 +102,16 @@ BOOST_AUTO_TEST_CASE(a_trace_alone_tells_the_crash) {
                                           game_file("i686", "game.exe")))
                               .out;
   BOOST_TEST(chain_of(only_summary(log)["stack"].at(0)) == crash_chain());
+}
+
+BOOST_AUTO_TEST_CASE(a_trace_has_the_callers_of_a_function_without_unwind_data) {
+  write_file("host.c",
+             "#include <windows.h>\nint main(void) { return GetProcAddress(LoadLibraryA(\"box.dll\"), "
+             "\"area_of\")(0) + 1; }\n");
+  const Accessors build(".", "x86_64");
+  must("x86_64-w64-mingw32-gcc -w host.c -o host.exe");
+  const std::string log = run("WINEDEBUG=+seh,+unwind,+loaddll wine host.exe 2>&1 >/dev/null").out;
+  BOOST_TEST(first_chains(only_summary(log)["stack"], 2) == Accessors::stack());
 }
 
 BOOST_AUTO_TEST_CASE(relay_calls_name_their_callers) {

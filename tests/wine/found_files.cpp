@@ -129,5 +129,24 @@ BOOST_AUTO_TEST_CASE(a_debugger_downloads_on_request_and_can_be_interrupted) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_dll_that_is_overwritten_while_loaded_gives_no_names) {
+  for (const std::string machine : {"x86_64", "i686"}) BOOST_TEST_CONTEXT(machine) {
+      const std::string original = game_file(machine, "eng.dll");
+      must(fmt::format("mkdir -p kept; cp {0} kept; cp {0} {1} .", original, game_file(machine, "game.exe")));
+      Conversation game(loader_for(machine) + " game.exe eng.dll wait");
+      game.await("at ");
+      const uint64_t base = std::stoull(game.await("\n"), nullptr, 16);
+      const uint64_t draw =
+          base + symbols_by("x86_64-w64-mingw32-nm", original, machine == "i686").at("eng_draw") - 0x400000;
+      const std::string process = fmt::format("-p {}", game.pid());
+      BOOST_TEST(look_up(process, draw)["symbol"] == "eng_draw");
+      must("cp " + game_file(machine, "rebuilt/eng.dll") + " .");
+      const Json refused =
+          objects_in(run(fmt::format("symres addr --json {} {:x}", process, draw)).out).at(0);
+      BOOST_TEST((refused["symbol"].is_null() && refused["reason"] == "wrong-file"), refused);
+      BOOST_TEST(look_up(process + " -s kept", draw)["symbol"] == "eng_draw");
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace symres::test

@@ -374,5 +374,27 @@ BOOST_AUTO_TEST_CASE(lldb_dap_reports_frames_and_breakpoints) {
   request("disconnect", {{"terminateDebuggee", true}});
 }
 
+BOOST_AUTO_TEST_CASE(a_module_with_a_pdb_and_some_dwarf_keeps_both) {
+  write_file("other.c", "int from_dwarf(int value) {\n  return value + 1;\n}\n");
+  write_file("mixed.c", "int from_dwarf(int);\nint main(void) {\n  return from_dwarf(41) - 42;\n}\n");
+  const std::string machine = widths().front();
+  must(
+      fmt::format("{0}-w64-mingw32-gcc -g -c other.c && clang-19 --target={0}-w64-mingw32 -g -gcodeview "
+                  "-fuse-ld=lld -Wl,--pdb= "
+                  "-L$(dirname $({0}-w64-mingw32-gcc -print-libgcc-file-name)) mixed.c other.o -o mixed.exe",
+                  machine));
+  for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool)) {
+      Debugging session(
+          tool, fmt::format("{} {} mixed.exe", tool == Tool::gdb ? "--args" : "--", loader_for(machine)));
+      set_breakpoint(session, tool, "mixed.c:3");
+      set_breakpoint(session, tool, "other.c:2");
+      session.resume("run");
+      check_shows(session.ask("bt"), {"main mixed.c:3"});
+      session.resume("continue");
+      check_shows(session.ask("bt"), {"from_dwarf 41 other.c:2", "main mixed.c:3"});
+      session.ask("kill");
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace symres::test

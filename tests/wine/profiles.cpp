@@ -78,7 +78,14 @@ BOOST_AUTO_TEST_CASE(annotate_names_the_samples_of_a_process_that_has_gone) {
       }
   }
 
-  must("mkdir kept; cp pdb.* kept; mv pdb.dll old; cp dwarf.dll pdb.dll");
+  // Times of change are compared to the second.
+  must("mkdir kept; cp pdb.* kept; sleep 3; cp dwarf.dll pdb.dll");
+  for (const char* command : {"symres annotate script", "cat script | symres annotate"}) {
+    const std::string overwritten = must(std::string(command) + " | grep -a '~> .*pdb.dll'");
+    BOOST_TEST((contains(overwritten, "was overwritten") && split(overwritten, "\n").size() == 1),
+               overwritten);
+  }
+  must("mv pdb.dll old; cp dwarf.dll pdb.dll");
   const std::string rebuilt = must("symres annotate script | grep -a '~> .*pdb.dll'");
   BOOST_TEST((contains(rebuilt, "is not the file that was recorded") && split(rebuilt, "\n").size() == 1),
              rebuilt);

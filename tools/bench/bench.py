@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Dict, Iterator, List
 
 from addresses import bench_addresses
+from builds import bench_builds
 from large import bench_large
 from measure import HERE, ROUNDS, SYMRES, Job, compare, measure_once, output_of
 from profiles import bench_profiles, bench_stand_ins
@@ -139,6 +140,7 @@ BENCHES = {
     "profiles": bench_profiles,
     "large": bench_large,
     "logs": bench_logs,
+    "builds": bench_builds,
     "debuggers": bench_debuggers,
     "stacks": bench_stacks,
     "teaching": bench_teaching,

@@ -66,8 +66,9 @@ class ModuleFiles::Search {
     const bool of_wine =
         is_builtin(contents) || (contains(path, "/wine/") && (*module)->image().format() == Format::elf);
     const std::string build = of_wine ? files_.build_of_folder(std::string(folder_of(path))) : "";
-    const bool is_named =
-        origin == Origin::user || origin == Origin::debug_only || (!build.empty() && files_.user_named_wine_);
+    const bool is_named = origin == Origin::user || origin == Origin::debug_only ||
+                          (!build.empty() && files_.user_named_wine_) ||
+                          (origin == Origin::logged_path && !of_wine && files_.user_named_prefix_);
     const std::string installation =
         !build.empty() || !is_builtin(contents) ? build : std::string(folder_of(folder_of(path)));
     const CandidateFile file{*module,      origin,   build,
@@ -162,6 +163,8 @@ void ModuleFiles::begin_log(std::optional<std::time_t> written) {
   has_local_program_ = false;
 }
 
+void ModuleFiles::note_pause() { log_written_ = std::time(nullptr); }
+
 // Many machines have a program at the same place on drive C:, but hardly two have the same Unix path.
 void ModuleFiles::note_program(const std::string& path) {
   has_local_program_ |= equal_ignoring_case(path.substr(0, 2), "z:") && prefix_.find(path).has_value();
@@ -174,6 +177,12 @@ bool ModuleFiles::may_have_written_log(const CandidateFile& file) const {
     return Blob::map(join_path(folder, module.name())).value_or(Blob()).bytes().text() ==
            module.image().file().text();
   });
+}
+
+bool ModuleFiles::is_where_log_was_written(const CandidateFile& file) const {
+  const bool is_in_place = file.origin == Origin::logged_path || file.origin == Origin::program_folder;
+  return has_local_program_ && is_in_place &&
+         !(log_written_ && has_changed_since(file.module->path(), *log_written_));
 }
 
 // The stamp of a reproducible build is a hash, which hardly ever falls between the log's time and now.

@@ -24,7 +24,7 @@ struct CandidateFile {
   Origin origin = Origin::user;
   std::string wine_build;         // Of the Wine installation that it belongs to, if that is known
   std::string installation;       // The same for all files of one Wine; empty for any other file
-  bool is_named_by_user = false;  // With -e, -s or --wine
+  bool is_named_by_user = false;  // With -e, -s, --wine or --prefix
   bool is_named_alone = false;    // As a file, and not by its folder
   bool is_certain = false;        // It is at the logged path, in a log that is being written on this machine
 };
@@ -45,6 +45,10 @@ class ModuleFiles {
 
   // Starts on another log, which was last written at `written` if that is known.
   void begin_log(std::optional<std::time_t> written);
+  // Records that the log's writer has paused, which shows that the log is being written now.
+  void note_pause();
+  // Whether it is known when the log was written.
+  [[nodiscard]] bool knows_log_time() const { return log_written_.has_value(); }
   // Starts on the log of a program that we are about to run, with the Wine and the prefix that we were given.
   void begin_own_run() { run_started_ = std::time(nullptr); }
   // Whether that program would have loaded this very file, if it loaded any of that name from Wine or the
@@ -56,6 +60,9 @@ class ModuleFiles {
   // Whether the log is from a program on this machine, and the file is of the Wine that maintains our prefix
   // and has not been replaced since.
   [[nodiscard]] bool may_have_written_log(const CandidateFile& file) const;
+  // Whether the log is from a program on this machine that loaded the file from where it is, and the file is
+  // not known to have changed since.
+  [[nodiscard]] bool is_where_log_was_written(const CandidateFile& file) const;
   [[nodiscard]] bool was_linked_after_log(const Image& image) const;
   void note_program(const std::string& path);
 

@@ -224,6 +224,7 @@ void Annotator::release_through(uint64_t last_line) {
 }
 
 void Annotator::catch_up() {
+  log_.files().note_pause();
   release_through(log_.line());
   // A prompt has no line end. It can go out unless it may yet turn out to be an annotation.
   const std::string_view unfinished = std::string_view(held_).substr(line_start_ - held_start_);

@@ -6,7 +6,9 @@ namespace {
 
 // Old Wines name the nearest export at any distance, and all look up a return address as it stands.
 bool is_false_name(const std::string& claimed, const Location& location) {
-  if (claimed.empty() || !location.symbol || location.match == Match::unverified) return false;
+  // "EntryPoint" is the name that dbghelp makes up for a program's start.
+  if (claimed.empty() || !location.symbol || (location.match == Match::unverified && claimed != "EntryPoint"))
+    return false;
   // Without a name of our own, the log's may come from symbols that we lack.
   if (!location.has_name()) return location.near && location.near->symbol == claimed;
   return !may_be_called(location, claimed);

@@ -115,14 +115,14 @@ void LoggedModule::add_fault(ModuleOffset offset, const std::shared_ptr<const Fa
 }
 
 void LoggedModule::add_call(ModuleOffset offset, const std::shared_ptr<LoggedModule>& callee,
-                            ModuleOffset callee_offset, bool is_adjacent) {
+                            ModuleOffset callee_offset, clue::Link link) {
   constexpr uint64_t kMixer = 0x9e3779b97f4a7c15;
   if (!is_new((offset.value * kMixer) ^
               (callee_offset.value + callee->base_.value_or(RuntimeAddress()).value)))
     return;
   if (callee.get() == this) {
-    add(clue::Call{offset, callee_offset, is_adjacent});
-  } else if (is_adjacent && !callee->name().empty()) {
+    add(clue::Call{offset, callee_offset, link});
+  } else if (link == clue::Link::adjacent && !callee->name().empty()) {
     pending_calls_.push_back({offset, callee, callee_offset, true});
     if (callee->pending_calls_.size() < kMaxRememberedClues)
       callee->pending_calls_.push_back({callee_offset, weak_from_this(), offset, false});
@@ -159,7 +159,8 @@ std::optional<CodeClue> LoggedModule::clue_from(const CrossCall& call, ModuleFil
   if (import == nullptr) return std::nullopt;
   const bool is_certain = is_named(import->library) &&
                           (evidence->file().is_certain ||
-                           evidence->standing_at(call.other_offset) == FileEvidence::Standing::confirmed);
+                           (!evidence->is_contradicted_at(call.other_offset) &&
+                            evidence->standing_at(call.other_offset) == FileEvidence::Standing::confirmed));
   return clue::CallIn{call.offset, std::string(import->name), is_certain};
 }
 
@@ -188,7 +189,7 @@ std::shared_ptr<const Answer> LoggedModule::answer(ModuleOffset offset, Role rol
 }
 
 Answer LoggedModule::look_up(ModuleOffset offset, Role role, ModuleFiles& files, NameStyle style) {
-  const PlacedModule::Opening opened = choice_->open_for(offset, files);
+  const PlacedModule::Opening opened = choice_->open_for(offset, role != Role::instruction, files);
   const FileEvidence* likeliest = choice_->best().value_or(nullptr);
   const Image* image = likeliest != nullptr ? &likeliest->file().module->image() : nullptr;
   const RuntimeAddress base = base_.value_or(RuntimeAddress());

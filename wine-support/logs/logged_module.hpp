@@ -60,10 +60,9 @@ class LoggedModule : public std::enable_shared_from_this<LoggedModule> {
   void add_function(OffsetRange range);
   void add_address(ModuleOffset offset, Role role);
   void add_fault(ModuleOffset offset, const std::shared_ptr<const FaultState>& state);
-  // Records that the call before `offset` led to `callee_offset` in `callee`, or with `is_adjacent` false,
-  // that it may have.
+  // Records that the call before `offset` may have led to `callee_offset` in `callee`.
   void add_call(ModuleOffset offset, const std::shared_ptr<LoggedModule>& callee, ModuleOffset callee_offset,
-                bool is_adjacent);
+                clue::Link link);
 
   // From the file that best fits every clue so far.
   std::shared_ptr<const Answer> answer(ModuleOffset offset, Role role, ModuleFiles& files, NameStyle style);

@@ -20,14 +20,17 @@ void Mention::place_in(const ModulePointer& holder) {
 
 void Mention::link_to(const Mention& callee) const {
   if (!module || !callee.module || (module == callee.module && offset == callee.offset)) return;
+  clue::Link link = clue::Link::possible;
+  if (callee.found_by != FoundBy::stack_dump && (role == Role::walked_return || role == Role::inside_call))
+    link = clue::Link::consecutive;
   // Only Wine's own walks are known to leave no frame out.
-  const bool is_adjacent =
-      callee.found_by != FoundBy::stack_dump &&
-      (role == Role::return_address || role == Role::last_return || role == Role::unwound);
+  if (callee.found_by != FoundBy::stack_dump &&
+      (role == Role::return_address || role == Role::last_return || role == Role::unwound))
+    link = clue::Link::adjacent;
   const bool is_in_callee = callee.role == Role::instruction || callee.role == Role::code_offset ||
                             callee.role == Role::inside_call || callee.role == Role::return_unless_fault;
   module->add_call(role == Role::inside_call ? offset + 1 : offset, callee.module,
-                   is_in_callee ? callee.offset : callee.offset - 1, is_adjacent);
+                   is_in_callee ? callee.offset : callee.offset - 1, link);
 }
 
 }  // namespace symres::wine

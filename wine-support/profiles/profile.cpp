@@ -116,7 +116,9 @@ Profile::AnswerPointer Profile::in_kernel(const perf::Frame& frame, FrameAddress
   AnswerPointer& known = kernel_answers_[key_of(address)];
   if (!known) known = std::make_shared<Answer>(Answer{kernel_->locate(address, style_), true});
   const Location& location = known->location;
-  if (frame.symbol.empty()) return known;
+  // The running kernel may not be the recorded one, or may lie elsewhere in this boot.
+  if (frame.symbol.empty())
+    return location.match == Match::unverified && kernel_request_.kallsyms.empty() ? nullptr : known;
   // perf has the names of the boot that it recorded, which ours need not be.
   return location.has_name() && (location.match == Match::id || has_among_names(location, frame.symbol))
              ? known

@@ -44,7 +44,7 @@ class ExceptionTraceDialect final : public Dialect {
  private:
   // Returns the exception that a line of details belongs to, or null.
   Exception* detailed_by(const TraceLine& trace) {
-    return trace.function == "handle_syscall_fault" ? nullptr : log_.crashes().current(trace.thread);
+    return contains(trace.function, "xception") ? log_.crashes().current(trace.thread) : nullptr;
   }
 
   // rax=0000000000000000 rbx=0000000000160000 rcx=...

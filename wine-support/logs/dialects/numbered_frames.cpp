@@ -40,9 +40,13 @@ class NumberedFramesDialect final : public Dialect {
       log_.add(std::move(mention));
       return;
     }
+    // The frame that a signal interrupted follows one in the C library.
+    const Role caller = callee_.module && callee_.module->name().starts_with("libc.so")
+                            ? Role::return_unless_fault
+                            : Role::walked_return;
     Mention mention{.line = log_.line(),
                     .found_by = FoundBy::backtrace,
-                    .role = role == Role::instruction ? role : Role::walked_return,
+                    .role = role == Role::instruction ? role : caller,
                     .address = address};
     const ModulePointer module = log_.module_at_base({}, name, address - *offset);
     module->note_holds({*offset});

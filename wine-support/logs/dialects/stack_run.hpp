@@ -21,9 +21,12 @@ class StackRun {
     constexpr uint64_t kLongestGap = 4;
     is_first_ = last_line_ == 0 || log_.lines_read() - last_line_ > kLongestGap;
     last_line_ = log_.lines_read();
+    // ntdll's dispatchers are entered without a call.
+    const bool follows_dispatcher = callee_.module && callee_.module->is_named("ntdll.dll");
+    const Role caller = follows_dispatcher ? Role::return_unless_fault : Role::walked_return;
     return {.line = log_.line(),
             .found_by = FoundBy::backtrace,
-            .role = is_first_ ? Role::instruction : Role::walked_return,
+            .role = is_first_ ? Role::instruction : caller,
             .address = address};
   }
 

@@ -18,6 +18,7 @@ class UnwindTraceDialect final : public Dialect {
     std::string_view text = trace.message;
     if (text.starts_with("0x")) return true;  // An unwind code, as half of all lines are
     if (take(text, "type ")) return read_frame(trace.thread, text);
+    if (take(text, "exception data not found")) return read_leaf(trace.thread);
     if (take(text, "**** func")) return read_bounds(trace.thread, text);
     if (take(text, "unwind info at")) return read_absolute_bounds(trace.thread, text);
     return take(text, "backtrace:") && read_proton_frame(trace.thread, text);
@@ -57,6 +58,23 @@ class UnwindTraceDialect final : public Dialect {
     if (base.value_or(0) != 0 && base <= pc)
       log_.module_at_base(thread, "", {base.value_or(0)})->note_holds({*pc - base.value_or(0)});
     add_frame(thread, walk, {*pc}, base == 0, FoundBy::trace);
+    return true;
+  }
+
+  // A function without unwind data has no line of its own before Wine 9. As a rule it is the one that
+  // faulted.
+  bool read_leaf(ThreadId thread) {
+    Walk& walk = walk_of(thread);
+    const Exception* exception = log_.crashes().current(thread);
+    if (exception == nullptr || exception->handled || exception->stack.size() != 1 ||
+        walk.exception_line == exception->line || walk.at_fault)
+      return true;
+    const Mention& fault = exception->stack.front();
+    walk = {.exception_line = exception->line,
+            .announced = exception->address,
+            .anchored = true,
+            .callee_is_ordinary = fault.module && fault.module->is_surely_not_ntdll(),
+            .callee = fault};
     return true;
   }
 

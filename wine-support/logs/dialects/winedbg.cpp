@@ -61,7 +61,9 @@ class WinedbgDialect final : public Dialect {
   }
 
   bool read_frame(std::string_view line) {
-    auto frame = contains(line, " 0") || contains(line, "\t0") ? winedbg::parse_frame(line) : std::nullopt;
+    auto frame = contains(line, " 0") || contains(line, "\t0") || line.starts_with("0x")
+                     ? winedbg::parse_frame(line)
+                     : std::nullopt;
     if (!frame || (!first_line_ && !frame->frame_pointer && !frame->offset && !contains(line, "=>")))
       return false;
     begin(frame->is_first && !report_.frames.empty() && !is_bt_all_);

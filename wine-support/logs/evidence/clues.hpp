@@ -90,12 +90,18 @@ struct ReturnAddress {
   bool may_be_stepped_back = false;
 };
 
-// The call before `offset` may have led to the code at `callee`, in the same module. If `is_adjacent`, the
-// log has no frame between the two.
+// How a log relates a caller to a callee.
+enum class Link : uint8_t {
+  possible,     // One of them is only a word on the stack
+  consecutive,  // They follow each other in a walk that may leave frames out
+  adjacent,     // No frame lies between them
+};
+
+// The call before `offset` may have led to the code at `callee`, in the same module.
 struct Call {
   ModuleOffset offset;
   ModuleOffset callee;
-  bool is_adjacent = true;
+  Link link = Link::adjacent;
 };
 
 // The call before `offset` led into another module, whose likeliest file is `file` if that is not null.
@@ -154,8 +160,9 @@ struct Finding {
   enum class Verdict : uint8_t {
     silent,
     agrees,
-    doubtful_frame,  // The file is wrong, unless the log's frame is junk or the image was packed
-    doubtful_code,   // The file is wrong, unless other clues confirm this very code
+    doubtful_callee,  // The file is wrong about the callee, unless the log lacks a frame
+    doubtful_frame,   // The file is wrong, unless the log's frame is junk or the image was packed
+    doubtful_code,    // The file is wrong, unless other clues confirm this very code
     contradicts,
     other_module,  // The file is not another build of the module, and merely shares its name
   };

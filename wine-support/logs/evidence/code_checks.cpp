@@ -79,8 +79,15 @@ bool CodeChecks::agrees_when_shifted(const CodeClue& clue, const Finding& findin
                                                            : std::pair(&call->callee, &call->offset);
   *higher = *higher + shift;
   if (agrees_as_well(moved)) return true;
-  *lower = *lower + shift;
-  return agrees_as_well(moved);
+  const ModuleOffset unmoved = std::exchange(*lower, *lower + shift);
+  if (agrees_as_well(moved)) return true;
+  // After several small edits, the two ends may have moved by different amounts.
+  const auto target = lower == &call->callee && std::abs(shift) <= kLongestSmallShift
+                          ? call_target(image(), call->offset).code
+                          : std::nullopt;
+  const auto callee = target ? function_at(*module_, *target) : std::nullopt;
+  return callee && callee->range.begin <= unmoved + kLongestSmallShift &&
+         unmoved < callee->range.end + kLongestSmallShift;
 }
 
 const pe::Import* CodeChecks::import_called_before(ModuleOffset offset) {
@@ -95,6 +102,8 @@ const pe::Import* CodeChecks::import_called_before(ModuleOffset offset) {
 Finding CodeChecks::check(const clue::InstructionStart& logged) {
   const Agreement agreement = starts_instruction(*module_, logged.offset);
   if (agreement != Agreement::mismatch) return agreement == Agreement::match ? Finding::agrees(0) : Finding();
+  // A paste may start at a frame that its writer has stepped back.
+  if (follows_call(image(), logged.offset + 1) == Agreement::match) return {};
   return Finding::against(doubtful_code,
                           fmt::format("none of its instructions starts at {}", hex(logged.offset.value)));
 }
@@ -138,12 +147,16 @@ Finding CodeChecks::check(const clue::ReturnAddress& logged) {
 }
 
 Finding CodeChecks::check(const clue::Call& logged) {
-  const auto target = call_target(image(), logged.offset).code;
+  // Another tool's walk may have stepped the return address back.
+  const bool is_stepped_back =
+      logged.link == clue::Link::consecutive && follows_call(image(), logged.offset) == Agreement::mismatch;
+  const auto target = call_target(image(), is_stepped_back ? logged.offset + 1 : logged.offset).code;
   if (!target) return {};
   if (is_entry_of(*module_, *target, logged.callee)) return Finding::agrees(strength::kCallTarget);
-  if (!logged.is_adjacent || may_reach(*module_, *target, logged.callee, walks_skip_frames(image())))
+  const bool may_lack_frames = logged.link != clue::Link::adjacent || walks_skip_frames(image());
+  if (logged.link == clue::Link::possible || may_reach(*module_, *target, logged.callee, may_lack_frames))
     return {};
-  return Finding::against(walks_skip_frames(image()) ? doubtful_frame : doubtful_code,
+  return Finding::against(may_lack_frames ? doubtful_callee : doubtful_code,
                           fmt::format("its call before {} does not lead to {}, as the log's does",
                                       hex(logged.offset.value), hex(logged.callee.value)));
 }
@@ -162,7 +175,7 @@ Finding CodeChecks::check(const clue::CallIn& logged) {
   const auto entry = pe::find_export(image(), logged.name);
   if (!entry || !logged.is_certain || may_reach(*module_, *entry, logged.offset, walks_skip_frames(image())))
     return {};
-  return Finding::against(walks_skip_frames(image()) ? doubtful_frame : doubtful_code,
+  return Finding::against(walks_skip_frames(image()) ? doubtful_callee : doubtful_code,
                           fmt::format("the caller called {}, which in this file does not lead to {}",
                                       logged.name, hex(logged.offset.value)));
 }

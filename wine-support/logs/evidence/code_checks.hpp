@@ -5,6 +5,9 @@
 
 namespace symres::wine {
 
+// This is how far a small edit moves code.
+inline constexpr int64_t kLongestSmallShift = 256;
+
 // Checks clues against one file's code.
 class CodeChecks {
  public:

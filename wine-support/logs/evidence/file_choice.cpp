@@ -1,4 +1,5 @@
 #include "wine-support/logs/evidence/file_choice.hpp"
+#include "core/resolve/call_sites.hpp"
 
 namespace symres::wine {
 namespace {
@@ -103,7 +104,8 @@ bool FileChoice::is_confirmed_builtin(const FileEvidence& evidence, const Module
                          .is_confirmed(files.may_have_written_log(evidence.file()));
 }
 
-PlacedModule::Opening FileChoice::open_for(ModuleOffset offset, const ModuleFiles& files) {
+PlacedModule::Opening FileChoice::open_for(ModuleOffset offset, bool may_be_return,
+                                           const ModuleFiles& files) {
   using Standing = FileEvidence::Standing;
   const auto chosen = best();
   if (!chosen) return tl::unexpected(chosen.error());
@@ -126,13 +128,23 @@ PlacedModule::Opening FileChoice::open_for(ModuleOffset offset, const ModuleFile
         Miss{Reason::wrong_file, fmt::format("{} may not be the log's {}: {}", path, name_, why)});
   };
   const Finding* doubt = evidence.overruled_doubt();
-  if (evidence.is_contradicted_at(offset))
+  if (may_be_return && evidence.is_contradicted_at(offset))
     return refuse("it has no fitting call before this address, unless the log's frame is junk");
   const bool is_of_wine = !evidence.file().installation.empty();
   Standing standing = Standing::unchecked;
   if (!is_of_wine) standing = evidence.standing_at(offset);
+  // A file that is still where the program loaded it is seldom another build, so less evidence confirms it.
+  if (doubt == nullptr && !is_of_wine && files.is_where_log_was_written(evidence.file())) {
+    const bool fits =
+        evidence.strength() >= strength::kDataAddress || (evidence.size_agrees() && files.knows_log_time());
+    const bool follows_its_call =
+        may_be_return && fits && follows_call(evidence.file().module->image(), offset) == Agreement::match;
+    if (standing == Standing::likely || follows_its_call) standing = Standing::confirmed;
+  }
   if (files.is_of_own_run(evidence.file()) || (is_of_wine && is_confirmed_builtin(evidence, files)))
     standing = Standing::confirmed;
+  if (const Finding* dispute = evidence.dispute_at(offset); dispute != nullptr && !is_of_wine)
+    return refuse(dispute->why);
   opened.match = standing == Standing::confirmed ? Match::evidence : Match::unverified;
   if (standing == Standing::confirmed) return opened;
   if (doubt != nullptr) return refuse(doubt->why);

@@ -23,6 +23,10 @@ Finding FileEvidence::add(const Clue& clue) {
       code != nullptr ? checks_.check(*code) : check_outline(std::get<OutlineClue>(clue), file_);
   const bool is_size =
       code == nullptr && std::holds_alternative<clue::ImageSize>(std::get<OutlineClue>(clue));
+  // A frame that its caller vouches for is no junk, so the file is at fault for lacking a call before it.
+  const auto* call = code != nullptr ? std::get_if<clue::Call>(code) : nullptr;
+  if (call != nullptr && finding.verdict == agrees && frame_doubt_ && is_contradicted_at(call->callee + 1))
+    finding = Finding::against(contradicts, frame_doubt_->why);
   if (finding.verdict == agrees) {
     constexpr unsigned kAmple = 1U << 20;
     strength_ = std::min(strength_ + finding.strength, kAmple);
@@ -32,6 +36,9 @@ Finding FileEvidence::add(const Clue& clue) {
       supports_.emplace(position_of(*code), Support{*code, finding});
       shifts_from_.clear();
     }
+  } else if (finding.verdict == doubtful_callee) {
+    if (!frame_doubt_) frame_doubt_ = finding;
+    dispute(*code, finding);
   } else if (finding.verdict == doubtful_frame) {
     if (!frame_doubt_) frame_doubt_ = finding;
     if (is_size) size_doubt_ = finding;
@@ -39,10 +46,24 @@ Finding FileEvidence::add(const Clue& clue) {
       contradicted_.insert(std::visit([](const auto& logged) { return logged.offset; }, *code));
   } else if (finding.verdict == doubtful_code) {
     code_doubts_.emplace(position_of(*code), finding);
+    // Functions may have changed places, though the code above them has not moved.
+    dispute(*code, finding);
   } else if (finding.is_against()) {
     contradiction_ = finding;
   }
   return finding;
+}
+
+// Either end of a call that leads elsewhere may be the wrong one.
+void FileEvidence::dispute(const CodeClue& clue, const Finding& finding) {
+  std::visit([&](const auto& logged) { disputed_.emplace(logged.offset, finding); }, clue);
+  if (const auto* call = std::get_if<clue::Call>(&clue)) disputed_.emplace(call->callee, finding);
+}
+
+const Finding* FileEvidence::dispute_at(ModuleOffset offset) const {
+  // For a return address, the clue is about the byte before it.
+  const auto found = disputed_.lower_bound(offset - 1);
+  return is_identified_ || found == disputed_.end() || found->first > offset ? nullptr : &found->second;
 }
 
 const Finding* FileEvidence::refusal() {
@@ -108,7 +129,6 @@ bool FileEvidence::has_ambiguous_fault(OffsetRange function) const {
 }
 
 FileEvidence::Standing FileEvidence::standing_at(ModuleOffset offset) {
-  if (is_contradicted_at(offset)) return Standing::contradicted;
   if (is_identified_) return Standing::confirmed;
   if (strength_ < kLeastStrength) return Standing::unchecked;
   if (confirmed_until_ < offset) rule_out_shifts();
@@ -120,8 +140,12 @@ FileEvidence::Standing FileEvidence::standing_at(ModuleOffset offset) {
   if (range.begin <= confirmed_until_) return Standing::confirmed;
   const auto allowed = shifts_from_.lower_bound(range.begin);
   if (allowed == shifts_from_.end()) return Standing::unchecked;
-  if (std::ranges::all_of(allowed->second, [&](int64_t shift) { return range.contains(offset + shift); }))
-    return Standing::confirmed;
+  int64_t nearest = INT64_MAX;
+  for (const int64_t shift : allowed->second) {
+    if (!range.contains(offset + shift)) nearest = std::min(nearest, std::abs(shift));
+  }
+  if (nearest == INT64_MAX) return Standing::confirmed;
+  if (nearest > kLongestSmallShift) return Standing::likely;
   return has_ambiguous_fault(range) ? Standing::ambiguous : Standing::unchecked;
 }
 

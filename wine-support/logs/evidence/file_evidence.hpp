@@ -15,9 +15,9 @@ class FileEvidence {
  public:
   enum class Standing : uint8_t {
     confirmed,
-    unchecked,     // Nothing speaks against the address, and too little for it
-    ambiguous,     // The faulting instruction fits here and elsewhere too
-    contradicted,  // A clue about this address disagrees, though the file is not refused for that
+    likely,     // The clues fit elsewhere too, but not nearby
+    unchecked,  // Nothing speaks against the address, and too little for it
+    ambiguous,  // The faulting instruction fits here and nearby too
   };
 
   explicit FileEvidence(CandidateFile file) : file_(std::move(file)), checks_(*file_.module) {}
@@ -34,7 +34,10 @@ class FileEvidence {
   [[nodiscard]] const Finding* size_doubt() const { return size_doubt_ ? &*size_doubt_ : nullptr; }
   [[nodiscard]] unsigned strength() const { return strength_; }
   [[nodiscard]] bool size_agrees() const { return size_agrees_; }
+  // Whether the file lacks the call that the log returns from here, though it is not refused for that.
   [[nodiscard]] bool is_contradicted_at(ModuleOffset offset) const { return contradicted_.contains(offset); }
+  // Returns a clue that speaks against the code here, though the file is not refused for it; or null.
+  [[nodiscard]] const Finding* dispute_at(ModuleOffset offset) const;
   Standing standing_at(ModuleOffset offset);
 
  private:
@@ -44,6 +47,7 @@ class FileEvidence {
   };
 
   [[nodiscard]] std::vector<int64_t> possible_shifts(ModuleOffset offset) const;
+  void dispute(const CodeClue& clue, const Finding& finding);
   void rule_out_shifts();
   [[nodiscard]] bool has_ambiguous_fault(OffsetRange function) const;
 
@@ -56,6 +60,7 @@ class FileEvidence {
   std::optional<Finding> frame_doubt_;
   std::optional<Finding> size_doubt_;
   std::map<ModuleOffset, Finding> code_doubts_;
+  std::map<ModuleOffset, Finding> disputed_;
   std::set<ModuleOffset> contradicted_;
   std::multimap<ModuleOffset, Support, std::greater<>> supports_;  // Those above `confirmed_until_`
   std::optional<ModuleOffset> confirmed_until_;

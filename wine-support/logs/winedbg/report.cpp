@@ -226,17 +226,9 @@ class Interpreter {
     for (const Value& value : report_.stack_words)
       log_.add(
           crash.stack_words.emplace_back(mention_of(value, FoundBy::stack_dump, Role::return_after_call)));
-    link_stack_words(crash);
-  }
-
-  // A word that follows a call to the faulting function, or to that of a word before it, speaks for the file.
-  static void link_stack_words(const Exception& crash) {
-    constexpr size_t kMostLinked = 64;
-    const std::span words =
-        std::span(crash.stack_words).first(std::min(crash.stack_words.size(), kMostLinked));
-    for (size_t index = 0; index < words.size(); ++index) {
-      if (!crash.stack.empty()) words[index].link_to(crash.stack.front());
-      for (const Mention& callee : words.first(index)) words[index].link_to(callee);
+    // A word that follows a call to the faulting function speaks for the file.
+    for (const Mention& word : crash.stack_words) {
+      if (!crash.stack.empty()) word.link_to(crash.stack.front());
     }
   }
 
