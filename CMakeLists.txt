@@ -24,15 +24,17 @@ set(SYMRES_BIN_DIR bin)
 set(SYMRES_LIB_DIR lib/symres)
 set(SYMRES_DATA_DIR share/symres)
 
+set(SYMRES_SOURCE_ROOTS core wine-support cli plugin-lldb)
+
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(core)
-symres_layer(wine wine-support USES companion process kernel input)
-add_subdirectory(protocol)
+add_subdirectory(wine-support)
 add_subdirectory(cli)
 add_subdirectory(gdb-python)
 add_subdirectory(plugin-lldb)
+symres_require_all_checked()
 
 install(FILES README.md DESTINATION share/doc/symres)
 install(DIRECTORY docs DESTINATION share/doc/symres)

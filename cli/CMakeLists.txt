@@ -1,10 +1,15 @@
-symres_layer(cli cli USES wine input protocol LIBRARIES symres_llvm Threads::Threads)
-target_include_directories(symres_cli SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
-target_compile_definitions(symres_cli PRIVATE
-  SYMRES_VERSION="${PROJECT_VERSION}" SYMRES_LIB_DIR="${SYMRES_LIB_DIR}" SYMRES_DATA_DIR="${SYMRES_DATA_DIR}")
+add_compile_definitions(SYMRES_VERSION="${PROJECT_VERSION}")
 
-add_executable(symres main.cpp)
-target_link_libraries(symres PRIVATE symres_cli)
+symres_layer(output cli/output USES logs LIBRARIES symres_llvm)
+symres_layer(cli_options cli/options USES output)
+target_include_directories(symres_cli_options SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
+symres_layer(commands cli/commands USES cli_options debugger doctor)
+symres_layer(compat cli/compat USES output)
+symres_layer(docgen cli/docgen USES commands)
+symres_layer(app cli/app USES docgen compat)
+
+add_executable(symres app/main.cpp)
+target_link_libraries(symres PRIVATE symres_app)
 set_target_properties(symres PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${SYMRES_BIN_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
 # Loading libstdc++ and relocating LLVM's x86 tables would take longer than an indexed look-up does.

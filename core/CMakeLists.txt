@@ -16,11 +16,15 @@ symres_layer(pdb core/pdb USES pe LIBRARIES symres_llvm)
 symres_layer(breakpad core/breakpad USES model)
 symres_layer(listings core/listings USES model)
 symres_layer(names core/names USES model LIBRARIES symres_llvm)
-symres_layer(x86 core/x86 USES base LIBRARIES symres_llvm)
+symres_layer(x86 core/x86 USES model LIBRARIES symres_llvm)
+symres_layer(cpu core/cpu USES x86)
 
 symres_layer(locate core/locate USES pe elf dwarf pdb breakpad net LIBRARIES ZLIB::ZLIB Threads::Threads)
 symres_layer(resolve core/resolve USES locate names x86 cache listings)
 symres_layer(kernel core/kernel USES resolve)
-symres_layer(unwind core/unwind USES resolve LIBRARIES symres_llvm)
+symres_layer(process core/process USES elf listings cpu LIBRARIES symres_llvm Threads::Threads)
+symres_layer(unwind core/unwind USES resolve process LIBRARIES symres_llvm)
 symres_layer(companion core/companion USES unwind cache LIBRARIES symres_llvm)
-symres_layer(process core/process USES elf listings LIBRARIES symres_llvm Threads::Threads)
+
+# The LLDB plugin compiles this layer too, so it uses the standard library alone.
+symres_layer(protocol core/protocol)

@@ -1,12 +1,14 @@
+symres_check_includes(plugin-lldb USES protocol)
+
 if(NOT LLDB_INCLUDE_DIR)
   message(WARNING "LLDB's headers were not found, so the LLDB plugin is not built. Install liblldb-19-dev for it.")
   return()
 endif()
 
 # It links neither liblldb nor LLVM: the LLDB that loads it supplies the SB API, whatever its version.
-add_library(symres-lldb MODULE plugin.cpp engine.cpp engine_process.cpp host_check.cpp loader.cpp pupil.cpp questions.cpp)
+add_library(symres-lldb MODULE ${sources} ${PROJECT_SOURCE_DIR}/core/protocol/channel.cpp)
 target_include_directories(symres-lldb SYSTEM PRIVATE ${LLDB_INCLUDE_DIR})
-target_link_libraries(symres-lldb PRIVATE symres_protocol ${CMAKE_DL_LIBS})
+target_link_libraries(symres-lldb PRIVATE symres_warnings ${CMAKE_DL_LIBS})
 target_compile_definitions(symres-lldb PRIVATE
   SYMRES_BIN_DIR="${SYMRES_BIN_DIR}" SYMRES_DATA_DIR="${SYMRES_DATA_DIR}")
 target_link_options(symres-lldb PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,lazy)

@@ -14,30 +14,28 @@ bool is_terminal(FILE* file) { return file != nullptr && ::isatty(::fileno(file)
 
 }  // namespace
 
-Outcome Engine::run(const std::vector<std::string>& words, Subject& subject) {
-  Outcome outcome;
+Outcome Engine::run(const protocol::Message& request, Subject& subject) {
+  using namespace protocol;
   // An expression can run into a breakpoint whose commands call us again.
   const std::unique_lock lock(in_use_, std::try_to_lock);
-  if (!lock) return {.complaints = "symres is busy with another command\n"};
-  std::string settings;
-  for (const auto& [name, value] : settings_) settings.append(name).append("=").append(value).push_back('\0');
-  std::error_code ignored;
-  const bool colors = debugger_.GetUseColor() && is_terminal(debugger_.GetOutputFileHandle());
-  protocol::Message request = {"run", std::filesystem::current_path(ignored), colors ? "1" : "0", settings};
-  request.insert(request.end(), words.begin(), words.end());
+  if (!lock) return {.diagnostics = "symres is busy with another command\n"};
 
-  lldb::SBCommandInterpreter interpreter = debugger_.GetCommandInterpreter();
-  const auto take = [&](const protocol::Message& message) {
-    if (message.front() == "out") outcome.output += message.at(1);
-    if (message.front() == "err") outcome.complaints += message.at(1);
-    if (message.front() == "progress" && is_terminal(debugger_.GetErrorFileHandle())) tell(message.at(1));
-    if (message.front() == "lesson") outcome.lesson = message;
+  std::error_code ignored;
+  Context context{std::filesystem::current_path(ignored), is_terminal(debugger_.GetOutputFileHandle()),
+                  debugger_.GetUseColor()};
+  for (const auto& [name, value] : settings_) context.settings.push_back({name, value});
+  Outcome outcome;
+  const auto take = [&](const Message& message) {
+    if (holds<Output>(message)) outcome.output += from_message<Output>(message).text;
+    if (holds<Diagnostic>(message)) outcome.diagnostics += from_message<Diagnostic>(message).text;
+    if (holds<Progress>(message) && is_terminal(debugger_.GetErrorFileHandle()))
+      tell(from_message<Progress>(message).text);
+    if (holds<DebuggerState>(message)) outcome.state = from_message<DebuggerState>(message);
+    return answer_query(subject, message);
   };
+  lldb::SBCommandInterpreter interpreter = debugger_.GetCommandInterpreter();
   outcome.succeeded = process_.run(
-      request,
-      {.take = take,
-       .answer = [&](const protocol::Message& question) { return answer_question(subject, question); },
-       .is_interrupted = [&] { return interpreter.WasInterrupted(); }});
+      context, request, {.take = take, .is_interrupted = [&] { return interpreter.WasInterrupted(); }});
   return outcome;
 }
 
@@ -52,7 +50,7 @@ void Engine::tell(const std::string& text) {
 void report(Outcome outcome, lldb::SBCommandReturnObject& result) {
   std::erase(outcome.output, '\0');
   if (!outcome.output.empty()) result.Printf("%s", outcome.output.c_str());
-  std::istringstream lines(outcome.complaints);
+  std::istringstream lines(outcome.diagnostics);
   for (std::string line; std::getline(lines, line);) {
     constexpr std::string_view kWarning = "warning: ";
     const size_t warning = line.find(kWarning);

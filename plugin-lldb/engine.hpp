@@ -7,18 +7,18 @@
 #include <mutex>
 
 #include "plugin-lldb/engine_process.hpp"
-#include "plugin-lldb/questions.hpp"
+#include "plugin-lldb/queries.hpp"
 
 namespace symres::plugin {
 
 struct Outcome {
   bool succeeded = false;
   std::string output;
-  std::string complaints;
-  std::optional<protocol::Message> lesson;
+  std::string diagnostics;
+  std::optional<protocol::DebuggerState> state;
 };
 
-// One debugger's way to the engine, with the settings that go along with each command.
+// Sends one debugger's requests to the engine, along with its settings.
 class Engine {
  public:
   Engine(const lldb::SBDebugger& debugger, const std::string& program)
@@ -27,8 +27,8 @@ class Engine {
   lldb::SBDebugger& debugger() { return debugger_; }
   std::map<std::string, std::string>& settings() { return settings_; }
 
-  Outcome run(const std::vector<std::string>& words, Subject& subject);
-  // For what is said outside any command of ours.
+  Outcome run(const protocol::Message& request, Subject& subject);
+  // Prints on LLDB's error stream, for what is said outside any command of ours.
   void tell(const std::string& text);
 
  private:

@@ -15,17 +15,18 @@ namespace symres::plugin {
 
 using protocol::Message;
 
-bool EngineProcess::run(const Message& request, const Client& client) {
+bool EngineProcess::run(const protocol::Context& context, const Message& request, const Client& client) {
   if (channel_ && !channel_->receive(std::chrono::milliseconds(0)) && channel_->is_closed()) {
-    client.take({"err", "symres: the engine died since the last command; starting a new one\n"});
+    client.take(to_message(
+        protocol::Diagnostic{"symres: the engine died since the last command; starting a new one\n"}));
     stop();
   }
   try {
     if (!channel_) start(client);
-    return converse(request, client);
+    return converse(context, request, client);
   } catch (const std::exception& problem) {
     stop();
-    client.take({"err", std::string("symres: ") + problem.what() + "\n"});
+    client.take(to_message(protocol::Diagnostic{std::string("symres: ") + problem.what() + "\n"}));
     return false;
   }
 }
@@ -56,9 +57,10 @@ void EngineProcess::start(const Client& client) {
     throw std::system_error(error, std::generic_category(), "cannot start " + program_);
   }
   channel_.emplace(socket_);
-  const Message hello = {"hello", std::string(protocol::kVersion)};
-  send({hello[0], hello[1], "lldb"});
-  if (receive(client) != hello)
+  const std::string version(protocol::kVersion);
+  send(to_message(protocol::AdapterHello{
+      version, {.needs_contiguous_functions = true, .needs_unmap_breakpoint = true, .sees_launch = true}}));
+  if (receive(client) != to_message(protocol::EngineHello{version}))
     throw std::runtime_error(program_ + " is of another version than the plugin; restart LLDB");
 }
 
@@ -92,17 +94,14 @@ Message EngineProcess::receive(const Client& client) {
   throw std::runtime_error("the engine hung and was stopped; the next command starts a new one");
 }
 
-bool EngineProcess::converse(const Message& request, const Client& client) {
+bool EngineProcess::converse(const protocol::Context& context, const Message& request, const Client& client) {
+  send(to_message(context));
   send(request);
   while (true) {
     const Message message = receive(client);
-    const std::string& kind = message.front();
-    if (kind == "done") return message.at(1) == "0";
-    if (kind == "ask") {
-      send(client.answer(message));
-    } else {
-      client.take(message);
-    }
+    if (protocol::holds<protocol::Done>(message))
+      return protocol::from_message<protocol::Done>(message).succeeded;
+    if (const auto reply = client.take(message)) send(*reply);
   }
 }
 

@@ -4,16 +4,16 @@
 
 #include <functional>
 
-#include "protocol/channel.hpp"
+#include "core/protocol/messages.hpp"
 
 namespace symres::plugin {
 
-// The `symres engine` child: started on first use, and again after it died, hung or was cancelled.
+// Runs the `symres engine` child. It starts on first use, and again after it died, hung or was cancelled.
 class EngineProcess {
  public:
   struct Client {
-    std::function<void(const protocol::Message&)> take;  // Whatever needs no reply
-    std::function<protocol::Message(const protocol::Message&)> answer;
+    // Takes a message from the engine, and returns the reply if it is a query.
+    std::function<std::optional<protocol::Message>(const protocol::Message&)> take;
     std::function<bool()> is_interrupted;
   };
 
@@ -22,15 +22,15 @@ class EngineProcess {
   EngineProcess& operator=(const EngineProcess&) = delete;
   ~EngineProcess() { stop(); }
 
-  // Whether the command succeeded.
-  bool run(const protocol::Message& request, const Client& client);
+  // Sends a request, and returns whether it succeeded.
+  bool run(const protocol::Context& context, const protocol::Message& request, const Client& client);
 
  private:
   // These throw std::runtime_error when the engine is of no more use.
   void start(const Client& client);
   void send(const protocol::Message& message);
   protocol::Message receive(const Client& client);
-  bool converse(const protocol::Message& request, const Client& client);
+  bool converse(const protocol::Context& context, const protocol::Message& request, const Client& client);
 
   void stop();
 

@@ -2,13 +2,19 @@
 
 #include <dlfcn.h>
 #include <link.h>
-
+#include <lldb/API/SBDebugger.h>
+#include <cstdlib>
 #include <map>
 #include <span>
 
 namespace symres::plugin {
+namespace {
 
-MissingFunctions find_missing_functions() {
+constexpr long kOldestVersion = 19;
+
+// Returns a function that the plugin imports from LLDB and that this LLDB lacks. Calling it would end the
+// process.
+std::string find_missing_function() {
   static const int kInThisPlugin = 0;
   Dl_info self = {};
   link_map* plugin = nullptr;
@@ -23,18 +29,29 @@ MissingFunctions find_missing_functions() {
   };
   if (entries[DT_PLTREL] != DT_RELA) return {};
   const auto* symbols = reinterpret_cast<const ElfW(Sym)*>(table(DT_SYMTAB));
-  MissingFunctions missing;
   for (const auto& [start, size] : {std::pair(DT_JMPREL, DT_PLTRELSZ), std::pair(DT_RELA, DT_RELASZ)}) {
     for (const ElfW(Rela) & use :
          std::span(reinterpret_cast<const ElfW(Rela)*>(table(start)), entries[size] / sizeof(ElfW(Rela)))) {
       const ElfW(Sym)& symbol = symbols[ELF64_R_SYM(use.r_info)];
-      const std::string name = table(DT_STRTAB) + symbol.st_name;
+      std::string name = table(DT_STRTAB) + symbol.st_name;
       if (name.find("4lldb") != std::string::npos && symbol.st_shndx == SHN_UNDEF &&
           ::dlsym(RTLD_DEFAULT, name.c_str()) == nullptr)
-        (ELF64_ST_BIND(symbol.st_info) == STB_WEAK ? missing.optional : missing.needed) = name;
+        return name;
     }
   }
-  return missing;
+  return {};
+}
+
+}  // namespace
+
+std::string why_host_is_unusable() {
+  // It reads "lldb version 19.1.7".
+  const std::string version = lldb::SBDebugger::GetVersionString();
+  const size_t digits = std::min(version.find_first_of("0123456789"), version.size());
+  if (std::strtol(version.c_str() + digits, nullptr, 10) < kOldestVersion)
+    return "this LLDB is too old; symres needs LLDB " + std::to_string(kOldestVersion) + " or newer";
+  const std::string missing = find_missing_function();
+  return missing.empty() ? "" : "the plugin cannot serve this LLDB, which lacks " + missing;
 }
 
 }  // namespace symres::plugin

@@ -4,12 +4,7 @@
 
 namespace symres::plugin {
 
-// Functions of LLDB's that the plugin uses and the LLDB around it lacks; one of each kind, or empty.
-struct MissingFunctions {
-  std::string needed;    // Calling it would end LLDB
-  std::string optional;  // The plugin tests for it first
-};
-
-MissingFunctions find_missing_functions();
+// Returns why the plugin cannot serve the LLDB that has loaded it, or an empty string if it can.
+std::string why_host_is_unusable();
 
 }  // namespace symres::plugin

@@ -2,33 +2,34 @@
 
 #include <list>
 
-#include "plugin-lldb/pupil.hpp"
+#include "plugin-lldb/state_applier.hpp"
 
 namespace symres::plugin {
 
 // Keeps LLDB's modules in step with a Wine process. In any other process it does nothing.
 //
-// LLDB 19 tells a plugin of neither an attach nor a core, so this looks before each command that shows or
-// runs the process.
+// LLDB 19 tells a plugin of neither an attach nor a core, so this class looks before each command that shows
+// or runs the process.
 class Loader {
  public:
-  explicit Loader(Engine& engine) : engine_(engine) {}
+  Loader(Engine& engine, std::vector<std::string> wine_file_patterns)
+      : engine_(engine), wine_file_patterns_(std::move(wine_file_patterns)) {}
 
-  // The loader must then outlive the debugger.
-  void watch_commands();
-  // Runs any of the user's commands; `load` brings a lesson.
+  // Hooks LLDB's commands. The loader must then outlive the debugger.
+  void hook_commands();
+  // Runs a `symres` command that the user typed, and applies any state that it brings.
   Outcome run(const std::vector<std::string>& words);
   void apply_settings();
-  // The stop hook. Selects the frame of an exception, if that is why the process stopped.
+  // Selects the frame of an exception, if that is why the process stopped. A stop hook calls this.
   void select_fault();
 
  private:
+  // Holds what the loader knows of one target.
   struct Followed {
     lldb::SBTarget target;
-    Pupil pupil;
-    std::string program;  // As it was launched
-    // The thread and program counter of a frame that is yet to be selected
-    std::optional<std::pair<lldb::SBThread, uint64_t>> fault;
+    StateApplier applier;
+    // The thread and the exception whose frame has yet to be selected.
+    std::optional<std::pair<lldb::SBThread, protocol::ExceptionStop>> fault;
     bool has_stop_hook = false;
     uint32_t process = 0;
     uint32_t stop = 0;
@@ -39,17 +40,18 @@ class Loader {
   static bool before_command(void* loader, const char** words);
   static bool before_launch(void* loader, const char** words);
   static bool before_backtrace(void* loader, const char** words);
-  static bool on_watch_point(void* loader, lldb::SBProcess& process, lldb::SBThread& thread,
-                             lldb::SBBreakpointLocation& place);
+  static bool on_internal_breakpoint(void* loader, lldb::SBProcess& process, lldb::SBThread& thread,
+                                     lldb::SBBreakpointLocation& place);
 
+  [[nodiscard]] bool has_wine_file(lldb::SBTarget& target) const;
   Followed* follow(lldb::SBTarget target);
-  Outcome take_lesson(Followed& followed, const std::vector<std::string>& words,
-                      const lldb::SBThread& thread);
-  bool sync(Followed& followed, const std::vector<std::string>& words, const lldb::SBThread& thread);
+  void apply(Followed& followed, const protocol::DebuggerState& state);
+  bool sync(Followed& followed, const protocol::Message& request, const lldb::SBThread& thread);
   Followed* sync_selected();
   void prepare_launch(Followed& followed);
 
   Engine& engine_;
+  std::vector<std::string> wine_file_patterns_;
   std::recursive_mutex mutex_;  // Breakpoints call from LLDB's event thread.
   std::list<Followed> followed_;
   bool working_ = false;

@@ -22,15 +22,22 @@ std::filesystem::path installation_root() {
   return std::filesystem::weakly_canonical(self.dli_fname, ignored).parent_path().parent_path().parent_path();
 }
 
-// What the commands of one debugger share.
+// Holds what the commands of one debugger share.
 struct Adapter {
-  Adapter(const lldb::SBDebugger& debugger, const std::string& program)
-      : engine(debugger, program), loader(engine) {}
+  Adapter(const lldb::SBDebugger& debugger, const std::string& program,
+          const protocol::AdapterDescription& description)
+      : engine(debugger, program), loader(engine, description.wine_file_patterns) {}
 
   Engine engine;
   Loader loader;
-  std::map<std::string, std::string> choices;  // Of each setting, between spaces; empty for free text
+  std::map<std::string, std::vector<std::string>> choices;  // Of each setting; none for free text
 };
+
+std::string list_of(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words) text += (text.empty() ? "" : " ") + word;
+  return text;
+}
 
 std::vector<std::string> words_of(char** words) {
   std::vector<std::string> all;
@@ -78,10 +85,10 @@ class SetCommand final : public lldb::SBCommandPluginInterface {
       return outcome;
     }
     if (words.size() != 2 || !settings.contains(words[0]))
-      return {.complaints = "symres: expected a setting and its value; see `help symres set`"};
-    const std::string& choices = adapter_->choices[words[0]];
-    if (!choices.empty() && (" " + choices + " ").find(" " + words[1] + " ") == std::string::npos)
-      return {.complaints = "symres: expected one of: " + choices};
+      return {.diagnostics = "symres: expected a setting and its value; see `help symres set`"};
+    const std::vector<std::string>& choices = adapter_->choices[words[0]];
+    if (!choices.empty() && std::ranges::count(choices, words[1]) == 0)
+      return {.diagnostics = "symres: expected one of: " + list_of(choices)};
     settings[words[0]] = words[1];
     adapter_->loader.apply_settings();
     return outcome;
@@ -112,36 +119,31 @@ bool register_commands(lldb::SBDebugger& debugger) {
   if (interpreter.HandleCommand("help symres set", known); known.Succeeded()) return true;
 
   const std::filesystem::path root = installation_root();
-  std::ostringstream description;
-  description << std::ifstream(root / SYMRES_DATA_DIR / "commands", std::ios::binary).rdbuf();
-  protocol::MessageReader items;
-  items.feed(description.str());
-  const auto overall = items.take();
-  if (!overall) return false;
+  std::ostringstream bytes;
+  bytes << std::ifstream(root / SYMRES_DATA_DIR / "commands", std::ios::binary).rdbuf();
+  protocol::MessageReader reader;
+  reader.feed(bytes.str());
+  const auto message = reader.take();
+  if (!message) return false;
+  const auto description = protocol::from_message<protocol::AdapterDescription>(*message);
 
-  const std::string summary = overall->front().substr(0, overall->front().find('\n'));
+  const std::string summary = description.help.substr(0, description.help.find('\n'));
   lldb::SBCommand parent = interpreter.AddMultiwordCommand("symres", summary.c_str());
-  const auto adapter = std::make_shared<Adapter>(debugger, root / SYMRES_BIN_DIR / "symres");
-  std::string settings_help;
-  while (const auto item = items.take()) {
-    const std::string& name = item->at(1);
-    if (item->front() == "setting") {
-      const std::string& choices = adapter->choices[name] = item->at(3);
-      adapter->engine.settings()[name] = choices.substr(0, choices.find(' '));
-      settings_help.append("\n")
-          .append(name)
-          .append(" (")
-          .append(choices.empty() ? "text" : choices)
-          .append("): ")
-          .append(item->at(2));
-      continue;
-    }
+  const auto adapter = std::make_shared<Adapter>(debugger, root / SYMRES_BIN_DIR / "symres", description);
+  for (const protocol::CommandDescription& command : description.commands) {
     // LLDB owns the object. With no repeat command, a bare Return does not run it again.
-    const std::string syntax = "symres " + name;
+    const std::string syntax = "symres " + command.name;
     parent
-        .AddCommand(name.c_str(), new ForwardedCommand(name, adapter), item->at(2).c_str(), syntax.c_str(),
-                    "")
-        .SetHelpLong(item->at(3).substr(item->at(3).find('\n') + 1).c_str());
+        .AddCommand(command.name.c_str(), new ForwardedCommand(command.name, adapter),
+                    command.summary.c_str(), syntax.c_str(), "")
+        .SetHelpLong(command.help.substr(command.help.find('\n') + 1).c_str());
+  }
+  std::string settings_help;
+  for (const protocol::SettingDescription& setting : description.settings) {
+    adapter->choices[setting.name] = setting.choices;
+    adapter->engine.settings()[setting.name] = setting.choices.empty() ? "" : setting.choices.front();
+    settings_help += "\n" + setting.name + " (" +
+                     (setting.choices.empty() ? "text" : list_of(setting.choices)) + "): " + setting.summary;
   }
   parent
       .AddCommand("set", new SetCommand(adapter), "Change a setting, or list them", "symres set [NAME VALUE]",
@@ -149,7 +151,7 @@ bool register_commands(lldb::SBDebugger& debugger) {
       .SetHelpLong(settings_help.c_str());
   parent.AddCommand("select-fault", new SelectFaultCommand(adapter),
                     "The stop hook that shows an exception's frame", "symres select-fault", "");
-  adapter->loader.watch_commands();
+  adapter->loader.hook_commands();
   return true;
 }
 
@@ -162,13 +164,10 @@ namespace lldb {
 // NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage)
 bool PluginInitialize(SBDebugger debugger) {
   try {
-    const auto missing = symres::plugin::find_missing_functions();
-    if (!missing.needed.empty()) {
-      std::cerr << "symres: the plugin cannot serve this LLDB, which lacks " << missing.needed << "\n";
+    if (const std::string why = symres::plugin::why_host_is_unusable(); !why.empty()) {
+      std::cerr << "symres: " << why << "\n";
       return false;
     }
-    if (!missing.optional.empty())
-      std::cerr << "symres: this LLDB is too old to be given symbols or cores; that needs LLDB 19 or newer\n";
     return symres::plugin::register_commands(debugger);
   } catch (const std::exception&) {
     return false;

@@ -16,7 +16,7 @@ add_custom_target(symres_fixtures ALL DEPENDS ${built_fixtures})
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp files/*.cpp logs/*.cpp wine/*.cpp)
 add_executable(symres_tests ${sources})
 target_link_libraries(symres_tests PRIVATE
-  symres_wine symres_input symres_protocol Boost::unit_test_framework nlohmann_json::nlohmann_json)
+  symres_logs symres_debugger Boost::unit_test_framework nlohmann_json::nlohmann_json)
 target_precompile_headers(symres_tests PRIVATE support/support.hpp)
 # The tests wait for other programs; optimising them would only lengthen the build.
 target_compile_options(symres_tests PRIVATE -O0)

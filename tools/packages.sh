@@ -14,6 +14,7 @@ TEST_PACKAGES=(
   gcc-aarch64-linux-gnu libc6-dev-arm64-cross
   linux-perf libclang-rt-19-dev liblldb-14 zsh fish groff-base dpkg-dev
 )
+COMPAT_PACKAGES=(debootstrap debian-archive-keyring util-linux mount dpkg-dev xz-utils)
 LINT_PACKAGES=(
   git clang-19 clang-format-19 clang-tidy-19 flake8 mypy shellcheck libboost-test-dev nlohmann-json3-dev
 )
@@ -38,17 +39,58 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+explain_micromamba() {
+  cat >&2 <<'END'
+micromamba is needed to fetch Python for Windows, and Debian 12 has no package of it. It is one static program:
+follow "Micromamba Installation" in the Mamba project's manual, or unpack bin/micromamba from conda-forge's
+package of that name. Put it in a folder on PATH, and run this again.
+END
+}
+
+has_windows_python() { [ -n "$(find "$1/mamba/pkgs" -name python312.pdb -print -quit 2>/dev/null)" ]; }
+
 # windows_python FOLDER: prints where conda-forge's Python 3.12 for Windows is, which has a PDB by MSVC.
 # Installing rewrites paths inside the PDB, so it is read from the package cache.
 windows_python() {
   local packages=$1/mamba/pkgs
-  if [ -z "$(find "$packages" -name python312.pdb -print -quit 2>/dev/null)" ]; then
+  if ! has_windows_python "$1"; then
     if ! command -v micromamba >/dev/null; then
-      echo "micromamba is needed to fetch Python for Windows; install micromamba and run this again" >&2
+      explain_micromamba
       return 1
     fi
     CONDA_PKGS_DIRS=$packages micromamba create --quiet --yes --root-prefix "$1/mamba" --name python \
-      --platform win-64 --no-deps --channel conda-forge python=3.12 >&2
+      --platform win-64 --no-deps --channel conda-forge python=3.12 >&2 || return
   fi
   find "$packages" -name python312.pdb -printf '%h' -quit
+}
+
+# prepare_compat FOLDER: installs or explains all that compat.sh needs, so that it does not fail after the build.
+prepare_compat() {
+  local lacking=0
+  echo "test-compat needs root or sudo, mount namespaces and micromamba. On its first run it needs the network too,"
+  echo "to fetch Python for Windows from conda-forge and to install Debian 13 in $1."
+  if ! as_root true; then
+    echo "Root is needed to make and enter the Debian 13 root. Run this as root, or as a user who may use sudo." >&2
+    lacking=1
+  elif ! as_root unshare --mount mount -t proc proc /proc; then
+    echo "Mounting in a new mount namespace (unshare --mount) failed. A container needs CAP_SYS_ADMIN for that." >&2
+    lacking=1
+  fi
+  if ! has_windows_python "$1" && ! command -v micromamba >/dev/null; then
+    explain_micromamba
+    lacking=1
+  fi
+  [ $lacking -eq 0 ] || return 1
+  install_packages "${COMPAT_PACKAGES[@]}"
+  mkdir -p "$1"
+  if ! windows_python "$1" >/dev/null; then
+    echo "micromamba could not fetch Python for Windows. It needs network access to conda-forge." >&2
+    return 1
+  fi
+  # This fetches only the list of packages, from the mirror that compat.sh will use.
+  if [ ! -e "$1/debian-13.ready" ] &&
+    ! as_root debootstrap --print-debs --variant=minbase trixie "$1/mirror-check" >/dev/null; then
+    echo "debootstrap could not list Debian 13's packages. It needs network access to a Debian mirror." >&2
+    return 1
+  fi
 }

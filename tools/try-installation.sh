@@ -11,7 +11,7 @@ cp "$2"/x86_64/{game.exe,engpdb.dll,engpdb.pdb} .
 # expect TEXT COMMAND...
 expect() {
   "${@:2}" >output 2>&1 </dev/null || true
-  grep -qF -- "$1" output || { echo "'${*:2}' did not print '$1':" && cat output && exit 1; }
+  grep -qwF -- "$1" output || { echo "'${*:2}' did not print '$1':" && cat output && exit 1; }
 }
 
 [ "${4:-}" != setup ] || "$symres" setup gdb

@@ -1,26 +1,32 @@
 #include <ranges>
 
-#include "cli/address_syntax.hpp"
-#include "cli/command.hpp"
+#include "cli/commands/table.hpp"
 #include "cli/output/batch_printer.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/location_text.hpp"
-#include "cli/target.hpp"
 #include "core/input/line_batches.hpp"
 #include "core/input/text_source.hpp"
-#include "core/kernel/kernel.hpp"
+#include "core/resolve/address_syntax.hpp"
 
 namespace symres::cli {
 namespace {
 
+struct AddrOptions {
+  bool rva = false;
+  bool file_offset = false;
+  bool return_address = false;
+  bool brief = false;
+};
+
 class AddressAnswers {
  public:
-  AddressAnswers(const Options& options, Session& session, const Target& target)
+  AddressAnswers(const AddrOptions& options, const Invocation& call, const wine::Target& target)
       : options_(options),
-        session_(session),
+        call_(call),
+        style_(call.options.output),
         target_(target),
-        text_(session.console().has_color(), options.verbose),
-        batch_(session.console()) {}
+        text_(call.console.has_color(), call.options.output.verbose),
+        batch_(call.console) {}
 
   [[nodiscard]] int status() const { return failed_ || target_.failure ? kUnusableInput : kSuccess; }
 
@@ -36,16 +42,16 @@ class AddressAnswers {
     answer_numbers();
   }
 
-  void answer_program_counter(Debugger& debugger) {
+  void answer_program_counter(wine::Debugger& debugger) {
     const auto pc = debugger.program_counter();
     if (!pc) {
-      if (!target_.failure) session_.console().error(pc.error().message);
+      if (!target_.failure) call_.console.error(pc.error().message);
       failed_ = true;
       return;
     }
-    print(target_.space.locate(options_.return_address ? frame_address(pc->given()) : *pc,
-                               options_.name_style()),
-          "$pc");
+    print(
+        target_.space.locate(options_.return_address ? frame_address(pc->given()) : *pc, style_.name_style()),
+        "$pc");
   }
 
   // Answers go out whenever input pauses, so that a program can talk to us through pipes.
@@ -53,7 +59,7 @@ class AddressAnswers {
     auto source = open_source("-");
     Result<void> outcome = source ? answer_lines(**source) : failure_of(source);
     if (outcome) return;
-    session_.console().error("standard input: " + outcome.error().message);
+    call_.console.error("standard input: " + outcome.error().message);
     failed_ = true;
   }
 
@@ -65,8 +71,8 @@ class AddressAnswers {
       inputs.clear();
       for (const std::string_view line : lines) split_line(line, inputs);
       answer_all(inputs);
-      session_.console().flush();
-      return !session_.console().has_failed();
+      call_.console.flush();
+      return !call_.console.has_failed();
     };
     return read_line_batches(text, answer, "\r\n");
   }
@@ -104,18 +110,21 @@ class AddressAnswers {
   }
 
   void answer_words(const std::string& input) {
-    const auto parsed = parse_address(input, target_.space, session_.debugger());
+    EvaluateExpression evaluate;
+    if (call_.debugger() != nullptr)
+      evaluate = [&](const std::string& text) { return call_.debugger()->evaluate(text); };
+    const auto parsed = parse_address(input, target_.space, evaluate);
     if (parsed) {
       const FrameAddress address = frame_address(parsed->address);
       const bool is_placed = parsed->module != nullptr && parsed->module->holds(address.instruction());
-      print(is_placed ? parsed->module->locate(address, options_.name_style())
-                      : target_.space.locate(address, options_.name_style()),
+      print(is_placed ? parsed->module->locate(address, style_.name_style())
+                      : target_.space.locate(address, style_.name_style()),
             input);
       return;
     }
     if (parsed.error().reason == Reason::bad_address) {
       constexpr size_t kLongestQuote = 200;
-      session_.console().error(
+      call_.console.error(
           fmt::format("bad address '{}': {}", input.substr(0, kLongestQuote), parsed.error().detail));
     }
     print({.miss = parsed.error()}, input);
@@ -126,7 +135,7 @@ class AddressAnswers {
                                    : FrameAddress::program_counter(address);
   }
 
-  // Nothing for a part of the file that is not loaded.
+  // Returns nothing for a part of the file that is not loaded.
   [[nodiscard]] std::optional<RuntimeAddress> runtime_address(uint64_t number) const {
     if ((!options_.rva && !options_.file_offset) || target_.space.modules().empty())
       return RuntimeAddress{number};
@@ -138,7 +147,7 @@ class AddressAnswers {
 
   void locate_number(uint64_t number, Location& location) const {
     if (const auto address = runtime_address(number)) {
-      target_.space.locate(frame_address(*address), options_.name_style(), location);
+      target_.space.locate(frame_address(*address), style_.name_style(), location);
     } else {
       location = {.return_address = options_.return_address,
                   .miss = Miss{Reason::no_module, "that part of the file is not loaded"}};
@@ -149,7 +158,7 @@ class AddressAnswers {
   void print(Location location, std::string_view input) {
     std::string out;
     add_answer(out, location, input);
-    session_.console().print(out);
+    call_.console.print(out);
   }
 
   void add_answer(std::string& out, Location& location, std::string_view input) {
@@ -158,7 +167,7 @@ class AddressAnswers {
     if (nothing_to_search && !malformed) location.miss = target_.failure;
     failed_ |= location.miss && location.miss->reason != Reason::no_module &&
                location.miss->reason != Reason::no_symbol;
-    if (options_.json) {
+    if (style_.json) {
       out += JsonObject::line([&](JsonObject& json) { write_location(json, location); });
     } else if (!malformed && !nothing_to_search) {
       options_.brief ? text_.add_headline(out, location) : add_text(out, location, input);
@@ -178,9 +187,10 @@ class AddressAnswers {
     if (const std::string aliases = text_.aliases(location); !aliases.empty()) next_line() += aliases;
   }
 
-  const Options& options_;
-  Session& session_;
-  const Target& target_;
+  const AddrOptions& options_;
+  const Invocation& call_;
+  OutputStyle style_;
+  const wine::Target& target_;
   LocationText text_;
   BatchPrinter batch_;
   bool failed_ = false;
@@ -188,40 +198,56 @@ class AddressAnswers {
   std::string label_;
 };
 
-int run_addr(const Options& options, Session& session) {
-  if ((options.rva || options.file_offset) &&
-      (options.executables.size() != 1 || !options.process.empty() || !options.core.empty())) {
-    return bad_usage(session, "addr", "--rva and --file-offset need exactly one -e FILE");
+class AddrCommand final : public Command {
+ public:
+  void declare_options(OptionList& options, SharedOptions& shared) override {
+    shared.declare_target(options);
+    options.flag("--rva", own_.rva, "Addresses are offsets into the one -e module");
+    options.flag("--file-offset", own_.file_offset, "Addresses are offsets into the one -e module's file")
+        .excludes = "rva";
+    options.flag("--return-address", own_.return_address, "Look up the call, not the instruction after it");
+    options.flag("--brief", own_.brief, "One line per address, without the address");
+    shared.declare_kernel(options);
+    shared.declare_search(options);
+    shared.declare_wine(options);
+    shared.declare_output(options);
   }
-  const bool names_kernel = !options.kallsyms.empty() || !options.vmlinux.empty();
-  auto target = names_kernel && !options.names_target() ? Target() : open_target(options, session);
-  if (!target) return bad_usage(session, "addr", target.error().message);
-  if (const auto added =
-          names_kernel ? add_kernel({options.kallsyms, options.vmlinux}, session.modules(), target->space)
-                       : Result<void>();
-      !added) {
-    session.console().error(added.error().message);
-    target->failure = {Reason::bad_file, added.error().message};
+
+  int run(const Invocation& call) override {
+    const wine::TargetRequest& request = call.options.target;
+    if ((own_.rva || own_.file_offset) && (request.files.size() != 1 || request.names_process()))
+      return call.bad_usage("--rva and --file-offset need exactly one -e FILE");
+    const KernelRequest& kernel = call.options.kernel;
+    const bool names_kernel = !kernel.kallsyms.empty() || !kernel.vmlinux.empty();
+    auto target = names_kernel && request.empty() ? wine::Target() : call.open_target();
+    if (!target) return call.bad_usage(target.error().message);
+    if (const auto added =
+            names_kernel ? add_kernel(kernel, call.workspace.modules(), target->space) : Result<void>();
+        !added) {
+      call.console.error(added.error().message);
+      target->failure = {Reason::bad_file, added.error().message};
+    }
+
+    AddressAnswers answers(own_, call, *target);
+    std::vector<std::string_view> inputs;
+    inputs.reserve(call.operands.size());
+    for (const std::string& operand : call.operands) inputs.push_back(trim(operand));
+    answers.answer_all(inputs);
+    if (call.operands.empty() && call.debugger() != nullptr) answers.answer_program_counter(*call.debugger());
+    if (call.operands.empty() && call.debugger() == nullptr) answers.answer_standard_input();
+    return answers.status();
   }
-  AddressAnswers answers(options, session, *target);
-  std::vector<std::string_view> inputs;
-  inputs.reserve(options.operands.size());
-  for (const std::string& operand : options.operands) inputs.push_back(trim(operand));
-  answers.answer_all(inputs);
-  if (options.operands.empty() && session.debugger() != nullptr)
-    answers.answer_program_counter(*session.debugger());
-  if (options.operands.empty() && session.debugger() == nullptr) answers.answer_standard_input();
-  return answers.status();
-}
+
+ private:
+  AddrOptions own_;
+};
 
 }  // namespace
 
-Command addr_command() {
+CommandInfo addr_command() {
   return {.name = "addr",
           .summary = "What is at these addresses: function, file, line and inlined calls",
-          .operands = "[ADDRESS...]",
-          .options = {OptionGroup::target, OptionGroup::addresses, OptionGroup::kernel, OptionGroup::search,
-                      OptionGroup::wine, OptionGroup::output},
+          .operands = {.usage = "[ADDRESS...]", .takes_expressions = true},
           .details = R"(An address is hexadecimal, with or without 0x; or module+0x1398; or module!name+0x10.
 In a debugger it can also be any expression. With none, addresses come from standard
 input in the shell, and the program counter is used in a debugger.
@@ -231,7 +257,7 @@ Examples:
   symres addr -e eng.dll@6ffffc750000 0x6ffffc751398
   symres addr -p 4242 eng+0x1398 'ntdll!NtClose'
   (gdb) symres addr $pc '*(void**)$sp')",
-          .run = run_addr};
+          .make = make_command<AddrCommand>};
 }
 
 }  // namespace symres::cli

@@ -1,9 +1,9 @@
-#include "cli/command.hpp"
-#include "cli/log_setting.hpp"
+#include "cli/commands/table.hpp"
 #include "cli/output/annotation_printer.hpp"
 #include "core/input/line_batches.hpp"
 #include "core/input/text_source.hpp"
-#include "wine-support/profiles/folded_stacks.hpp"
+#include "wine-support/logs/log_resolver.hpp"
+#include "wine-support/perf/folded_stacks.hpp"
 
 namespace symres::cli {
 namespace {
@@ -29,40 +29,13 @@ Result<void> feed_all(DescriptorSource& source, const std::string& name, wine::A
   }
 }
 
-// Whatever could be read is written, even if the rest could not.
-Result<void> annotate_log(const std::string& path, const std::string& name, const Options& options,
-                          LogSetting& setting, wine::Profile& profile, AnnotationPrinter& printer,
-                          Console& console) {
-  const auto source = open_source(path);
-  if (!source) return failure_of(source);
-  printer.end_line();
-  profile.set_written((*source)->modified());
-  setting.files().begin_log((*source)->modified());
-  wine::Annotator annotator(setting.files(), setting.explainer(), profile, printer, options.verbose);
-  Result<void> outcome = feed_all(**source, name, annotator, console);
-  const std::vector<wine::Summary> summaries = annotator.finish();
-  for (const wine::Summary& summary : summaries) printer.summarise(summary);
-
-  for (const std::string& limit : annotator.limits_hit()) console.warn(fmt::format("{}: {}", name, limit));
-  if (annotator.unlisted_crashes() != 0)
-    console.note(fmt::format("{}: {} more crashes have no summary", name, annotator.unlisted_crashes()));
-  if (console.has_failed()) return outcome;
-  if (outcome && annotator.explained_count() == 0 && summaries.empty()) {
-    console.note(fmt::format(
-        "{}: found nothing to explain; `symres annotate --help` lists the forms that it knows", name));
-  } else if (outcome && options.summary && summaries.empty()) {
-    console.note(fmt::format("{}: it tells of no crash", name));
-  }
-  return outcome;
-}
-
-Result<void> fold_profile(const std::string& path, wine::Profile& profile, Session& session,
+Result<void> fold_profile(const std::string& path, wine::Profile& profile, const Warn& warn,
                           std::map<std::string, uint64_t>& totals) {
   const auto source = open_source(path);
   if (!source) return failure_of(source);
   profile.set_written((*source)->modified());
   TextSource text(**source);
-  wine::FoldedStacks stacks(profile, session.modules().warn());
+  wine::FoldedStacks stacks(profile, warn);
   Result<void> outcome = read_line_batches(text, [&](std::span<const std::string_view> lines) {
     for (const std::string_view line : lines) stacks.read(line);
     return true;
@@ -73,53 +46,101 @@ Result<void> fold_profile(const std::string& path, wine::Profile& profile, Sessi
               wine::perf::kNeededFields);
 }
 
-int run_annotate(const Options& options, Session& session) {
-  const std::vector<std::string> paths =
-      options.operands.empty() ? std::vector<std::string>{"-"} : options.operands;
-  if (session.debugger() != nullptr && std::ranges::count(paths, "-") != 0) {
-    return bad_usage(session, "annotate", "in a debugger, name the log file");
-  }
-  if (options.folded && options.json) return bad_usage(session, "annotate", "--folded excludes --json");
-  LogSetting setting(options, session);
-  AnnotationPrinter printer(session.console(), options);
-  int status = setting.has_failure() ? kUnusableInput : kSuccess;
-  std::map<std::string, uint64_t> folded;
-  for (const std::string& path : paths) {
-    const std::string name = path == "-" ? "standard input" : path;
-    wine::Profile profile = setting.new_profile();
-    const auto outcome =
-        options.folded ? fold_profile(path, profile, session, folded)
-                       : annotate_log(path, name, options, setting, profile, printer, session.console());
-    if (profile.has_failed()) status = kUnusableInput;
-    if (!outcome) {
-      session.console().error(fmt::format("{}: {}", name, outcome.error().message));
-      status = kUnusableInput;
-    }
-  }
-  for (const auto& [stack, total] : folded) session.console().print(fmt::format("{} {}\n", stack, total));
-  return status;
+std::string list_dialects() {
+  std::string lines;
+  for (const wine::DialectInfo& dialect : wine::all_dialects()) lines += fmt::format("  {}\n", dialect.name);
+  return lines;
 }
+
+class AnnotateCommand final : public Command {
+ public:
+  void declare_options(OptionList& options, SharedOptions& shared) override {
+    options.flag("--summary", summary_, "Print only the summary of each crash");
+    options.flag("--folded", folded_, "Print the stacks of `perf script` for flame-graph tools").excludes =
+        "summary";
+    shared.declare_search(options);
+    shared.declare_wine(options);
+    shared.declare_target(options);
+    shared.declare_kernel(options);
+    shared.declare_output(options);
+  }
+
+  int run(const Invocation& call) override {
+    const std::vector<std::string> paths =
+        call.operands.empty() ? std::vector<std::string>{"-"} : call.operands;
+    const OutputStyle& style = call.options.output;
+    if (call.debugger() != nullptr && std::ranges::count(paths, "-") != 0)
+      return call.bad_usage("in a debugger, name the log file");
+    if (folded_ && style.json) return call.bad_usage("--folded excludes --json");
+    // A log is of some other run, so a debugger's process is not used.
+    wine::LogResolver resolver(call.workspace, call.options.target, call.options.kernel, style.name_style());
+    AnnotationPrinter printer(call.console, style, summary_);
+    int status = resolver.has_failure() ? kUnusableInput : kSuccess;
+    std::map<std::string, uint64_t> folded;
+    for (const std::string& path : paths) {
+      wine::Profile profile = resolver.new_profile();
+      const auto outcome = folded_ ? fold_profile(path, profile, call.workspace.modules().warn(), folded)
+                                   : annotate_log(path, resolver, profile, printer, call);
+      if (!outcome) call.console.error(fmt::format("{}: {}", name_of_log(path), outcome.error().message));
+      if (!outcome || profile.has_failed()) status = kUnusableInput;
+    }
+    for (const auto& [stack, total] : folded) call.console.print(fmt::format("{} {}\n", stack, total));
+    return status;
+  }
+
+ private:
+  static std::string name_of_log(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+  // Writes whatever could be read, even if the rest could not.
+  Result<void> annotate_log(const std::string& path, wine::LogResolver& resolver, wine::Profile& profile,
+                            AnnotationPrinter& printer, const Invocation& call) const {
+    const std::string name = name_of_log(path);
+    Console& console = call.console;
+    const auto source = open_source(path);
+    if (!source) return failure_of(source);
+    printer.begin_log();
+    profile.set_written((*source)->modified());
+    resolver.files().begin_log((*source)->modified());
+    wine::Annotator annotator(resolver.files(), resolver.explainer(), profile, printer,
+                              call.options.output.verbose);
+    Result<void> outcome = feed_all(**source, name, annotator, console);
+    const std::vector<wine::CrashReport> summaries = annotator.finish();
+    for (const wine::CrashReport& summary : summaries) printer.summarise(summary);
+
+    for (const std::string& limit : annotator.limits_hit()) console.warn(fmt::format("{}: {}", name, limit));
+    if (annotator.unlisted_crashes() != 0)
+      console.note(fmt::format("{}: {} more crashes have no summary", name, annotator.unlisted_crashes()));
+    if (console.has_failed()) return outcome;
+    if (outcome && annotator.explained_count() == 0 && summaries.empty()) {
+      console.note(fmt::format(
+          "{}: found nothing to explain; `symres annotate --help` lists the forms that it knows", name));
+    } else if (outcome && summary_ && summaries.empty()) {
+      console.note(fmt::format("{}: it reports no crash", name));
+    }
+    return outcome;
+  }
+
+  bool summary_ = false;
+  bool folded_ = false;
+};
 
 }  // namespace
 
-Command annotate_command() {
+CommandInfo annotate_command() {
   return {.name = "annotate",
           .summary = "A crash report or log, with its addresses explained",
-          .operands = "[LOG...]",
-          .options = {OptionGroup::summary, OptionGroup::search, OptionGroup::wine, OptionGroup::target,
-                      OptionGroup::kernel, OptionGroup::output},
-          .details = R"(It reads standard input by default, and .gz, .xz and .zst files as they are. It knows
-winedbg reports, Wine's "Unhandled" messages, +seh, +unwind and +relay traces with
-+loaddll, Proton logs, Unity and Unreal stacks, sanitizer reports, Event Viewer entries,
-systemd-coredump and GDB frames, the output of perf script with its default fields, and
-plain module+0x1234. It only inserts lines, each starting with six spaces and "~> ".
-
+          .operands = {.usage = "[LOG...]"},
+          .details =
+              R"(It reads standard input by default, and .gz, .xz and .zst files as they are. It only inserts
+lines, each starting with six spaces and "~> ". It knows these forms:
+)" + list_dialects() +
+              R"(
 Examples:
   wine game.exe 2>&1 | symres annotate
   symres annotate -s build/ backtrace.txt
   symres annotate --summary -s release-1.4/ steam-12345.log.gz
   perf script --show-mmap-events | symres annotate --folded | flamegraph.pl > game.svg)",
-          .run = run_annotate};
+          .make = make_command<AnnotateCommand>};
 }
 
 }  // namespace symres::cli

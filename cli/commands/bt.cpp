@@ -1,6 +1,7 @@
-#include "cli/command.hpp"
+#include "cli/commands/table.hpp"
+#include "cli/output/report_json.hpp"
 #include "cli/output/stack_printer.hpp"
-#include "cli/target.hpp"
+#include "wine-support/crash/process_report.hpp"
 
 namespace symres::cli {
 namespace {
@@ -11,46 +12,63 @@ bool is_thread(const Thread& thread, const std::string& id) {
   return thread.id && thread.id == parse_decimal(id);
 }
 
-int run_bt(const Options& options, Session& session) {
-  if (options.process.empty() && options.core.empty() &&
-      (session.debugger() == nullptr || !options.executables.empty()))
-    return bad_usage(session, "bt", "name a process with -p PID, or a core or minidump with -c FILE");
-  const bool needs_all = options.all || !options.thread.empty();
-  const auto target = open_target(options, session, needs_all ? WantedThreads::all : WantedThreads::first);
-  if (!target) return bad_usage(session, "bt", target.error().message);
-  if (!target->process) {
-    if (!target->failure) session.console().error("there is no process; start the program first");
-    return kUnusableInput;
+class BtCommand final : public Command {
+ public:
+  void declare_options(OptionList& options, SharedOptions& shared) override {
+    options.flag("-a,--all", all_, "Every thread; those with the same stack are grouped");
+    options.value("-t,--thread", "ID", thread_, "One thread: its Linux id, or its Windows id with 0x")
+        .excludes = "all";
+    options.flag("--scan", scan_, "Go on past a missing module or a damaged frame, by guessing");
+    options.flag("--no-fold", no_fold_, "Show every frame of a recursion");
+    shared.declare_usual(options);
   }
 
-  wine::StackWalker walker(target->space, *target->process, session.unwind_tables());
-  std::vector<wine::ThreadStack> stacks;
-  for (const Thread& thread : target->threads) {
-    wine::ThreadStack walked = walker.walk(thread, {.keep_scanning = options.scan});
-    if (options.thread.empty() || is_thread(walked.thread, options.thread))
-      stacks.push_back(std::move(walked));
-    if (!options.all && !stacks.empty()) break;
+  int run(const Invocation& call) override {
+    const wine::TargetRequest& request = call.options.target;
+    if (!request.names_process() && (call.debugger() == nullptr || !request.files.empty()))
+      return call.bad_usage("name a process with -p PID, or a core or minidump with -c FILE");
+    const auto target =
+        call.open_target(all_ || !thread_.empty() ? wine::WantedThreads::all : wine::WantedThreads::first);
+    if (!target) return call.bad_usage(target.error().message);
+    if (!target->process)
+      return target->failure ? kUnusableInput
+                             : call.failure({"there is no process; start the program first"});
+
+    wine::StackWalker walker(target->space, *target->process, *target->process,
+                             call.workspace.unwind_tables());
+    std::vector<wine::ThreadStack> stacks;
+    for (const Thread& thread : target->threads) {
+      wine::ThreadStack walked = walker.walk(thread, {.keep_scanning = scan_});
+      if (thread_.empty() || is_thread(walked.thread, thread_)) stacks.push_back(std::move(walked));
+      if (!all_ && !stacks.empty()) break;
+    }
+    if (stacks.empty())
+      return call.failure({fmt::format("there is no thread {}; `symres bt --all` lists them", thread_)});
+    if (call.workspace.modules().search_path().has_servers())
+      download_debug_files(walker.modules_in(stacks), call.workspace.downloader());
+
+    const OutputStyle& style = call.options.output;
+    const wine::CrashReport report = wine::make_process_report(stacks, target->space, style.name_style());
+    call.console.print(
+        style.json ? threads_json(report, !no_fold_)
+                   : StackPrinter(report, {call.console.has_color(), style.verbose, !no_fold_}).threads());
+    return target->failure ? kUnusableInput : kSuccess;
   }
-  if (stacks.empty()) {
-    session.console().error(
-        fmt::format("there is no thread {}; `symres bt --all` lists them", options.thread));
-    return kUnusableInput;
-  }
-  if (session.modules().search_path().has_servers())
-    download_debug_files(walker.modules_in(stacks), session.downloader());
-  StackPrinter(target->space, options, session.console()).print(stacks);
-  return target->failure ? kUnusableInput : kSuccess;
-}
+
+ private:
+  bool all_ = false;
+  std::string thread_;
+  bool scan_ = false;
+  bool no_fold_ = false;
+};
 
 }  // namespace
 
-Command bt_command() {
+CommandInfo bt_command() {
   return {
       .name = "bt",
       .summary = "One stack across Windows and Unix code",
-      .max_operands = 0,
-      .options = {OptionGroup::stacks, OptionGroup::target, OptionGroup::search, OptionGroup::wine,
-                  OptionGroup::output},
+      .operands = {.max = 0},
       .details = R"(It shows the crashed or selected thread, or else the first. With -p the process is stopped
 only while its registers and stacks are copied. A frame marked [scan] is a guess.
 
@@ -58,7 +76,7 @@ Examples:
   symres bt --all -p 4242
   symres bt -c crash.dmp -s build
   (gdb) symres bt)",
-      .run = run_bt};
+      .make = make_command<BtCommand>};
 }
 
 }  // namespace symres::cli

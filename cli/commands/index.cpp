@@ -1,12 +1,11 @@
-#include "cli/command.hpp"
+#include "cli/commands/table.hpp"
 #include "cli/output/json.hpp"
-#include "cli/target.hpp"
 #include "core/cache/cache.hpp"
 
 namespace symres::cli {
 namespace {
 
-Result<void> index_module(const PlacedModule& placed, const Options& options, Console& console) {
+Result<void> index_module(const PlacedModule& placed, bool as_json, Console& console) {
   const PlacedModule::Opening& opened = placed.open();
   if (!opened) return fail("{}", opened.error().detail);
   Module& module = *opened->module;
@@ -21,7 +20,7 @@ Result<void> index_module(const PlacedModule& placed, const Options& options, Co
   if (dynamic_cast<const DebugOnlyImage*>(&module.image()) != nullptr)
     console.note(module.name() +
                  ": this index serves only `-e` with this file; index the EXE or DLL for all else");
-  if (options.json) {
+  if (as_json) {
     console.print(JsonObject::line([&](JsonObject& json) {
       json.text("module", module.name());
       json.text("path", module.path());
@@ -38,47 +37,47 @@ Result<void> index_module(const PlacedModule& placed, const Options& options, Co
   return {};
 }
 
-// `options` names one file, or a process.
-bool index_target(const Options& options, Session& session) {
-  const Target target = *open_target(options, session);
+// Returns whether all of the target was indexed.
+bool index_target(const wine::Target& target, const Invocation& call) {
   bool is_whole = !target.failure;
   for (const PlacedModule& module : target.space.modules()) {
     // Some of a process's modules have no file, and that is no fault.
     if (target.process && (!module.open() || module.open()->module->image().mapping() == nullptr)) continue;
-    if (const auto indexed = index_module(module, options, session.console()); !indexed) {
-      session.console().error(fmt::format("{}: {}", module.description().path, indexed.error().message));
+    if (const auto indexed = index_module(module, call.options.output.json, call.console); !indexed) {
+      call.console.error(fmt::format("{}: {}", module.description().path, indexed.error().message));
       is_whole = false;
     }
   }
   return is_whole;
 }
 
-int run_index(const Options& given, Session& session) {
-  std::vector<std::string> files = given.operands;
-  files.insert(files.end(), given.executables.begin(), given.executables.end());
-  Options options = given;
-  options.executables.clear();
-  const bool has_process = options.names_target() || (files.empty() && session.debugger() != nullptr);
-  if (files.empty() && !has_process)
-    return bad_usage(session, "index", "expected FILE..., -p PID or -c CORE");
-  bool is_whole = !has_process || index_target(options, session);
-  options.process = options.core = "";
-  for (const std::string& file : files) {
-    options.executables = {file};
-    is_whole &= index_target(options, session);
-    session.modules().trim();
+class IndexCommand final : public Command {
+ public:
+  void declare_options(OptionList& options, SharedOptions& shared) override { shared.declare_usual(options); }
+
+  int run(const Invocation& call) override {
+    wine::TargetRequest& request = call.options.target;
+    std::vector<std::string> files = call.operands;
+    std::ranges::copy(std::exchange(request.files, {}), std::back_inserter(files));
+    const bool has_process = request.names_process() || (files.empty() && call.debugger() != nullptr);
+    if (files.empty() && !has_process) return call.bad_usage("expected FILE..., -p PID or -c CORE");
+    bool is_whole = !has_process || index_target(*call.open_target(), call);
+    // One file at a time keeps memory low.
+    for (const std::string& file : files) {
+      is_whole &= index_target(wine::open_target({.files = {file}}, call.workspace), call);
+      call.workspace.modules().trim();
+    }
+    return is_whole ? kSuccess : kUnusableInput;
   }
-  return is_whole ? kSuccess : kUnusableInput;
-}
+};
 
 }  // namespace
 
-Command index_command() {
+CommandInfo index_command() {
   return {
       .name = "index",
       .summary = "Save a module's look-up tables, so that later runs start at once",
-      .operands = "[FILE...]",
-      .options = {OptionGroup::target, OptionGroup::search, OptionGroup::wine, OptionGroup::output},
+      .operands = {.usage = "[FILE...]"},
       .details = R"(Name the EXE, DLL or ELF file; its debug file is found as usual. Answers are the same with
 and without an index, and one is never used once any of its files has changed. A run that
 reads nearly all of a module saves its index unasked.
@@ -87,7 +86,7 @@ Examples:
   symres index game.exe *.dll
   symres index -s build/pdbs game.exe
   symres index -p game.exe)",
-      .run = run_index};
+      .make = make_command<IndexCommand>};
 }
 
 }  // namespace symres::cli

@@ -1,9 +1,17 @@
 #include "cli/output/annotation_printer.hpp"
 
+#include "cli/output/report_json.hpp"
+#include "cli/output/stack_printer.hpp"
+
 namespace symres::cli {
 
+void AnnotationPrinter::begin_log() {
+  end_line();
+  reasons_given_.clear();
+}
+
 void AnnotationPrinter::pass(std::string_view text) {
-  if (options_.json || options_.summary) return;
+  if (style_.json || only_summaries_) return;
   console_.print(text);
   tail_ += text.substr(text.size() - std::min<size_t>(text.size(), 2));
   tail_.erase(0, tail_.size() - std::min<size_t>(tail_.size(), 2));
@@ -25,26 +33,49 @@ void AnnotationPrinter::insert(std::string_view lines) {
   }
 }
 
+const std::string& AnnotationPrinter::lines_of(const wine::Answer& answer) {
+  const Location& location = answer.location;
+  // A trace repeats its addresses millions of times, so their text is kept.
+  if (!answer.rendered.empty()) return answer.rendered;
+  const bool is_new_reason =
+      location.miss && !location.module.empty() &&
+      (style_.verbose || reasons_given_.emplace(location.module, location.miss->detail).second);
+  if (is_new_reason) return unnamed_lines_ = text_.frame_lines(location, MissDetail::with_reason);
+  return answer.rendered = text_.frame_lines(location, MissDetail::without_reason);
+}
+
 void AnnotationPrinter::explain(const wine::Explanation& explanation) {
-  if (options_.summary) return;
-  if (options_.json) {
-    console_.print(JsonObject::line([&](JsonObject& json) { write_explanation(json, explanation); }));
+  if (only_summaries_) return;
+  const wine::LogOrigin& origin = explanation.origin;
+  if (style_.json) {
+    console_.print(JsonObject::line([&](JsonObject& json) {
+      write_location(json, explanation.answer->location);
+      write_log_origin(json, origin);
+    }));
     return;
   }
   scratch_.clear();
-  append_explanation(scratch_, explanation, text_);
+  if (origin.label.empty()) {
+    scratch_ = lines_of(*explanation.answer);
+  } else {
+    const std::string lead =
+        printable(origin.label) + (origin.possible_caller ? " (possible caller): " : ": ");
+    for (const std::string_view line : split(lines_of(*explanation.answer), "\n"))
+      scratch_.append(lead).append(line) += '\n';
+  }
+  if (!origin.false_name.empty())
+    scratch_.insert(scratch_.size() - 1,
+                    "  " + text_.faint(fmt::format("(not {}, as the log has it)", origin.false_name)));
   insert(scratch_);
 }
 
-void AnnotationPrinter::summarise(const wine::Summary& summary) {
-  if (options_.json) {
-    if (options_.summary)
-      console_.print(JsonObject::line([&](JsonObject& json) { write_summary(json, summary); }));
-  } else if (options_.summary) {
-    console_.print(summary_lines(summary, text_));
-  } else {
-    insert(summary_lines(summary, text_));
+void AnnotationPrinter::summarise(const wine::CrashReport& report) {
+  if (style_.json) {
+    if (only_summaries_) console_.print(summary_json(report));
+    return;
   }
+  const std::string lines = StackPrinter(report, {console_.has_color(), style_.verbose}).summary();
+  only_summaries_ ? console_.print(lines) : insert(lines);
 }
 
 }  // namespace symres::cli

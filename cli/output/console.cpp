@@ -20,6 +20,18 @@ void Console::print(std::string_view text) {
   }
 }
 
+bool Console::has_color() const {
+  if (color_choice_ != ColorChoice::automatic) return color_choice_ == ColorChoice::always;
+  return is_terminal() && allows_color() && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+}
+
+wine::Diagnostics Console::diagnostics() {
+  return {.error = [this](const std::string& text) { error(text); },
+          .warn = [this](const std::string& text) { warn(text); },
+          .note = [this](const std::string& text) { note(text); },
+          .progress = [this](const std::string& what, double fraction) { show_progress(what, fraction); }};
+}
+
 void Console::flush() {
   if (buffer_.empty()) return;
   if (progress_shown_ && is_terminal()) clear_progress();

@@ -5,12 +5,13 @@
 namespace symres::cli {
 namespace {
 
-std::string why_unnamed(const Location& location) {
+std::string why_unnamed(const Location& location, bool gives_reason) {
   std::string text = "(no name";
-  if (location.miss && !location.miss->detail.empty()) text.append(": ").append(location.miss->detail);
+  if (gives_reason && location.miss && !location.miss->detail.empty())
+    text.append(": ").append(location.miss->detail);
   if (location.near)
     append_hex(text.append("; near ").append(location.near->symbol) += '+', location.near->distance);
-  if (location.miss && !location.miss->file_to_inspect.empty()) {
+  if (gives_reason && location.miss && !location.miss->file_to_inspect.empty()) {
     const std::string& file = location.miss->file_to_inspect;
     text += fmt::format("; see `symres info {0}{1}{0}`", contains(file, " ") ? "'" : "", file);
   }
@@ -46,7 +47,7 @@ void LocationText::add_qualified_name(std::string& out, const Location& location
   if (symbol.entry != symbol.start) out += "[split]";
 }
 
-void LocationText::add_headline(std::string& out, const Location& location, bool says_why) const {
+void LocationText::add_headline(std::string& out, const Location& location, MissDetail detail) const {
   if (location.module.empty() || !location.offset) {
     const bool has_detail = location.miss && !location.miss->detail.empty();
     paint(out, Color::faint, has_detail ? "(" + location.miss->detail + ")" : "(in no module)");
@@ -59,7 +60,8 @@ void LocationText::add_headline(std::string& out, const Location& location, bool
   if (!location.frames.empty()) add_position(out, location.frames.back());
   if (location.thumb) paint(out, Color::faint, " [thumb]");
   if (!location.has_name()) {
-    if (says_why) paint(out += "  ", Color::faint, why_unnamed(location));
+    if (detail != MissDetail::nothing)
+      paint(out += "  ", Color::faint, why_unnamed(location, detail == MissDetail::with_reason));
   } else if (location.match == Match::unverified) {
     paint(out, Color::faint, " [unverified]");
   }
@@ -80,9 +82,9 @@ void LocationText::add_position(std::string& out, const Frame& frame) const {
   if (verbose_ && frame.line != 0 && frame.column != 0) append_decimal(out += ':', frame.column);
 }
 
-std::string LocationText::headline(const Location& location, bool says_why) const {
+std::string LocationText::headline(const Location& location, MissDetail detail) const {
   std::string out;
-  add_headline(out, location, says_why);
+  add_headline(out, location, detail);
   return out;
 }
 
@@ -103,18 +105,17 @@ std::string LocationText::aliases(const Location& location) const {
   return faint(text);
 }
 
-std::string format_table(const std::vector<std::vector<std::string>>& rows) {
-  std::vector<size_t> widths;
-  for (const auto& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+std::string LocationText::frame_lines(const Location& location, MissDetail detail) const {
+  std::string lines;
+  for (const Frame& frame : location.frames) {
+    if (frame.inlined) lines += inlined(frame) + faint(" [inlined]") + "\n";
   }
-  std::string text;
-  for (const auto& row : rows) {
-    for (size_t i = 0; i + 1 < row.size(); ++i) text += fmt::format("{:<{}}  ", row[i], widths[i]);
-    text += row.back() + "\n";
-  }
-  return text;
+  add_headline(lines, location, detail);
+  // In a PDB, several names mean folded functions, and any of them may be the one that ran.
+  if (location.symbol != nullptr && location.symbol->source == Source::pdb &&
+      !location.symbol->aliases.empty())
+    lines += "  " + aliases(location);
+  return lines += '\n';
 }
 
 }  // namespace symres::cli

@@ -4,14 +4,22 @@
 
 namespace symres::cli {
 
-// Words for a location. Everything that it writes is printable.
+// Says how much to tell about a location that has no name.
+enum class MissDetail : uint8_t { nothing, without_reason, with_reason };
+
+// Writes locations as text. Everything that it writes is printable.
 class LocationText {
  public:
   LocationText(bool color, bool verbose);
 
-  // eng.dll!eng::sum(eng::Mesh const&)+0x28 at src/eng.cpp:8, or why there is no name
-  void add_headline(std::string& out, const Location& location, bool says_why = true) const;
-  [[nodiscard]] std::string headline(const Location& location, bool says_why = true) const;
+  // eng.dll!eng::sum(eng::Mesh const&)+0x28 at src/eng.cpp:8
+  void add_headline(std::string& out, const Location& location,
+                    MissDetail detail = MissDetail::with_reason) const;
+  [[nodiscard]] std::string headline(const Location& location,
+                                     MissDetail detail = MissDetail::with_reason) const;
+  // Returns a line for each inlined call, innermost first, and then the headline. Each line ends in a
+  // newline.
+  [[nodiscard]] std::string frame_lines(const Location& location, MissDetail detail) const;
   // eng::fetch at src/eng.cpp:4
   void add_inlined(std::string& out, const Frame& frame) const;
   [[nodiscard]] std::string inlined(const Frame& frame) const;
@@ -19,7 +27,7 @@ class LocationText {
   void add_qualified_name(std::string& out, const Location& location) const;
   // " at src/eng.cpp:8", or nothing
   void add_position(std::string& out, const Frame& frame) const;
-  // Empty if there are none.
+  // Returns "also named ...", or nothing if the symbol has no aliases.
   [[nodiscard]] std::string aliases(const Location& location) const;
 
   void add_address(std::string& out, std::string_view text) const { paint(out, Color::address, text); }
@@ -43,8 +51,5 @@ class LocationText {
   bool verbose_;
   std::string current_folder_;
 };
-
-// Aligns columns; the last is not padded. Cells must be printable and plain.
-std::string format_table(const std::vector<std::vector<std::string>>& rows);
 
 }  // namespace symres::cli

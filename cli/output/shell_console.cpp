@@ -6,10 +6,10 @@
 
 namespace symres::cli {
 
-bool ShellConsole::is_terminal() const { return ::isatty(STDOUT_FILENO) != 0; }
+bool ShellConsole::is_terminal() const { return ::isatty(results_) != 0; }
 
 void ShellConsole::write_result(std::string_view text) {
-  if (failed_ || write_all(STDOUT_FILENO, text)) return;
+  if (failed_ || write_all(results_, text)) return;
   failed_ = true;
   // Where SIGPIPE is ignored, it is still no news that the reader has had enough.
   if (errno != EPIPE)

@@ -4,8 +4,12 @@
 
 namespace symres::cli {
 
+// Writes to the process's own streams.
 class ShellConsole final : public Console {
  public:
+  // `results` is the descriptor that results go to.
+  explicit ShellConsole(int results) : results_(results) {}
+
   [[nodiscard]] bool is_terminal() const override;
   [[nodiscard]] bool has_failed() const override { return failed_; }
 
@@ -14,6 +18,7 @@ class ShellConsole final : public Console {
   void write_diagnostic(std::string_view text) override;
   void write_progress(std::string_view text) override;
 
+  int results_;
   bool failed_ = false;
 };
 

@@ -1,28 +1,76 @@
 #include "cli/output/stack_printer.hpp"
 
-#include <cstring>
-
-#include "cli/output/json.hpp"
-#include "wine-support/logs/crashes.hpp"
+#include "wine-support/crash/exception_codes.hpp"
 
 namespace symres::cli {
 namespace {
 
-// Scripts get every frame of any stack that has not run away.
 constexpr size_t kShortestFoldInText = 12;
-constexpr size_t kShortestFoldInJson = 1000;
 
-// The frames to show, each with the fold that follows it, if any.
-struct Shown {
-  size_t depth = 0;
-  std::optional<unwind::Fold> fold;
-};
+std::vector<RuntimeAddress> addresses_of(const std::vector<wine::ReportFrame>& frames) {
+  std::vector<RuntimeAddress> addresses;
+  addresses.reserve(frames.size());
+  for (const wine::ReportFrame& frame : frames) {
+    // A frame whose address the log does not give is like no other.
+    addresses.push_back(frame.location().address.value_or(RuntimeAddress{UINT64_MAX - addresses.size()}));
+  }
+  return addresses;
+}
 
-std::vector<Shown> frames_to_show(const unwind::Stack& stack, size_t shortest_fold) {
-  const std::vector<unwind::Fold> folds = unwind::find_folds(stack.frames, shortest_fold);
-  std::vector<Shown> shown;
+std::string describe_thread(const wine::ReportThread& thread, const wine::CrashReport& report) {
+  std::vector<std::string> parts;
+  if (thread.id) parts.push_back(std::to_string(*thread.id));
+  if (thread.windows_id)
+    parts.push_back(thread.id ? fmt::format("(Windows {})", hex(*thread.windows_id))
+                              : hex(*thread.windows_id));
+  if (!thread.name.empty()) parts.push_back('"' + thread.name + '"');
+  return join(parts, " ") + (thread.has_crashed ? ", " + wine::describe(report.cause) : "");
+}
+
+// Groups the threads that have the same stack, in the order of each group's first thread.
+std::vector<std::vector<const wine::ReportThread*>> group_by_stack(
+    const std::vector<wine::ReportThread>& threads) {
+  std::vector<std::vector<const wine::ReportThread*>> groups;
+  std::map<std::pair<std::vector<RuntimeAddress>, std::string>, size_t> index_of;
+  for (const wine::ReportThread& thread : threads) {
+    const size_t index =
+        index_of
+            .try_emplace({addresses_of(thread.frames), thread.end ? thread.end->detail : ""}, groups.size())
+            .first->second;
+    groups.resize(std::max(groups.size(), index + 1));
+    groups[index].push_back(&thread);
+  }
+  return groups;
+}
+
+std::string side_of(const Location& location, const Cpu& cpu) {
+  if (!location.format) return "?";
+  return location.format == Format::elf ? "unix" : fmt::format("win{}", cpu.word_size * 8);
+}
+
+std::string describe_fold(const unwind::Fold& fold) {
+  const std::string which =
+      fold.period == 1 ? fmt::format("frame #{} repeats", fold.first - 1)
+                       : fmt::format("frames #{} to #{} repeat", fold.first - fold.period, fold.first - 1);
+  return fmt::format("... {} {} more times", which, fold.count / fold.period);
+}
+
+std::string describe_counts(const std::map<uint32_t, uint64_t>& count_of_code) {
+  std::map<std::string, uint64_t> count_of_words;
+  for (const auto& [code, count] : count_of_code) count_of_words[wine::describe_code(code)] += count;
+  std::vector<std::string> parts;
+  parts.reserve(count_of_words.size());
+  for (const auto& [words, count] : count_of_words) parts.push_back(fmt::format("{} ({})", words, count));
+  return join(parts, ", ");
+}
+
+}  // namespace
+
+std::vector<ShownFrame> frames_to_show(const std::vector<wine::ReportFrame>& frames, size_t shortest_fold) {
+  const std::vector<unwind::Fold> folds = unwind::find_folds(addresses_of(frames), shortest_fold);
+  std::vector<ShownFrame> shown;
   auto fold = folds.begin();
-  for (size_t depth = 0; depth < stack.frames.size(); ++depth) {
+  for (size_t depth = 0; depth < frames.size(); ++depth) {
     shown.push_back({depth});
     if (fold == folds.end() || fold->first != depth + 1) continue;
     shown.back().fold = *fold;
@@ -31,145 +79,100 @@ std::vector<Shown> frames_to_show(const unwind::Stack& stack, size_t shortest_fo
   return shown;
 }
 
-std::string signal_name(uint32_t number) {
-  const char* name = ::sigabbrev_np(static_cast<int>(number));
-  return name == nullptr ? fmt::format("signal {}", number) : fmt::format("SIG{}", name);
+StackPrinter::StackPrinter(const wine::CrashReport& report, Style style)
+    : report_(report), style_(style), text_(style.color, style.verbose) {
+  // These reasons are given below the stacks.
+  for (const wine::ModuleWithoutNames& module : report.modules_without_names)
+    reasons_given_.emplace(module.module, module.miss.detail);
 }
 
-std::string describe_thread(const Thread& thread) {
-  std::vector<std::string> parts;
-  if (thread.id) parts.push_back(std::to_string(*thread.id));
-  if (thread.windows_id)
-    parts.push_back(thread.id ? fmt::format("(Windows {})", hex(*thread.windows_id))
-                              : hex(*thread.windows_id));
-  if (!thread.name.empty()) parts.push_back('"' + thread.name + '"');
-  std::string text = join(parts, " ");
-  if (thread.signal) text += ", " + signal_name(*thread.signal);
-  if (thread.exception) text += ", " + wine::describe_code(*thread.exception);
-  return text;
+std::string StackPrinter::summary() {
+  const wine::ReportThread& thread = report_.threads.front();
+  // It gives no line number, because annotating a log shifts that.
+  const std::string_view lead =
+      report_.is_fatal ? "crash by" : "the log calls no exception fatal. The last serious one:";
+  const std::string where = thread.windows_id ? fmt::format(" (thread {:04x})", *thread.windows_id) : "";
+  out_ = text_.strong(fmt::format("Summary: {} {}{}", lead, wine::describe(report_.cause), where)) + "\n";
+  add_stack(thread);
+  if (!thread.possible_callers.empty())
+    out_ += "Possible callers, from the stack dump; they may be left over from earlier calls:\n";
+  for (const wine::ReportFrame& frame : thread.possible_callers) add_frame(frame, "?  ", 0);
+  if (report_.is_fatal && !report_.other_exceptions.empty())
+    out_ += "Other exceptions, not fatal: " + describe_counts(report_.other_exceptions) + "\n";
+  add_modules_without_names();
+  return std::move(out_);
 }
 
-// Threads with the same stack, in the order of their first.
-std::vector<std::vector<const wine::ThreadStack*>> group(const std::vector<wine::ThreadStack>& threads) {
-  std::vector<std::vector<const wine::ThreadStack*>> groups;
-  std::map<std::pair<std::vector<RuntimeAddress>, std::string>, size_t> index_of;
-  for (const wine::ThreadStack& walked : threads) {
-    std::vector<RuntimeAddress> addresses;
-    addresses.reserve(walked.stack.frames.size());
-    for (const unwind::StackFrame& frame : walked.stack.frames) addresses.push_back(frame.registers.pc());
-    const size_t index =
-        index_of.try_emplace({std::move(addresses), walked.stack.end.detail}, groups.size()).first->second;
-    groups.resize(std::max(groups.size(), index + 1));
-    groups[index].push_back(&walked);
-  }
-  return groups;
-}
-
-std::string_view side_of(const Location& location, const unwind::StackFrame& frame) {
-  if (!location.format) return "?";
-  if (location.format == Format::elf) return "unix";
-  return frame.registers.is_wide() ? "win64" : "win32";
-}
-
-}  // namespace
-
-StackPrinter::StackPrinter(const AddressSpace& space, const Options& options, Console& console)
-    : space_(space), options_(options), console_(console), text_(console.has_color(), options.verbose) {}
-
-const Location& StackPrinter::locate(const unwind::StackFrame& frame) {
-  const auto [entry, added] = locations_.try_emplace({frame.registers.pc(), frame.returned_to});
-  if (added) entry->second = space_.locate(frame.address(), options_.name_style());
-  return entry->second;
-}
-
-void StackPrinter::print(const std::vector<wine::ThreadStack>& threads) {
-  if (options_.json) {
-    for (const wine::ThreadStack& walked : threads) print_json(walked);
-    return;
-  }
-  std::string_view gap;
-  for (const auto& members : group(threads)) {
-    console_.print(std::exchange(gap, "\n"));
+std::string StackPrinter::threads() {
+  out_.clear();
+  for (const auto& members : group_by_stack(report_.threads)) {
+    if (!out_.empty()) out_ += '\n';
     if (members.size() > 1)
-      console_.print(text_.strong(fmt::format("{} threads with the same stack:", members.size())) + "\n");
-    for (const wine::ThreadStack* member : members)
-      console_.print(text_.strong("Thread " + describe_thread(member->thread)) + "\n");
-    print_frames(members.front()->stack);
+      out_ += text_.strong(fmt::format("{} threads with the same stack:", members.size())) + "\n";
+    for (const wine::ReportThread* member : members)
+      out_ += text_.strong("Thread " + describe_thread(*member, report_)) + "\n";
+    add_stack(*members.front());
   }
-  print_missing_names();
+  if (!report_.modules_without_names.empty()) out_ += '\n';
+  add_modules_without_names();
+  return std::move(out_);
 }
 
-void StackPrinter::print_json(const wine::ThreadStack& walked) {
-  const std::vector<Shown> shown =
-      frames_to_show(walked.stack, options_.no_fold ? SIZE_MAX : kShortestFoldInJson);
-  const Thread& thread = walked.thread;
-  console_.print(JsonObject::line([&](JsonObject& json) {
-    json.number("thread", thread.id);
-    json.hex("windows_thread", thread.windows_id);
-    json.text("name", thread.name);
-    json.text("signal", thread.signal ? signal_name(*thread.signal) : "");
-    json.hex("exception", thread.exception);
-    json.objects("stack", shown.size(), [&](JsonObject& item, size_t i) {
-      const unwind::StackFrame& frame = walked.stack.frames[shown[i].depth];
-      write_location(item, locate(frame));
-      item.text("found_by", word_for(frame.found_by));
-      item.number("depth", shown[i].depth);
-      item.hex("stack_pointer", frame.registers.sp());
-      if (!shown[i].fold) return item.null("folded");
-      item.object("folded", [&](JsonObject& fold) {
-        fold.number("count", shown[i].fold->count);
-        fold.number("period", shown[i].fold->period);
-      });
-    });
-    json.text("stop_reason", word_for(walked.stack.end.reason));
-    json.text("stop_detail", walked.stack.end.detail);
-  }));
-}
-
-void StackPrinter::print_frames(const unwind::Stack& stack) {
+void StackPrinter::add_stack(const wine::ReportThread& thread) {
+  const std::vector<ShownFrame> shown =
+      frames_to_show(thread.frames, style_.folds_recursion ? kShortestFoldInText : SIZE_MAX);
   size_t address_width = 0;
-  const std::vector<Shown> shown = frames_to_show(stack, options_.no_fold ? SIZE_MAX : kShortestFoldInText);
-  for (const Shown& item : shown)
-    address_width = std::max(address_width, hex(stack.frames[item.depth].registers.pc().value).size());
+  for (const ShownFrame& item : shown)
+    address_width =
+        std::max(address_width,
+                 hex(thread.frames[item.depth].location().address.value_or(RuntimeAddress()).value).size());
   for (const auto& [depth, fold] : shown) {
-    print_frame(depth, stack.frames[depth], std::to_string(shown.back().depth).size() + 1, address_width);
-    if (!fold) continue;
-    const std::string which =
-        fold->period == 1 ? fmt::format("frame #{} repeats", depth)
-                          : fmt::format("frames #{} to #{} repeat", fold->first - fold->period, depth);
-    console_.print(
-        "  " + text_.faint(fmt::format("... {} {} more times", which, fold->count / fold->period)) + "\n");
+    const bool is_walked = std::holds_alternative<wine::WalkOrigin>(thread.frames[depth].origin);
+    const size_t number_width =
+        std::max<size_t>(std::to_string(shown.back().depth).size(), is_walked ? 1 : 2);
+    add_frame(thread.frames[depth], fmt::format("#{:<{}}", depth, number_width), address_width);
+    if (fold) out_ += "  " + text_.faint(describe_fold(*fold)) + "\n";
   }
-  const bool is_whole = stack.end.reason == unwind::StopReason::outermost;
-  console_.print("  " + text_.faint(fmt::format("{}: {}", is_whole ? "End" : "Stopped", stack.end.detail)) +
-                 "\n");
+  if (thread.omitted_frames != 0)
+    out_ += fmt::format("  ... and {} more frames, which a summary leaves out\n", thread.omitted_frames);
+  if (thread.end) {
+    const bool is_whole = thread.end->reason == unwind::StopReason::outermost;
+    out_ +=
+        "  " + text_.faint(fmt::format("{}: {}", is_whole ? "End" : "Stopped", thread.end->detail)) + "\n";
+  }
 }
 
-void StackPrinter::print_frame(size_t depth, const unwind::StackFrame& frame, size_t depth_width,
-                               size_t address_width) {
-  const Location& location = locate(frame);
-  std::string lead =
-      fmt::format("  {:<{}} {:<5} {}  ", fmt::format("#{}", depth), depth_width, side_of(location, frame),
-                  text_.address(fmt::format("{:>{}}", hex(frame.registers.pc().value), address_width)));
-  for (const Frame& source : location.frames) {
-    if (!source.inlined) continue;
-    console_.print(lead + text_.inlined(source) + text_.faint(" [inlined]") + "\n");
-    lead.assign(depth_width + address_width + 11, ' ');
+// A walked frame also shows its side and its address. A logged frame shows its address only if that is all it
+// has.
+void StackPrinter::add_frame(const wine::ReportFrame& frame, const std::string& number,
+                             size_t address_width) {
+  const Location& location = frame.location();
+  const std::string address = location.address ? hex(location.address->value) : "";
+  std::string lead = "  " + number + " ";
+  size_t indent = lead.size();
+  std::string lines = text_.frame_lines(location, detail_for(location));
+  if (const auto* walk = std::get_if<wine::WalkOrigin>(&frame.origin)) {
+    lead += fmt::format("{:<5} {}  ", side_of(location, *walk->cpu),
+                        text_.address(fmt::format("{:>{}}", address, address_width)));
+    indent += address_width + 8;
+    if (style_.verbose || walk->method == unwind::UnwindMethod::scan)
+      lines.insert(lines.size() - 1, text_.faint(fmt::format(" [{}]", word_for(walk->method))));
+  } else if (location.module.empty() && location.address) {
+    lead += address + " ";
   }
-  const bool tells_method = options_.verbose || frame.found_by == unwind::FoundBy::scan;
-  console_.print(lead + text_.headline(location, options_.verbose) +
-                 (tells_method ? text_.faint(fmt::format(" [{}]", word_for(frame.found_by))) : "") + "\n");
+  for (const std::string_view line : split(lines, "\n"))
+    out_.append(std::exchange(lead, std::string(indent, ' '))).append(line) += '\n';
 }
 
-// Once for each module, rather than on each of its frames.
-void StackPrinter::print_missing_names() {
-  std::set<std::string> lines;
-  for (const auto& [address, location] : locations_) {
-    if (location.miss && !location.module.empty() && !options_.verbose)
-      lines.insert(fmt::format("No name in {}: {}", location.module, location.miss->detail));
-  }
-  if (!lines.empty()) console_.print("\n");
-  for (const std::string& line : lines) console_.print(text_.faint(line) + "\n");
+MissDetail StackPrinter::detail_for(const Location& location) {
+  const bool gives_reason = style_.verbose || !location.miss ||
+                            reasons_given_.emplace(location.module, location.miss->detail).second;
+  return gives_reason ? MissDetail::with_reason : MissDetail::nothing;
+}
+
+void StackPrinter::add_modules_without_names() {
+  for (const auto& [module, miss, advice] : report_.modules_without_names)
+    out_ += printable(fmt::format("No names for {}: {}. {}", module, miss.detail, advice)) + "\n";
 }
 
 }  // namespace symres::cli

@@ -1,33 +1,49 @@
 #pragma once
 
-#include <unordered_map>
+#include <set>
 
-#include "cli/options.hpp"
-#include "cli/output/console.hpp"
 #include "cli/output/location_text.hpp"
-#include "wine-support/stacks/thread_stacks.hpp"
+#include "wine-support/crash/crash_report.hpp"
 
 namespace symres::cli {
 
-// Names the frames of threads, and prints them as text or JSON.
+// Pairs a frame that is shown with the run of frames after it that is not, if there is one.
+struct ShownFrame {
+  size_t depth = 0;
+  std::optional<unwind::Fold> fold;
+};
+
+// Returns the frames to show, with each recursion of at least `shortest_fold` frames folded.
+std::vector<ShownFrame> frames_to_show(const std::vector<wine::ReportFrame>& frames, size_t shortest_fold);
+
+// Writes the stacks of a CrashReport as text, whatever made the report. Each function returns whole lines.
 class StackPrinter {
  public:
-  StackPrinter(const AddressSpace& space, const Options& options, Console& console);
+  struct Style {
+    bool color = false;
+    bool verbose = false;
+    bool folds_recursion = true;
+  };
 
-  void print(const std::vector<wine::ThreadStack>& threads);
+  // The report must outlive the printer.
+  StackPrinter(const wine::CrashReport& report, Style style);
+
+  // Returns the cause, the crashed thread's stack, and what is known besides.
+  std::string summary();
+  // Returns every thread's stack. Threads that have the same stack are listed together.
+  std::string threads();
 
  private:
-  const Location& locate(const unwind::StackFrame& frame);
-  void print_json(const wine::ThreadStack& walked);
-  void print_frames(const unwind::Stack& stack);
-  void print_frame(size_t depth, const unwind::StackFrame& frame, size_t depth_width, size_t address_width);
-  void print_missing_names();
+  void add_stack(const wine::ReportThread& thread);
+  void add_frame(const wine::ReportFrame& frame, const std::string& number, size_t address_width);
+  void add_modules_without_names();
+  MissDetail detail_for(const Location& location);
 
-  const AddressSpace& space_;
-  const Options& options_;
-  Console& console_;
+  const wine::CrashReport& report_;
+  Style style_;
   LocationText text_;
-  std::map<std::pair<RuntimeAddress, bool>, Location> locations_;
+  std::set<std::pair<std::string, std::string>> reasons_given_;  // With their modules
+  std::string out_;
 };
 
 }  // namespace symres::cli

@@ -31,12 +31,13 @@ class ByteWriter {
     bytes_ += bytes;
     return *this;
   }
-  // Up to the first NUL, which would end it for a reader anyway.
+  // Writes `text` and a terminating NUL. It stops at any NUL in `text`, as a reader would.
   ByteWriter& c_string(std::string_view text) { return raw(text.substr(0, text.find('\0'))).u8(0); }
   ByteWriter& pad_to(uint64_t alignment) {
     bytes_.append((alignment - (size() % alignment)) % alignment, '\0');
     return *this;
   }
+  // Overwrites `width` bytes at `offset` with `value`.
   void patch(uint64_t offset, uint64_t value, unsigned width) {
     bytes_.replace(offset, width, ByteWriter().integer(value, width).bytes());
   }

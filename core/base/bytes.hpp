@@ -10,7 +10,8 @@
 
 namespace symres {
 
-// A view of untrusted bytes. No operation reads outside it, whatever the arguments.
+// Gives access to untrusted bytes that it does not own. No operation reads outside them, whatever the
+// arguments.
 class Bytes {
  public:
   Bytes() = default;
@@ -25,14 +26,15 @@ class Bytes {
     return offset <= size() && length <= size() - offset;
   }
 
-  // As much of the range as exists.
+  // Returns as much of the range as exists.
   [[nodiscard]] Bytes slice(uint64_t offset, uint64_t length = UINT64_MAX) const {
     return offset < size() ? Bytes(text_.substr(offset, length)) : Bytes();
   }
 
   [[nodiscard]] bool starts_with(std::string_view prefix) const { return text_.starts_with(prefix); }
 
-  // T carries its own byte order, as LLVM's file records do.
+  // Returns the record at `offset`, or nothing if it does not fit. T must carry its own byte order, as LLVM's
+  // file records do.
   template <typename T>
   [[nodiscard]] std::optional<T> record(uint64_t offset) const {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -42,7 +44,7 @@ class Bytes {
     return value;
   }
 
-  // Integers past the end read as zero.
+  // Returns the integer of `width` bytes at `offset`, or zero if it reaches past the end.
   [[nodiscard]] uint64_t integer(uint64_t offset, unsigned width, bool little_endian = true) const {
     if (!holds(offset, width)) return 0;
     uint64_t value = 0;
@@ -60,14 +62,15 @@ class Bytes {
   [[nodiscard]] uint32_t u32(uint64_t offset) const { return static_cast<uint32_t>(integer(offset, 4)); }
   [[nodiscard]] uint64_t u64(uint64_t offset) const { return integer(offset, 8); }
 
-  // Empty when the terminator is missing: half a name would be a wrong name.
+  // Returns the NUL-terminated string at `offset`. The result is empty if the terminator is missing, since
+  // half a name would be a wrong name.
   [[nodiscard]] std::string_view c_string(uint64_t offset) const {
     const std::string_view rest = slice(offset).text();
     const size_t end = rest.find('\0');
     return end == std::string_view::npos ? std::string_view() : rest.substr(0, end);
   }
 
-  // A field that is padded with NULs and may be full.
+  // Returns the string in a NUL-padded field. A string that fills the field needs no terminator.
   [[nodiscard]] std::string_view padded_string(uint64_t offset, uint64_t width) const {
     const std::string_view field = slice(offset, width).text();
     return field.substr(0, field.find('\0'));
@@ -82,7 +85,7 @@ constexpr uint64_t align_up(uint64_t value, uint64_t alignment) {
   return align_down(value + alignment - 1, alignment);
 }
 
-// The low `bits` bits of `value` as a two's complement number, widened to 64 bits.
+// Returns the low `bits` bits of `value` as a two's complement number, widened to 64 bits.
 constexpr uint64_t sign_extend(uint64_t value, unsigned bits) {
   const uint64_t sign = uint64_t{1} << (bits - 1);
   return ((value & ((sign << 1) - 1)) ^ sign) - sign;

@@ -1,6 +1,5 @@
 #include "core/base/file.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <filesystem>
 #include <system_error>
 
 #include "core/base/mapped_file.hpp"
@@ -150,13 +150,10 @@ std::optional<std::string> find_program(const std::string& name) {
 
 std::vector<std::string> list_folder(const std::string& path) {
   std::vector<std::string> names;
-  DIR* folder = ::opendir(path.empty() ? "." : path.c_str());
-  if (folder == nullptr) return names;
-  while (const dirent* entry = ::readdir(folder)) {
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
-  }
-  ::closedir(folder);
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(path.empty() ? "." : path, error), end; entry != end;
+       entry.increment(error))
+    names.push_back(entry->path().filename());
   std::ranges::sort(names);
   return names;
 }

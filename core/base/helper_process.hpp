@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "core/base/file.hpp"
+#include "core/base/forked_child.hpp"
 
 namespace symres {
 
@@ -15,19 +15,15 @@ class HelperProcess {
   using Work = std::string (*)(std::string_view question);
   explicit HelperProcess(Work work) : work_(work) {}
 
-  // Nothing if the work crashed or took too long, or has done so too often. Neither text may be longer than a
-  // name.
+  // Returns the answer, or nothing if the work crashed or took too long, or has done so too often. Neither
+  // text may
+  // be longer than a symbol's name.
   std::optional<std::string> ask(std::string_view question);
 
  private:
-  void start();
-
   Work work_;
-  FileDescriptor socket_;
-  pid_t owner_ = 0;
-  pid_t child_ = 0;
+  std::optional<ForkedChild> child_;
   int deaths_ = 0;
-  std::string buffer_;
 };
 
 }  // namespace symres

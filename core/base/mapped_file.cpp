@@ -12,7 +12,8 @@
 namespace symres {
 namespace {
 
-// The handler may take this lock, since no thread touches a mapping while it holds it.
+// Lists the open mappings. The signal handler may take the lock, since no thread touches a mapping while it
+// holds it.
 struct Mappings {
   std::mutex lock;
   std::set<MappedFile*> all;
@@ -43,8 +44,9 @@ Mappings& open_mappings() {
   return *kMappings;
 }
 
-// File times advance with the kernel's tick, or on FAT every two seconds.
-std::chrono::nanoseconds time_until_settled(const struct stat& status) {
+// Returns how long to wait until a write to the file must change its stamp. File times advance with the
+// kernel's tick, or on FAT every two seconds.
+std::chrono::nanoseconds time_until_stamp_is_reliable(const struct stat& status) {
   using namespace std::chrono_literals;
   const auto changed =
       std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
@@ -70,7 +72,7 @@ MappedFile::MappedFile(Bytes bytes, const struct stat& status, std::string path)
       status_(status),
       path_(std::move(path)),
       stamp_(stamp_of(status)),
-      was_settled_(time_until_settled(status).count() <= 0) {
+      has_reliable_stamp_(time_until_stamp_is_reliable(status).count() <= 0) {
   const std::scoped_lock guard(open_mappings().lock);
   open_mappings().all.insert(this);
 }
@@ -99,9 +101,9 @@ bool MappedFile::fill_with_zeros_from(const char* address) {
                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
-void MappedFile::wait_until_settled() const {
-  if (!was_settled_) std::this_thread::sleep_for(time_until_settled(status_));
-  was_settled_ = true;
+void MappedFile::wait_for_reliable_stamp() const {
+  if (!has_reliable_stamp_) std::this_thread::sleep_for(time_until_stamp_is_reliable(status_));
+  has_reliable_stamp_ = true;
 }
 
 }  // namespace symres

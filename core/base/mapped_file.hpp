@@ -9,11 +9,10 @@
 
 namespace symres {
 
-// A mapping that outlasts whatever happens to its file: pages that the file has lost read as zeros, where
-// they would otherwise end the process.
+// Maps a file so that truncating it cannot crash the process: pages that the file has lost read as zeros.
 class MappedFile {
  public:
-  // Null if the file cannot be mapped.
+  // Maps an open file, or returns null if it cannot be mapped.
   static std::shared_ptr<MappedFile> map(const FileDescriptor& file, const struct stat& status,
                                          std::string path);
 
@@ -23,17 +22,19 @@ class MappedFile {
   ~MappedFile();
 
   [[nodiscard]] Bytes bytes() const { return bytes_; }
-  // As file_stamp() gave it then.
+  // Returns what file_stamp() gave when the file was mapped.
   [[nodiscard]] const std::string& stamp() const { return stamp_; }
-  // Whether the file was old enough that any later write must change its stamp.
-  [[nodiscard]] bool was_settled() const { return was_settled_; }
-  // Waits until it is. That holds for what is read from then on.
-  void wait_until_settled() const;
-  // Whether the bytes may no longer be those that were mapped. Deleting or replacing the file changes
-  // nothing.
+  // Returns whether the file was old enough, when mapped, that any later write must change its stamp.
+  [[nodiscard]] bool has_reliable_stamp() const { return has_reliable_stamp_; }
+  // Waits until the file is old enough for a reliable stamp. The guarantee covers only what is read
+  // afterwards.
+  void wait_for_reliable_stamp() const;
+  // Returns whether the bytes may no longer be those that were mapped. Deleting or replacing the file does
+  // not count as a change.
   [[nodiscard]] bool has_changed() const;
 
-  // For the signal handler. False if the address is not in this mapping.
+  // Replaces the pages from `address` on with zeros; the SIGBUS handler calls it. Returns false if the
+  // address is not in this mapping.
   bool fill_with_zeros_from(const char* address);
 
  private:
@@ -41,7 +42,7 @@ class MappedFile {
   struct stat status_;
   std::string path_;
   std::string stamp_;
-  mutable bool was_settled_;
+  mutable bool has_reliable_stamp_;
   std::atomic<bool> has_lost_pages_ = false;
 };
 

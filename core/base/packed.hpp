@@ -6,45 +6,47 @@
 #include "core/base/file.hpp"
 #include "core/base/limits.hpp"
 
-// Flat arrays that are used where they lie, whether they were just built or are mapped from the cache. Any
-// bytes at all are safe to read through these views.
+// This header defines flat arrays that are used in place, whether they were just built or are mapped from the
+// cache. Any bytes at all are safe to read through these views.
 namespace symres {
 
-// Vouches for mapped bytes a page at a time, so that only what is read is ever checked.
+// Verifies the checksums of mapped bytes a page at a time, so that only what is read is ever checked.
 class PageChecks {
  public:
   static constexpr size_t kPageSize = 1024;
 
-  explicit PageChecks(Bytes covered) : covered_(covered), sound_((covered.size() / kPageSize) + 1) {}
+  explicit PageChecks(Bytes covered) : covered_(covered), verified_((covered.size() / kPageSize) + 1) {}
   PageChecks(const PageChecks&) = delete;
   PageChecks& operator=(const PageChecks&) = delete;
   virtual ~PageChecks() = default;
 
-  bool vouch_for(const char* start, size_t size) {
+  // Verifies the pages that a range touches, each only once, and returns whether all match their checksums.
+  bool verify(const char* start, size_t size) {
     const auto first = static_cast<size_t>(start - covered_.text().data());
     for (size_t page = first / kPageSize; page * kPageSize < first + size; ++page) {
-      if (sound_[page] == 0 && !check(page)) return false;
+      if (verified_[page] == 0 && !check(page)) return false;
     }
     return true;
   }
-  // Once this is so, some reads have given zeros.
+  // Returns whether any checksum has failed. If so, some reads have given zeros.
   [[nodiscard]] bool has_failed() const { return failed_; }
 
  protected:
-  [[nodiscard]] virtual bool is_sound(size_t page, Bytes contents) const = 0;
+  [[nodiscard]] virtual bool checksum_matches(size_t page, Bytes contents) const = 0;
 
  private:
   bool check(size_t page) {
-    failed_ = failed_ || !is_sound(page, covered_.slice(page * kPageSize, kPageSize));
-    sound_[page] = failed_ ? 0 : 1;
+    failed_ = failed_ || !checksum_matches(page, covered_.slice(page * kPageSize, kPageSize));
+    verified_[page] = failed_ ? 0 : 1;
     return !failed_;
   }
 
   Bytes covered_;
-  std::vector<uint8_t> sound_;
+  std::vector<uint8_t> verified_;
   bool failed_ = false;
 };
 
+// Gives bounds-checked access to an array in packed bytes, and verifies pages as they are read.
 template <typename T>
 class PackedArray {
   static_assert(std::has_unique_object_representations_v<T>, "padding would make equal tables differ");
@@ -56,15 +58,16 @@ class PackedArray {
 
   [[nodiscard]] size_t size() const { return size_; }
 
-  // A default value if there is no such item, or it cannot be vouched for.
+  // Returns an item, or a default value if there is no such item or its page fails verification.
   T operator[](size_t index) const {
     T item{};
-    if (index < size_ && (checks_ == nullptr || vouch_for(data_ + (index * sizeof(T)), sizeof(T))))
+    if (index < size_ && (checks_ == nullptr || verify(data_ + (index * sizeof(T)), sizeof(T))))
       std::memcpy(&item, data_ + (index * sizeof(T)), sizeof(T));
     return item;
   }
 
-  // How many items at the start are `before`. It does not branch on them, as look-ups come in no order.
+  // Returns how many leading items satisfy `before`. The binary search is branch-free, because look-ups come
+  // in no order.
   template <typename Before>
   [[nodiscard]] size_t count_while(Before before) const {
     if (size_ == 0) return 0;
@@ -82,7 +85,7 @@ class PackedArray {
     });
   }
 
-  // Starts to fetch what follows an item, for look-ups that come in order.
+  // Prefetches `count` items from `first` into the CPU's cache, for look-ups that come in order.
   void prefetch(size_t first, size_t count) const {
     constexpr size_t kCacheLine = 64;
     for (size_t at = first * sizeof(T); at < std::min(first + count, size_) * sizeof(T); at += kCacheLine)
@@ -91,16 +94,17 @@ class PackedArray {
 
   [[nodiscard]] std::string_view bytes(uint64_t offset, uint64_t size) const {
     const std::string_view part = Bytes({data_, size_ * sizeof(T)}).slice(offset, size).text();
-    return part.empty() || checks_ == nullptr || vouch_for(part.data(), part.size()) ? part : "";
+    return part.empty() || checks_ == nullptr || verify(part.data(), part.size()) ? part : "";
   }
 
  private:
-  // An array that is read often is checked whole, once.
-  [[gnu::noinline]] bool vouch_for(const char* start, size_t size) const {
+  // Verifies the pages of a range. Once the array has been read often, it verifies the whole array and stops
+  // checking.
+  [[gnu::noinline]] bool verify(const char* start, size_t size) const {
     constexpr size_t kReadsPerPage = 16;
     if (++reads_ <= kReadsPerPage * (1 + (size_ * sizeof(T) / PageChecks::kPageSize)))
-      return checks_->vouch_for(start, size);
-    if (checks_->vouch_for(data_, size_ * sizeof(T))) checks_ = nullptr;
+      return checks_->verify(start, size);
+    if (checks_->verify(data_, size_ * sizeof(T))) checks_ = nullptr;
     return checks_ == nullptr;
   }
 
@@ -110,7 +114,7 @@ class PackedArray {
   mutable size_t reads_ = 0;
 };
 
-// A string in an array of characters.
+// Refers to a string in an array of characters.
 struct PackedText {
   uint32_t offset = 0;
   uint32_t size = 0;
@@ -120,10 +124,11 @@ struct PackedText {
   }
 };
 
-// Gathers strings for such an array, without copying them yet.
+// Gathers the strings for an array of characters, without copying them yet.
 class TextPacker {
  public:
-  // Past the limits a name is left out, since a part of it would be a wrong name.
+  // Adds a string and returns its place. A string past the limits is left out whole, since a part of it would
+  // be a wrong name.
   PackedText add(std::string_view text) {
     if (text.empty() || text.size() > limits::kLongestName || size_ + text.size() > limits::kMostTextInTable)
       return {};
@@ -139,8 +144,8 @@ class TextPacker {
   uint64_t size_ = 0;
 };
 
-// Lays out arrays one after another, each after its size in bytes. What it is given must last until it is
-// done.
+// Lays out arrays one after another, each after its size in bytes. The arrays must stay alive until finish()
+// returns.
 class Packer {
  public:
   template <typename T>
@@ -160,7 +165,7 @@ class Packer {
   std::vector<std::vector<std::string_view>> arrays_;
 };
 
-// What a Packer made, or some bytes that claim to be that.
+// Holds the output of a Packer, or untrusted bytes that are supposed to be such output.
 struct Packed {
   Blob blob;
   std::shared_ptr<PageChecks> checks;  // Null for what this process has built
@@ -168,14 +173,14 @@ struct Packed {
   [[nodiscard]] Packed part(uint64_t offset, uint64_t size) const {
     return {blob.part(offset, size), checks};
   }
-  // Rather than as it is read.
+  // Verifies every page's checksum now, instead of on first read.
   void check_all() const {
     const std::string_view all = blob.bytes().text();
-    if (checks && !all.empty()) checks->vouch_for(all.data(), all.size());
+    if (checks && !all.empty()) checks->verify(all.data(), all.size());
   }
 };
 
-// Takes the arrays in the order in which they were added. They last as long as the Packed.
+// Reads a Packer's arrays back in the order in which they were added. They last as long as the Packed.
 class Unpacker {
  public:
   explicit Unpacker(const Packed& packed) : rest_(packed.blob.bytes()), checks_(packed.checks.get()) {}

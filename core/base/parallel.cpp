@@ -31,16 +31,17 @@ void run_in_parallel(size_t count, const std::function<void(size_t)>& work, cons
       for (size_t item = next++; item < count; item = next++) {
         work(item);
         if (!reports || !progress) continue;
-        const auto lock = lock_surroundings();
+        const auto lock = lock_shared_state();
         progress(static_cast<double>(item + 1) / static_cast<double>(count));
       }
     } catch (...) {
       next = count;
-      const auto lock = lock_surroundings();
+      const auto lock = lock_shared_state();
       if (!failure) failure = std::current_exception();
     }
   };
-  // A helper stays until it has been placed: placing a thread that has ended would move ours instead.
+  // A helper thread stays alive until its CPU affinity is set: setting that of a thread that has ended would
+  // move ours instead.
   std::mutex placing;
   const auto help = [&] {
     take_work(false);
@@ -62,9 +63,9 @@ void run_in_parallel(size_t count, const std::function<void(size_t)>& work, cons
   if (failure) std::rethrow_exception(failure);
 }
 
-std::unique_lock<std::recursive_mutex> lock_surroundings() {
-  static std::recursive_mutex surroundings;
-  return std::unique_lock(surroundings);
+std::unique_lock<std::recursive_mutex> lock_shared_state() {
+  static std::recursive_mutex mutex;
+  return std::unique_lock(mutex);
 }
 
 }  // namespace symres

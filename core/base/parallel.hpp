@@ -11,7 +11,8 @@ namespace symres {
 // exception ends the work and is thrown here.
 void run_in_parallel(size_t count, const std::function<void(size_t)>& work, const Progress& progress = {});
 
-// Work that runs in parallel holds this while it warns or searches for files. So does `progress`.
-std::unique_lock<std::recursive_mutex> lock_surroundings();
+// Takes the global lock that parallel work must hold while it warns or searches for files. run_in_parallel()
+// also holds it while it calls `progress`.
+std::unique_lock<std::recursive_mutex> lock_shared_state();
 
 }  // namespace symres

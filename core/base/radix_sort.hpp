@@ -8,7 +8,7 @@
 
 namespace symres {
 
-// A stable sort by an integer, several times as fast as one by comparisons on tables of addresses.
+// Sorts stably by an integer key. On tables of addresses it is several times as fast as a comparison sort.
 template <typename T, typename Key>
 void radix_sort(std::vector<T>& items, Key key) {
   constexpr size_t kFewItems = 256;

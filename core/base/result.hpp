@@ -9,7 +9,7 @@
 
 namespace symres {
 
-// One line for the user: what could not be used, and why.
+// Holds one line for the user: what could not be used, and why.
 struct Error {
   std::string message;
 };
@@ -17,11 +17,13 @@ struct Error {
 template <typename T>
 using Result = tl::expected<T, Error>;
 
+// Returns a failed Result with a formatted message.
 template <typename... Args>
 tl::unexpected<Error> fail(fmt::format_string<Args...> format, Args&&... args) {
   return tl::unexpected<Error>(Error{fmt::format(format, std::forward<Args>(args)...)});
 }
 
+// Passes on the error of a failed Result to a Result of any other type.
 template <typename T>
 tl::unexpected<Error> failure_of(const Result<T>& failed) {
   return tl::unexpected<Error>(failed.error());

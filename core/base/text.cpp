@@ -23,7 +23,7 @@ std::optional<uint64_t> parse_number(std::string_view text, int radix) {
   return value;
 }
 
-// Whether all bytes are from space to tilde. Nearly all text is, so it is tested a word at a time.
+// Returns whether all bytes are from space to tilde. Nearly all text is, so it is tested a word at a time.
 bool is_plain_ascii(std::string_view text) {
   constexpr uint64_t kEachByte = 0x0101010101010101;
   if (text.size() < sizeof(uint64_t))
@@ -39,7 +39,7 @@ bool is_plain_ascii(std::string_view text) {
   return (outside & (kEachByte << 7)) == 0;
 }
 
-// The length of the harmless UTF-8 character that starts `text`, or 0.
+// Returns the length of the harmless UTF-8 character that starts `text`, or 0.
 size_t harmless_character_length(std::string_view text) {
   const auto lead = static_cast<uint8_t>(text.front());
   if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
@@ -145,6 +145,7 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  // fmt::join needs a function that fmt_library.cpp does not emit in an optimised build.
   std::string joined;
   for (const std::string& part : parts) {
     if (&part != parts.data()) joined += separator;
@@ -163,7 +164,7 @@ std::string_view folder_of(std::string_view path) {
   return path.substr(0, std::max<size_t>(last, 1));
 }
 
-std::string_view without_ending(std::string_view name) { return name.substr(0, name.rfind('.')); }
+std::string_view without_extension(std::string_view name) { return name.substr(0, name.rfind('.')); }
 
 bool is_absolute(std::string_view path) {
   return path.starts_with('/') || path.starts_with('\\') || (path.size() > 1 && path[1] == ':');

@@ -5,7 +5,7 @@
 
 namespace symres::breakpad {
 
-// One line: words between spaces, of which the last may hold spaces itself.
+// Reads the space-separated fields of one line. The last field may itself hold spaces.
 class Fields {
  public:
   explicit Fields(std::string_view line) : rest_(line) {}
@@ -17,24 +17,25 @@ class Fields {
   }
   uint64_t hex() { return checked(parse_hex(word())); }
   uint32_t decimal() { return static_cast<uint32_t>(checked(parse_decimal(word()))); }
-  // Passes over the mark of a function that has other names too.
+  // Skips the `m` flag, which marks a function that has other names too.
   void skip_multiple_mark() {
     if (rest_.starts_with("m ")) word();
   }
 
   [[nodiscard]] std::string_view rest() const { return rest_; }
-  [[nodiscard]] bool is_sound() const { return is_sound_; }
+  [[nodiscard]] bool is_valid() const { return is_valid_; }
 
  private:
   uint64_t checked(std::optional<uint64_t> number) {
-    is_sound_ &= number.has_value();
+    is_valid_ &= number.has_value();
     return number.value_or(0);
   }
 
   std::string_view rest_;
-  bool is_sound_ = true;
+  bool is_valid_ = true;
 };
 
+// Reads a .sym file line by line, after any byte order mark.
 class Lines {
  public:
   explicit Lines(Bytes text) : rest_(text.slice(text.starts_with("\xef\xbb\xbf") ? 3 : 0).text()) {}

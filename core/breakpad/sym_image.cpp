@@ -7,7 +7,7 @@ namespace symres::breakpad {
 
 bool SymImage::has_magic(Bytes file) { return Lines(file.slice(0, 16)).next().word() == "MODULE"; }
 
-// MODULE windows x86_64 0123456789ABCDEF0123456789ABCDEF1 eng.pdb
+// Parses the first line, such as: MODULE windows x86_64 0123456789ABCDEF0123456789ABCDEF1 eng.pdb
 Result<std::unique_ptr<Image>> SymImage::from_file(const Blob& file) {
   Fields header = Lines(file.bytes()).next();
   header.word();
@@ -30,7 +30,7 @@ SymImage::SymImage(Format format, Blob file, Architecture architecture, Identity
     : DebugOnlyImage(format, std::move(file)) {
   architecture_ = architecture;
   identity_ = std::move(identity);
-  // It does not say how large the module is.
+  // A .sym file does not say how large the module is.
   layout_.size = uint64_t{1} << 32;
   layout_.segments = layout_.sections = {{.range = {{0}, {layout_.size}}, .executable = true}};
 }

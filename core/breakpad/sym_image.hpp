@@ -6,7 +6,7 @@
 
 namespace symres::breakpad {
 
-// A Breakpad .sym file seen as a debug-only image. Its addresses count from the module's base.
+// Presents a Breakpad .sym file as a debug-only image. Its addresses count from the module's base.
 class SymImage final : public DebugOnlyImage {
  public:
   static bool has_magic(Bytes file);
@@ -18,7 +18,7 @@ class SymImage final : public DebugOnlyImage {
   [[nodiscard]] std::unique_ptr<DebugInfo> open_debug_info(const Layout& layout, Warn warn) const override;
 };
 
-// The id by which Breakpad knows a module: a PDB's, or the start of an ELF build-id read as a GUID.
+// Returns the id by which Breakpad knows a module: a PDB's, or the start of an ELF build-id read as a GUID.
 std::string id_of(const Image& image);
 
 }  // namespace symres::breakpad

@@ -11,7 +11,7 @@
 namespace symres::breakpad {
 namespace {
 
-// What the dumpers write where they know none.
+// Returns `name`, or an empty string for the placeholders that the dumpers write where they know no name.
 std::string_view real_name(std::string_view name) {
   const bool is_stand_in =
       name.starts_with("<name omitted") || name.starts_with("<unknown") || name.starts_with("<.");
@@ -23,7 +23,7 @@ OffsetRange read_range(Fields& fields) {
   return OffsetRange::of_size(start, fields.hex());
 }
 
-// Each function is a unit of its own.
+// Reads a .sym file's records. Each function is a unit of its own.
 class SymInfo final : public DebugInfo {
  public:
   SymInfo(Bytes file, Warn warn) : file_(file), warn_(std::move(warn)) {}
@@ -68,7 +68,7 @@ class SymInfo final : public DebugInfo {
       for (Lines lines(file_); !lines.rest().empty();) {
         Fields fields = lines.next();
         read_record(fields, lines.rest());
-        damaged += fields.is_sound() ? 0 : 1;
+        damaged += fields.is_valid() ? 0 : 1;
       }
       if (damaged != 0) warn_(fmt::format("{} of its lines are damaged, so names may be missing", damaged));
     });
@@ -83,39 +83,40 @@ class SymInfo final : public DebugInfo {
     const std::string_view kind = fields.word();
     if (kind == "FILE") {
       const uint32_t number = fields.decimal();
-      if (fields.is_sound()) files_[number] = fields.rest();
+      if (fields.is_valid()) files_[number] = fields.rest();
     } else if (kind == "INLINE_ORIGIN") {
       read_origin(fields);
     } else if (kind == "FUNC") {
       fields.skip_multiple_mark();
       const OffsetRange range = read_range(fields);
       fields.hex();  // The size of its parameters
-      if (fields.is_sound() && !range.empty())
+      if (fields.is_valid() && !range.empty())
         functions_.push_back({range, real_name(fields.rest()), following});
     } else if (kind == "PUBLIC") {
       fields.skip_multiple_mark();
       const ModuleOffset start{fields.hex()};
       fields.hex();
-      if (fields.is_sound() && !real_name(fields.rest()).empty())
+      if (fields.is_valid() && !real_name(fields.rest()).empty())
         publics_.push_back({.name = {fields.rest()}, .start = start, .source = Source::breakpad});
     } else if (kind == "STACK" && fields.word() == "WIN") {
       read_frame(fields);
     }
   }
 
-  // The older form has the function's file, or -1, between its number and its name.
+  // Reads an INLINE_ORIGIN record. The older form has the function's file, or -1, between its number and its
+  // name.
   void read_origin(Fields& fields) {
     const uint32_t number = fields.decimal();
     Fields after_file = fields;
     const std::string_view word = after_file.word();
     const bool is_old = (word == "-1" || parse_decimal(word)) && !after_file.rest().empty();
-    if (fields.is_sound())
+    if (fields.is_valid())
       origins_[number] = {is_old ? after_file.rest() : fields.rest(),
                           is_old ? parse_decimal(word) : std::nullopt};
   }
 
-  // The kind, the range, then the sizes of the prologue, epilogue, parameters, saved registers, locals and
-  // deepest stack
+  // Reads a STACK WIN record: the kind, the range, then the sizes of the prologue, epilogue, parameters,
+  // saved registers, locals and deepest stack.
   void read_frame(Fields& fields) {
     fields.word();
     FrameData frame{read_range(fields)};
@@ -126,7 +127,7 @@ class SymInfo final : public DebugInfo {
     const bool has_program = fields.word() == "1";
     frame.program =
         has_program ? std::string(fields.rest()) : frameless_program(frame.locals_size, fields.rest() == "1");
-    if (fields.is_sound()) frames_.push_back(std::move(frame));
+    if (fields.is_valid()) frames_.push_back(std::move(frame));
   }
 
   UnitRanges read_unit_ranges() override {
@@ -155,10 +156,10 @@ class SymInfo final : public DebugInfo {
           continue;
         }
         const OffsetRange range = read_range(fields);
-        if (!fields.is_sound()) break;
+        if (!fields.is_valid()) break;
         const uint32_t line = fields.decimal();
         const uint32_t file = local_file(fields.decimal());
-        if (fields.is_sound()) unit_.lines.push_back({range, {file, line}});
+        if (fields.is_valid()) unit_.lines.push_back({range, {file, line}});
       }
       if (!calls_without_file_.empty()) fill_in_own_file();
       return std::move(unit_);
@@ -171,8 +172,8 @@ class SymInfo final : public DebugInfo {
       return known->second;
     }
 
-    // The fields are the depth, the call's line, its file, what is called, and the ranges. The older form
-    // lacks the file, which is then that of the calling function.
+    // Reads an INLINE record. The fields are the depth, the call's line, its file, what is called, and the
+    // ranges. The older form lacks the file, which is then that of the calling function.
     void read_inline(Fields& fields) {
       const bool is_old = split(fields.rest(), " ").size() % 2 == 0;
       fields.word();
@@ -181,7 +182,7 @@ class SymInfo final : public DebugInfo {
       if (!is_old) call.file = local_file(fields.decimal());
       const auto known = info_.origins_.find(fields.decimal());
       const Origin origin = known == info_.origins_.end() ? Origin() : known->second;
-      if (!fields.is_sound() || depth >= open_.size()) return;
+      if (!fields.is_valid() || depth >= open_.size()) return;
       open_.resize(depth + 1);
       const auto [parent, parent_file] = open_.back();
       const auto scope = static_cast<uint32_t>(unit_.scopes.size());
@@ -191,7 +192,7 @@ class SymInfo final : public DebugInfo {
           {.name = {without_parameters(real_name(origin.name))}, .parent = parent, .call = call});
       open_.emplace_back(scope, origin.file);
       while (!fields.rest().empty()) {
-        if (const OffsetRange range = read_range(fields); fields.is_sound())
+        if (const OffsetRange range = read_range(fields); fields.is_valid())
           unit_.scope_ranges.push_back({range, scope});
       }
     }

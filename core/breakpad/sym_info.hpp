@@ -6,7 +6,7 @@
 
 namespace symres::breakpad {
 
-// `file` must outlive the result.
+// Opens the records of a .sym file as debug information. `file` must outlive the result.
 std::unique_ptr<DebugInfo> read_sym_info(Bytes file, const Warn& warn);
 
 }  // namespace symres::breakpad

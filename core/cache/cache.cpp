@@ -12,11 +12,12 @@
 namespace symres::cache {
 namespace {
 
-constexpr uint64_t kSealSize = 32;
-constexpr std::string_view kGrowthMark = "grown";
+constexpr uint64_t kChecksumSize = 32;
+constexpr std::string_view kGrowthMarker = "grown";
 
-// Empty unless it is ours alone: others could plant files in it.
-std::string spare_root(bool create) {
+// Returns the private folder under $TMPDIR that stands in for the cache. The result is empty unless the
+// folder is ours alone, since others could plant files in it.
+std::string fallback_root(bool create) {
   const std::string folder = environment("TMPDIR").empty() ? "/tmp" : environment("TMPDIR");
   const std::string path = fmt::format("{}/symres-{}-{}", folder, ::geteuid(), digest(root()).substr(0, 8));
   if (create) ::mkdir(path.c_str(), 0700);
@@ -27,21 +28,22 @@ std::string spare_root(bool create) {
 }
 
 constexpr std::string_view kDraftStart = "drafts/symres-draft-";
-constexpr std::string_view kPassingMark = "~draft";
-constexpr size_t kNameCheckSize = 9;
+constexpr std::string_view kTemporarySuffix = "~draft";
+constexpr size_t kNameChecksumSize = 9;
 
-// The debugger shows a file's own name, so the checksum goes on its folder if it has one to itself.
-size_t place_of_check(std::string_view path) {
+// Returns where in a path the name's checksum goes. The debugger shows a file's own name, so the checksum
+// goes on its folder if it has one to itself.
+size_t checksum_position(std::string_view path) {
   return path.find('/') == path.rfind('/') ? path.size() : path.rfind('/');
 }
 
 std::string file_for(std::string name) {
-  const std::string check = "." + digest(name).substr(0, kNameCheckSize - 1);
-  return name.insert(place_of_check(name), check);
+  const std::string check = "." + digest(name).substr(0, kNameChecksumSize - 1);
+  return name.insert(checksum_position(name), check);
 }
 
 void make_folders(std::string_view path) {
-  std::error_code ignored;  // What uses the folder reports it.
+  std::error_code ignored;  // The code that uses the folder reports any error.
   std::filesystem::create_directories(path, ignored);
 }
 
@@ -56,13 +58,13 @@ std::string root() {
 }
 
 std::vector<std::string> roots() {
-  const std::string spare = spare_root(false);
-  return spare.empty() ? std::vector{root()} : std::vector{root(), spare};
+  const std::string fallback = fallback_root(false);
+  return fallback.empty() ? std::vector{root()} : std::vector{root(), fallback};
 }
 
-bool take_growth_mark() {
+bool take_growth_marker() {
   return std::ranges::count_if(roots(), [](const std::string& top) {
-           return ::rmdir(join_path(top, kGrowthMark).c_str()) == 0;
+           return ::rmdir(join_path(top, kGrowthMarker).c_str()) == 0;
          }) != 0;
 }
 
@@ -87,18 +89,18 @@ std::optional<std::string> find(const std::string& name) {
     if (path.empty() && is_file(join_path(top, file_for(name)))) path = join_path(top, file_for(name));
   }
   if (path.empty()) return std::nullopt;
-  // Debuggers read a file again when its time of change moves, so only that of access does.
+  // Updates only the access time, because debuggers read a file again when its modification time moves.
   const std::array<timespec, 2> times = {{{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}}};
   ::utimensat(AT_FDCWD, path.c_str(), times.data(), 0);
   return path;
 }
 
 std::optional<std::string> name_of_file(std::string_view relative_path) {
-  std::string name(relative_path.substr(0, relative_path.rfind(kPassingMark)));
+  std::string name(relative_path.substr(0, relative_path.rfind(kTemporarySuffix)));
   if (name.starts_with(kDraftStart)) return name;
-  const size_t end = place_of_check(name);
-  if (end < kNameCheckSize) return std::nullopt;
-  name.erase(end - kNameCheckSize, kNameCheckSize);
+  const size_t end = checksum_position(name);
+  if (end < kNameChecksumSize) return std::nullopt;
+  name.erase(end - kNameChecksumSize, kNameChecksumSize);
   return relative_path.starts_with(file_for(name)) ? std::optional(name) : std::nullopt;
 }
 
@@ -125,13 +127,15 @@ Result<Draft> Draft::start_in(const std::string& folder) {
 }
 
 Result<Draft> Draft::start(const std::string& store) {
-  if (auto in_store = store.empty() ? fail("") : start_in(store)) {
-    in_store->is_in_store_ = true;
-    return in_store;
+  if (!store.empty()) {
+    if (auto in_store = start_in(store)) {
+      in_store->is_in_store_ = true;
+      return in_store;
+    }
   }
   auto draft = start_in(root());
-  const std::string spare = draft ? "" : spare_root(true);
-  return spare.empty() ? std::move(draft) : start_in(spare);
+  const std::string fallback = draft ? "" : fallback_root(true);
+  return fallback.empty() ? std::move(draft) : start_in(fallback);
 }
 
 Draft::~Draft() {
@@ -144,9 +148,9 @@ Result<void> Draft::write(std::string_view bytes) {
   const off_t before = ::lseek(file_.get(), 0, SEEK_CUR);
   if (write_all(file_.get(), bytes)) return {};
   auto failure = fail("{}: {}", root_, system_error_text());
-  const std::string spare = spare_root(true);
-  if (spare.empty() || spare == root_) return failure;
-  auto moved = start_in(spare);
+  const std::string fallback = fallback_root(true);
+  if (fallback.empty() || fallback == root_) return failure;
+  auto moved = start_in(fallback);
   const Blob written = Blob::map(path()).value_or(Blob());
   const Bytes kept = written.bytes().slice(0, before);
   if (!moved || std::cmp_not_equal(kept.size(), before) || !write_all(moved->file_.get(), kept.text()) ||
@@ -159,20 +163,20 @@ Result<void> Draft::write(std::string_view bytes) {
 Result<std::string> Draft::publish(const std::string& name) {
   std::string target = join_path(root_, is_in_store_ ? name : file_for(name));
   make_folders(folder_of(target));
-  // A link cannot replace a file, so a nameless one gets a passing name first.
-  const std::string passing = temporary_.empty()
-                                  ? fmt::format("{}{}.{}.{}", target, kPassingMark, ::getpid(), file_.get())
-                                  : temporary_;
-  const bool is_named = !temporary_.empty() ||
-                        ::linkat(AT_FDCWD, path().c_str(), AT_FDCWD, passing.c_str(), AT_SYMLINK_FOLLOW) == 0;
-  if (!is_in_store_) ::mkdir(join_path(root_, kGrowthMark).c_str(), 0755);
-  if (is_named && ::rename(passing.c_str(), target.c_str()) == 0) return target;
+  // linkat() cannot replace a file, so a nameless file gets a temporary name first and is then renamed.
+  const std::string temporary_name =
+      temporary_.empty() ? fmt::format("{}{}.{}.{}", target, kTemporarySuffix, ::getpid(), file_.get())
+                         : temporary_;
+  const bool is_named = !temporary_.empty() || ::linkat(AT_FDCWD, path().c_str(), AT_FDCWD,
+                                                        temporary_name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  if (!is_in_store_) ::mkdir(join_path(root_, kGrowthMarker).c_str(), 0755);
+  if (is_named && ::rename(temporary_name.c_str(), target.c_str()) == 0) return target;
   auto failure = fail("{}: {}", target, system_error_text());
-  if (is_named) ::unlink(passing.c_str());
+  if (is_named) ::unlink(temporary_name.c_str());
   return failure;
 }
 
-Result<std::string> store_sealed(const std::string& name, std::string_view bytes) {
+Result<std::string> store_checksummed(const std::string& name, std::string_view bytes) {
   return Draft::start().and_then([&](Draft draft) {
     return draft.write(bytes).and_then([&] { return draft.write(digest(bytes)); }).and_then([&] {
       return draft.publish(name);
@@ -180,13 +184,13 @@ Result<std::string> store_sealed(const std::string& name, std::string_view bytes
   });
 }
 
-std::optional<Sealed> find_sealed(const std::string& name) {
+std::optional<ChecksummedEntry> find_checksummed(const std::string& name) {
   const auto path = find(name);
   const Blob file = path ? Blob::map(*path).value_or(Blob()) : Blob();
-  if (file.bytes().size() < kSealSize) return std::nullopt;
-  const Bytes contents = file.bytes().slice(0, file.bytes().size() - kSealSize);
+  if (file.bytes().size() < kChecksumSize) return std::nullopt;
+  const Bytes contents = file.bytes().slice(0, file.bytes().size() - kChecksumSize);
   if (digest(contents.text()) != file.bytes().slice(contents.size()).text()) return std::nullopt;
-  return Sealed{*path, file.part(0, contents.size())};
+  return ChecksummedEntry{*path, file.part(0, contents.size())};
 }
 
 }  // namespace symres::cache

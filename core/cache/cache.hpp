@@ -4,23 +4,25 @@
 
 #include "core/base/file.hpp"
 
-// Files that can be made again. Any of them may be deleted at any time, and many processes may share them.
+// The cache holds files that can be made again. Any of them may be deleted at any time, and many processes
+// may share them.
 namespace symres::cache {
 
-// $SYMRES_CACHE, else symres under $XDG_CACHE_HOME or ~/.cache.
+// Returns the cache's folder: $SYMRES_CACHE, else symres under $XDG_CACHE_HOME or ~/.cache.
 std::string root();
-// That, and the private folder that stands in for it, if there is one.
+// Returns root() and, if it exists, the private fallback folder under $TMPDIR.
 std::vector<std::string> roots();
-// Whether any process has added an entry since this was last asked.
-bool take_growth_mark();
+// Returns whether any process has added an entry since the last call, and clears the marker that says so.
+bool take_growth_marker();
 
-// Untrusted text as one harmless component of a path.
+// Turns untrusted text into one harmless component of a path.
 std::string safe_name(std::string_view name);
-// 32 hexadecimal digits that stand for the bytes.
+// Returns a hash of the bytes as 32 hexadecimal digits.
 std::string digest(std::string_view bytes);
 
-// An entry's name is a relative path. Its file is at that path under the root, with a checksum of the name
-// added, by which symres tells its own files from any others there. Finding an entry counts as using it.
+// Returns the path of an entry and marks the entry as used, or returns nothing if there is none. An entry's
+// name is a relative path. Its file is at that path under the root, with a checksum of the name added, by
+// which symres tells its own files from any others there.
 std::optional<std::string> find(const std::string& name);
 // Returns the name of the entry whose file has this path under the root, or nothing if symres did not write
 // it.
@@ -28,11 +30,12 @@ std::optional<std::string> name_of_file(std::string_view relative_path);
 // Deletes the file at `path` if it is an entry.
 void discard(const std::string& path);
 
-// An entry that is being written. Nobody sees it before publish(), and it leaves nothing if that never comes.
-// If the cache is full or read-only, it goes to a private folder under $TMPDIR instead.
+// Writes a new cache entry. Nobody sees the entry before publish(), and an unpublished draft leaves nothing
+// behind. If the cache is full or read-only, the entry goes to a private folder under $TMPDIR instead.
 class Draft {
  public:
-  // `store` is a folder to use rather than the cache, if it can be written.
+  // Starts an empty entry. It goes to the symbol store `store` if that is given and writable, and otherwise
+  // to the cache.
   static Result<Draft> start(const std::string& store = "");
 
   Draft(Draft&&) = default;
@@ -40,11 +43,11 @@ class Draft {
   ~Draft();
 
   Result<void> write(std::string_view bytes);
-  // A way to read what has been written.
+  // Returns a path from which the bytes written so far can be read.
   [[nodiscard]] std::string path() const;
   [[nodiscard]] bool is_in(const std::string& folder) const { return root_ == folder; }
   [[nodiscard]] bool is_in_store() const { return is_in_store_; }
-  // Returns the entry's path.
+  // Makes the entry visible under `name`, and returns its path.
   Result<std::string> publish(const std::string& name);
 
  private:
@@ -57,12 +60,14 @@ class Draft {
   std::string temporary_;  // Only where the file system has no nameless files
 };
 
-// These two end an entry with a checksum, and refuse one that does not match it.
-Result<std::string> store_sealed(const std::string& name, std::string_view bytes);
-struct Sealed {
+// Stores `bytes` as a cache entry that ends with their checksum, and returns its path.
+Result<std::string> store_checksummed(const std::string& name, std::string_view bytes);
+struct ChecksummedEntry {
   std::string path;
   Blob contents;
 };
-std::optional<Sealed> find_sealed(const std::string& name);
+// Returns an entry that store_checksummed() wrote, or nothing if it is missing or does not match its
+// checksum.
+std::optional<ChecksummedEntry> find_checksummed(const std::string& name);
 
 }  // namespace symres::cache

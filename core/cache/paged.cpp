@@ -15,7 +15,8 @@ std::string heading_for(std::string_view key) { return "symres paged 1 " + diges
 
 uint64_t hash_of(Bytes bytes) { return llvm::xxh3_64bits({bytes.data(), bytes.size()}); }
 
-// It depends on the place and the key, so a sound page from elsewhere does not pass.
+// Returns a page's checksum. It depends on the page's number and the key, so an intact page from elsewhere
+// does not pass.
 uint64_t checksum_of(Bytes page, uint64_t number, uint64_t salt) { return hash_of(page) + salt + number; }
 
 class SavedChecks final : public PageChecks {
@@ -24,7 +25,7 @@ class SavedChecks final : public PageChecks {
       : PageChecks(contents), checksums_(checksums, nullptr), salt_(salt) {}
 
  private:
-  [[nodiscard]] bool is_sound(size_t page, Bytes contents) const override {
+  [[nodiscard]] bool checksum_matches(size_t page, Bytes contents) const override {
     return checksums_[page] == checksum_of(contents, page, salt_);
   }
 

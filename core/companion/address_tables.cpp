@@ -7,8 +7,8 @@ namespace {
 
 void write_line_header(const std::vector<std::string>& files, ByteWriter& out) {
   constexpr unsigned kVersion = 4;
-  // The size of an instruction, operations in one, rows are statements, the base and range of special opcodes
-  // (which we do not use), and the operand counts of the standard ones
+  // The fixed fields are: the size of an instruction, the operations in one, that rows are statements, the
+  // base and range of special opcodes (which we do not use), and the operand counts of the standard opcodes.
   constexpr std::string_view kFixedPart("\1\1\1\0\1\15\0\1\1\1\1\0\0\0\1\0\0\1", 18);
   ByteWriter header;
   header.raw(kFixedPart).u8(0);

@@ -9,18 +9,19 @@ using unwind::CfaRule;
 using unwind::FrameRules;
 using unwind::RegisterRule;
 
-// Debuggers assume System V's convention, and would show a caller's arguments from registers that are long
-// gone.
-void state_convention(bool wide, bool windows, FrameRules& rules) {
+// Adds explicit rules for which registers the calling convention preserves. Debuggers assume System V's
+// convention, and would show a caller's arguments from registers that are long gone.
+void state_convention(const Cpu& cpu, CallingConvention convention, FrameRules& rules) {
   const auto rule_for = [](bool kept) {
     return RegisterRule{kept ? RegisterRule::Kind::same : RegisterRule::Kind::undefined};
   };
-  for (unsigned column = 0; const auto name = register_numbered(column, wide); ++column) {
+  for (unsigned column = 0; const auto name = cpu.register_numbered(column); ++column) {
     if (name != Register::sp && name != Register::pc)
-      rules.registers[column] = rule_for(unwind::is_preserved(*name, wide, windows));
+      rules.registers[column] = rule_for(cpu.preserves(*name, convention));
   }
-  for (unsigned vector = 0; wide && vector < 16; ++vector)
-    rules.registers[unwind::kFirstVectorColumn + vector] = rule_for(windows && vector >= 6);
+  for (unsigned vector = 0; vector < cpu.vectors.count; ++vector)
+    rules.registers[cpu.vectors.first_dwarf_number + vector] = rule_for(
+        convention == CallingConvention::windows && vector >= cpu.vectors.first_preserved_by_windows);
 }
 
 void write_rule(unsigned column, RegisterRule rule, ByteWriter& out) {
@@ -42,19 +43,14 @@ void write_rule(unsigned column, RegisterRule rule, ByteWriter& out) {
 
 }  // namespace
 
-CfiWriter::CfiWriter(bool wide, LinkAddress base, bool windows_convention)
-    : wide_(wide), base_(base), initial_(unwind::rules_for_pops({}, wide, unwind::FoundBy::cfi)) {
-  state_convention(wide, windows_convention, initial_);
+CfiWriter::CfiWriter(const Cpu& cpu, LinkAddress base, CallingConvention convention)
+    : cpu_(cpu), base_(base), initial_(unwind::rules_for_pushes({}, cpu, unwind::UnwindMethod::cfi)) {
+  state_convention(cpu, convention, initial_);
   for (const std::string_view augmentation : {"z", "zS"}) {
-    signal_common_ = out_.size();
-    // The version, the two alignments, the return address's column, and no augmentation data
+    signal_cie_ = out_.size();
+    // The CIE holds the version, the two alignments, the return address's column, and no augmentation data.
     ByteWriter body;
-    body.u8(1)
-        .c_string(augmentation)
-        .unsigned_leb(1)
-        .signed_leb(1)
-        .u8(dwarf_number_of(Register::pc, wide))
-        .unsigned_leb(0);
+    body.u8(1).c_string(augmentation).unsigned_leb(1).signed_leb(1).u8(cpu.return_column).unsigned_leb(0);
     write_change({}, initial_, body);
     add_record(UINT32_MAX, body);
   }
@@ -62,7 +58,7 @@ CfiWriter::CfiWriter(bool wide, LinkAddress base, bool windows_convention)
 
 void CfiWriter::add_record(uint64_t id, const ByteWriter& body) {
   const uint64_t start = out_.size();
-  out_.u32(0).u32(id).raw(body.bytes()).pad_to(wide_ ? 8 : 4);
+  out_.u32(0).u32(id).raw(body.bytes()).pad_to(cpu_.word_size);
   out_.patch(start, out_.size() - start - 4, 4);
 }
 
@@ -87,7 +83,7 @@ void CfiWriter::add(const unwind::FunctionRules& function) {
     return row.rules.cfa.kind == CfaRule::Kind::search;
   };
   if (function.rows.empty() || std::ranges::any_of(function.rows, searches)) return;
-  const unsigned word = wide_ ? 8 : 4;
+  const unsigned word = cpu_.word_size;
   ByteWriter body;
   body.integer(base_.value + function.range.begin.value, word)
       .integer(function.range.size(), word)
@@ -100,10 +96,10 @@ void CfiWriter::add(const unwind::FunctionRules& function) {
     } else if (distance != 0) {
       body.u8(llvm::dwarf::DW_CFA_advance_loc | distance);
     }
-    // LLDB restores a rule from the function's first row rather than from the common record.
+    // LLDB restores a rule from the function's first row rather than from the CIE.
     FrameRules next = rules;
     for (const auto& [column, rule] : current.registers) {
-      if (column == dwarf_number_of(Register::sp, wide_))
+      if (column == cpu_.dwarf_number_of(Register::sp))
         next.registers.try_emplace(column, RegisterRule::Kind::is_offset);
       if (initial_.registers.contains(column))
         next.registers.try_emplace(column, initial_.registers.at(column));
@@ -111,31 +107,31 @@ void CfiWriter::add(const unwind::FunctionRules& function) {
     write_change(current, next, body);
     current = std::move(next);
   }
-  add_record(function.rows.back().rules.interrupted ? signal_common_ : 0, body);
+  add_record(function.rows.back().rules.interrupted ? signal_cie_ : 0, body);
 }
 
-unwind::FunctionRules widened(const unwind::FunctionRules& function) {
+unwind::FunctionRules as_x64_rules(const unwind::FunctionRules& function) {
   using namespace llvm::dwarf;
-  const auto wide_column = [](uint64_t column) {
-    return dwarf_number_of(*register_numbered(column, false), true);
+  const auto x64_column = [](uint64_t column) {
+    return kX64.dwarf_number_of(*kX86.register_numbered(column));
   };
   unwind::FunctionRules result{function.range};
-  for (const auto& [start, narrow] : function.rows) {
-    if (narrow.cfa.kind != CfaRule::Kind::from_register || !register_numbered(narrow.cfa.base, false))
+  for (const auto& [start, x86_rules] : function.rows) {
+    if (x86_rules.cfa.kind != CfaRule::Kind::from_register || !kX86.register_numbered(x86_rules.cfa.base))
       return {};
-    FrameRules rules{.cfa = {.base = wide_column(narrow.cfa.base), .offset = narrow.cfa.offset},
-                     .interrupted = narrow.interrupted};
-    for (const auto& [column, rule] : narrow.registers) {
-      if (!register_numbered(column, false)) continue;
-      RegisterRule& wide = rules.registers[wide_column(column)];
-      if (rule.kind == RegisterRule::Kind::same) wide = rule;
+    FrameRules rules{.cfa = {.base = x64_column(x86_rules.cfa.base), .offset = x86_rules.cfa.offset},
+                     .interrupted = x86_rules.interrupted};
+    for (const auto& [column, rule] : x86_rules.registers) {
+      if (!kX86.register_numbered(column)) continue;
+      RegisterRule& x64_rule = rules.registers[x64_column(column)];
+      if (rule.kind == RegisterRule::Kind::same) x64_rule = rule;
       if (rule.kind != RegisterRule::Kind::at_offset) continue;
       ByteWriter load;
       load.u8(DW_OP_breg0 + rules.cfa.base)
           .signed_leb(rules.cfa.offset + rule.operand)
           .u8(DW_OP_deref_size)
           .u8(4);
-      wide = {RegisterRule::Kind::is_expression, 0, load.take()};
+      x64_rule = {RegisterRule::Kind::is_expression, 0, load.take()};
     }
     result.rows.push_back({start, std::move(rules)});
   }

@@ -8,9 +8,10 @@ namespace symres::companion {
 // Writes rules as .debug_frame.
 class CfiWriter {
  public:
-  CfiWriter(bool wide, LinkAddress base, bool windows_convention);
+  CfiWriter(const Cpu& cpu, LinkAddress base, CallingConvention convention);
 
-  // Leaves out a function that has a search among its rules, which CFI cannot express.
+  // Writes one function's FDE. It leaves out a function whose rules include a stack search, which CFI cannot
+  // express.
   void add(const unwind::FunctionRules& function);
   std::string take() { return out_.take(); }
 
@@ -18,14 +19,15 @@ class CfiWriter {
   void add_record(uint64_t id, const ByteWriter& body);
   void write_change(const unwind::FrameRules& from, const unwind::FrameRules& to, ByteWriter& out) const;
 
-  bool wide_;
+  const Cpu& cpu_;
   LinkAddress base_;
   unwind::FrameRules initial_;
   ByteWriter out_;
-  uint64_t signal_common_ = 0;
+  uint64_t signal_cie_ = 0;
 };
 
-// The rules of 32-bit code, for a debugger that takes it for 64-bit. Has no rows if they need an expression.
-unwind::FunctionRules widened(const unwind::FunctionRules& function);
+// Converts the rules of 32-bit code for a debugger that takes it for 64-bit. The result has no rows if the
+// rules need an expression.
+unwind::FunctionRules as_x64_rules(const unwind::FunctionRules& function);
 
 }  // namespace symres::companion

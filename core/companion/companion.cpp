@@ -1,6 +1,7 @@
 #include "core/companion/companion.hpp"
 
 #include <ranges>
+
 #include "core/cache/cache.hpp"
 #include "core/companion/cfi_writer.hpp"
 #include "core/companion/dwarf_copy.hpp"
@@ -14,7 +15,9 @@ namespace {
 
 constexpr std::string_view kSourcesSection = ".symres_sources";
 
-bool is_wide(const Image& image) { return image.architecture().machine == Machine::x86_64; }
+const Cpu& companion_cpu(const Module& module, const CompanionOptions& options) {
+  return options.as_x64 ? kX64 : *cpu_of(module.image());
+}
 
 void add_windows_sources(const std::set<std::string>& files, ElfWriter& elf) {
   ByteWriter list;
@@ -27,14 +30,15 @@ void add_windows_sources(const std::set<std::string>& files, ElfWriter& elf) {
 
 using UnitMap = RangeMap<DebugInfo::UnitId>;
 
-// It keeps no unit. Each is written for the offsets that it answers for, and no other unit or earlier source.
+// Writes the units of one source, without keeping any in memory. Each is written only for the offsets that it
+// answers for, and that no other unit or earlier source does.
 void write_units(DebugInfo& info, const UnitMap& map, const std::vector<UnitMap>& earlier,
                  DwarfWriter& writer, const Progress& progress) {
   std::set<DebugInfo::UnitId> units;
   for (const auto& entry : map.entries()) units.insert(entry.value);
   double done = 0;
   for (const DebugInfo::UnitId unit : units) {
-    writer.add_unit(SettledUnit(info.read_unit(unit)), [&](ModuleOffset offset) {
+    writer.add_unit(FlattenedUnit(info.read_unit(unit)), [&](ModuleOffset offset) {
       const auto holds = [&](const UnitMap& other) { return other.find(offset) != nullptr; };
       return holds(map) && map.find(offset)->value == unit && std::ranges::none_of(earlier, holds);
     });
@@ -44,28 +48,27 @@ void write_units(DebugInfo& info, const UnitMap& map, const std::vector<UnitMap>
 
 // Copies the module's DWARF if the debugger can read it as it is, and returns whether it has. It fails if the
 // DWARF is damaged.
-Result<bool> try_copying_dwarf(Module& module, const Recipe& recipe, ElfWriter& elf,
+Result<bool> try_copying_dwarf(Module& module, const CompanionOptions& options, ElfWriter& elf,
                                const Progress& progress) {
   const Layout& layout = module.image().layout();
   const DebugSources::DwarfHolder holder = module.debug_sources().dwarf_holder();
-  auto survey = dwarf::survey(*holder.image, layout, progress);
-  if (!survey) return failure_of(survey);
-  if (survey->needs_other_files || recipe.widen || holder.base != layout.base.address) return false;
-  if (!recipe.contiguous_functions) survey->after_first_parts.clear();
-  copy_dwarf(*holder.image, *survey, layout.base.address, module.debug_sources().debug_info().size() > 1,
-             elf);
-  add_windows_sources(survey->source_files, elf);
+  auto scan = dwarf::scan(*holder.image, layout, progress);
+  if (!scan) return failure_of(scan);
+  if (scan->needs_other_files || options.as_x64 || holder.base != layout.base.address) return false;
+  if (!options.contiguous_functions) scan->after_first_parts.clear();
+  copy_dwarf(*holder.image, *scan, layout.base.address, module.debug_sources().debug_info().size() > 1, elf);
+  add_windows_sources(scan->source_files, elf);
   return true;
 }
 
 // A module can have both DWARF and a PDB, each for a part of its code.
-void add_debug_info(Module& module, const Recipe& recipe, ElfWriter& elf, const Warn& warn,
+void add_debug_info(Module& module, const CompanionOptions& options, ElfWriter& elf, const Warn& warn,
                     const Progress& progress) {
   const auto& sources = module.debug_sources().debug_info();
   std::vector<UnitMap> written;
   for (const auto& info : sources) {
     const auto copied =
-        info->source() == Source::dwarf ? try_copying_dwarf(module, recipe, elf, progress) : false;
+        info->source() == Source::dwarf ? try_copying_dwarf(module, options, elf, progress) : false;
     if (!copied) {
       warn(fmt::format("its DWARF is damaged, so the debugger gets none of it: {}", copied.error().message));
       continue;
@@ -73,7 +76,7 @@ void add_debug_info(Module& module, const Recipe& recipe, ElfWriter& elf, const 
     if (*copied && sources.size() == 1) return;
     UnitMap map = info->read_unit_map();
     if (!*copied) {
-      DwarfWriter writer(is_wide(module.image()) || recipe.widen, module.image().layout().base.address, elf);
+      DwarfWriter writer(companion_cpu(module, options), module.image().layout().base.address, elf);
       write_units(*info, map, written, writer, progress);
       writer.finish();
       add_windows_sources(writer.source_files(), elf);
@@ -84,23 +87,24 @@ void add_debug_info(Module& module, const Recipe& recipe, ElfWriter& elf, const 
 
 }  // namespace
 
-std::string write(Module& module, const Recipe& recipe, const Warn& warn, const Progress& progress) {
-  const bool wide = is_wide(module.image()) || recipe.widen;
-  ElfWriter elf(wide);
+std::string write(Module& module, const CompanionOptions& options, const Warn& warn,
+                  const Progress& progress) {
+  const Cpu& cpu = companion_cpu(module, options);
+  ElfWriter elf(cpu);
   add_sections_and_symbols(module, elf);
   progress(0.1);
 
-  CfiWriter frames(wide, module.image().layout().base.address, true);
+  CfiWriter frames(cpu, module.image().layout().base.address, CallingConvention::windows);
   const auto size = static_cast<double>(module.image().layout().size);
-  unwind::ModuleRules(module).for_each(recipe.rules, [&](const unwind::FunctionRules& function) {
+  unwind::ModuleRules(module).for_each(options.rules, [&](const unwind::FunctionRules& function) {
     if (!module.image().layout().is_code(function.range.begin)) return;
-    frames.add(recipe.widen ? widened(function) : function);
+    frames.add(options.as_x64 ? as_x64_rules(function) : function);
     progress(0.1 + (0.2 * static_cast<double>(function.range.begin.value) / size));
   });
   elf.add(".debug_frame", frames.take());
 
-  if (recipe.with_debug_info)
-    add_debug_info(module, recipe, elf, warn, [&](double done) { progress(0.3 + (0.7 * done)); });
+  if (options.with_debug_info)
+    add_debug_info(module, options, elf, warn, [&](double done) { progress(0.3 + (0.7 * done)); });
   return elf.finish();
 }
 
@@ -121,29 +125,29 @@ std::vector<std::string> windows_sources(Bytes companion) {
   return files;
 }
 
-std::string write_stub(bool wide, uint64_t entry, std::string_view symbol, std::string_view debug_name) {
+std::string write_stub(const Cpu& cpu, uint64_t entry, std::string_view symbol, std::string_view debug_name) {
   const Bytes code("\xcc\xcc");
-  ElfWriter elf(wide);
+  ElfWriter elf(cpu);
   elf.add_loaded(".text", entry, code.size(), code, true);
   elf.add_symbols({{std::string(symbol), entry, code.size()}});
-  DwarfWriter writer(wide, {}, elf);
-  writer.add_unit(SettledUnit({.scopes = {{.name = {debug_name}, .entry = {entry}}},
-                               .scope_ranges = {{OffsetRange::of_size({entry}, code.size()), 0}}}),
+  DwarfWriter writer(cpu, {}, elf);
+  writer.add_unit(FlattenedUnit({.scopes = {{.name = {debug_name}, .entry = {entry}}},
+                                 .scope_ranges = {{OffsetRange::of_size({entry}, code.size()), 0}}}),
                   [](ModuleOffset) { return true; });
   writer.finish();
   return elf.finish();
 }
 
 std::string write_with_rules(const Image& image, const std::vector<unwind::FunctionRules>& rules) {
-  CfiWriter frames(is_wide(image), image.layout().base.address, false);
+  CfiWriter frames(*cpu_of(image), image.layout().base.address, CallingConvention::system_v);
   std::map<uint64_t, uint64_t> sizes;
   for (const unwind::FunctionRules& function : rules) {
     frames.add(function);
     sizes[image.layout().link_address_of(function.range.begin).value] = function.range.size();
   }
-  std::string file = with_section(image.file(), is_wide(image), ".debug_frame", frames.take());
+  std::string file = with_section(image.file(), *cpu_of(image), ".debug_frame", frames.take());
   // LLDB 22 uses the rules at a symbol's start for all that the symbol covers.
-  limit_symbols(file, is_wide(image), sizes);
+  limit_symbols(file, *cpu_of(image), sizes);
   return file;
 }
 

@@ -7,7 +7,8 @@
 namespace symres::companion {
 namespace {
 
-// What the survey has checked, or debuggers check as they read. Indexes and macros are left behind.
+// Lists the sections that the scan has checked, or that debuggers check as they read. Indexes and macros are
+// not copied.
 constexpr std::array<std::string_view, 11> kCopiedSections = {
     ".debug_info",     ".debug_abbrev", ".debug_str",      ".debug_str_offsets",
     ".debug_addr",     ".debug_line",   ".debug_line_str", ".debug_ranges",
@@ -19,14 +20,15 @@ uint32_t gdb_hash(std::string_view name) {
   return hash;
 }
 
-// Version 8 of the index that GDB's manual describes. Without it, GDB reads all of a module's DWARF as it
-// loads. In C++ it would have to spell each name as GDB does, so only C gets one; Wine's own DLLs are C.
-std::string gdb_index(const dwarf::Survey& survey, LinkAddress base) {
+// Builds version 8 of the .gdb_index that GDB's manual describes. Without it, GDB reads all of a module's
+// DWARF as it loads. In C++ it would have to spell each name as GDB does, so only C gets one; Wine's own DLLs
+// are C.
+std::string gdb_index(const dwarf::DwarfScan& scan, LinkAddress base) {
   ByteWriter units;
   ByteWriter addresses;
   std::map<std::string_view, std::vector<uint32_t>> uses;
-  for (uint32_t i = 0; i < survey.units.size(); ++i) {
-    const dwarf::Survey::Unit& unit = survey.units[i];
+  for (uint32_t i = 0; i < scan.units.size(); ++i) {
+    const dwarf::DwarfScan::Unit& unit = scan.units[i];
     units.u64(unit.offset).u64(unit.size);
     for (const OffsetRange range : unit.code)
       addresses.u64(base.value + range.begin.value).u64(base.value + range.end.value).u32(i);
@@ -35,7 +37,7 @@ std::string gdb_index(const dwarf::Survey& survey, LinkAddress base) {
       std::vector<uint32_t>& list = uses[text];
       // Every unit repeats the types of its headers, and one will do.
       const bool repeats =
-          kind == dwarf::Survey::NameKind::type && !list.empty() && list.back() >> 24 == attributes >> 24;
+          kind == dwarf::DwarfScan::NameKind::type && !list.empty() && list.back() >> 24 == attributes >> 24;
       if (!repeats) list.push_back(attributes | i);
     }
   }
@@ -61,17 +63,17 @@ std::string gdb_index(const dwarf::Survey& survey, LinkAddress base) {
   return out.raw(pool.bytes()).take();
 }
 
-// LLDB finds an address's unit by this, without reading them all.
-std::string address_index(const dwarf::Survey& survey, LinkAddress base, unsigned word) {
+// Builds .debug_aranges, by which LLDB finds an address's unit without reading them all.
+std::string address_index(const dwarf::DwarfScan& scan, LinkAddress base, unsigned word) {
   ByteWriter out;
-  for (const dwarf::Survey::Unit& unit : survey.units)
+  for (const dwarf::DwarfScan::Unit& unit : scan.units)
     write_address_set(unit.offset, unit.code, base, word, out);
   return out.take();
 }
 
 }  // namespace
 
-void copy_dwarf(const Image& file, const dwarf::Survey& survey, LinkAddress base, bool has_more_units,
+void copy_dwarf(const Image& file, const dwarf::DwarfScan& scan, LinkAddress base, bool has_more_units,
                 ElfWriter& elf) {
   for (const std::string_view name : kCopiedSections) {
     const std::string_view original = file.section(name).text();
@@ -82,15 +84,15 @@ void copy_dwarf(const Image& file, const dwarf::Survey& survey, LinkAddress base
       return Bytes(original).holds(at, part.size()) ? std::span(copy).subspan(at, part.size())
                                                     : std::span<char>();
     };
-    for (const std::string_view path : survey.paths_with_backslashes)
+    for (const std::string_view path : scan.paths_with_backslashes)
       std::ranges::replace(in_copy(path), '\\', '/');
-    for (const std::string_view text : survey.unprintable_names) mask_controls(in_copy(text));
-    for (const std::string_view entry : survey.after_first_parts) std::ranges::fill(in_copy(entry), 0);
+    for (const std::string_view text : scan.unprintable_names) mask_controls(in_copy(text));
+    for (const std::string_view entry : scan.after_first_parts) std::ranges::fill(in_copy(entry), 0);
     elf.add(std::string(name), std::move(copy));
   }
-  elf.add(".debug_aranges", address_index(survey, base, file.architecture().address_size));
-  if (survey.is_plain_c && survey.unprintable_names.empty() && !has_more_units)
-    elf.add(".gdb_index", gdb_index(survey, base));
+  elf.add(".debug_aranges", address_index(scan, base, file.architecture().address_size));
+  if (scan.is_plain_c && scan.unprintable_names.empty() && !has_more_units)
+    elf.add(".gdb_index", gdb_index(scan, base));
 }
 
 }  // namespace symres::companion

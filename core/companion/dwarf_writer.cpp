@@ -19,8 +19,8 @@ void extend(std::vector<OffsetRange>& ranges, OffsetRange next) {
   }
 }
 
-// GDB 16 drops the namespaces of a function whose linkage name is not mangled. This is Itanium's form
-// for a name without a signature, in which a part can be any text.
+// Makes up a mangled name from `parts`, because GDB 16 drops the namespaces of a function whose linkage name
+// is not mangled. It uses Itanium's form for a name without a signature, in which a part can be any text.
 std::string linkage_name_for(const std::vector<std::string>& parts) {
   if (parts.size() == 1) return parts.front();
   std::string name = "_ZN";
@@ -32,7 +32,7 @@ std::string linkage_name_for(const std::vector<std::string>& parts) {
 
 class DwarfWriter::Unit {
  public:
-  Unit(DwarfWriter& writer, const SettledUnit& table, const std::function<bool(ModuleOffset)>& holds)
+  Unit(DwarfWriter& writer, const FlattenedUnit& table, const std::function<bool(ModuleOffset)>& holds)
       : writer_(writer),
         out_(writer.entries_),
         table_(table),
@@ -58,7 +58,7 @@ class DwarfWriter::Unit {
     out_.text(dw::DW_AT_producer, "symres").number(dw::DW_AT_language, dw::DW_LANG_C_plus_plus);
     // The first code is often a header's, but the unit's name should be its source file.
     const auto is_source = [](const std::string& file) {
-      return contains(to_lower(file.substr(without_ending(file).size())), ".c");
+      return contains(to_lower(file.substr(without_extension(file).size())), ".c");
     };
     const auto source = std::ranges::find_if(files_, is_source);
     if (!files_.empty()) out_.text(dw::DW_AT_name, source == files_.end() ? files_.front() : *source);
@@ -82,7 +82,8 @@ class DwarfWriter::Unit {
  private:
   [[nodiscard]] LinkAddress linked(ModuleOffset offset) const { return writer_.base_ + offset.value; }
 
-  // In our list, which has only the files that are used. Debuggers on Linux split paths at slashes only.
+  // Returns a file's index in our list, which has only the files that are used. Backslashes become slashes,
+  // since debuggers on Linux split paths at slashes only.
   std::optional<uint32_t> file_for(SourcePosition position) {
     if (position.file >= table_.files.size() || table_.files[position.file].empty()) return std::nullopt;
     const auto [known, added] = file_index_.try_emplace(position.file, static_cast<uint32_t>(files_.size()));
@@ -171,7 +172,7 @@ class DwarfWriter::Unit {
     return ranges;
   }
 
-  // Reversed, so that the next is at the back.
+  // Returns the calls inlined into `scope` within `part`, in reverse, so that the next is at the back.
   [[nodiscard]] std::vector<uint32_t> calls_within(uint32_t scope, OffsetRange part) const {
     std::vector<uint32_t> calls;
     std::ranges::copy_if(children_[scope] | std::views::reverse, std::back_inserter(calls),
@@ -179,7 +180,8 @@ class DwarfWriter::Unit {
     return calls;
   }
 
-  // LLDB 19 mistakes a function in several parts, so each is one of its own, as its symbol is.
+  // Writes one part of a function. LLDB 19 mistakes a function in several parts, so each part becomes a
+  // function of its own, as its symbol is.
   void write_part(uint32_t index, OffsetRange part) {
     const Scope& function = table_.scopes[index];
     add_name(function.name, part.contains(function.entry) ? "" : ".split");
@@ -210,8 +212,8 @@ class DwarfWriter::Unit {
   }
 
   DwarfWriter& writer_;
-  EntryWriter& out_;
-  const SettledUnit& table_;
+  DieWriter& out_;
+  const FlattenedUnit& table_;
   std::vector<OffsetRange> code_;
   std::vector<std::vector<OffsetRange>> code_of_;  // By scope
   std::vector<std::vector<uint32_t>> children_;
@@ -222,14 +224,14 @@ class DwarfWriter::Unit {
   std::map<std::pair<std::string_view, std::string_view>, uint64_t> origin_of_;
 };
 
-DwarfWriter::DwarfWriter(bool wide, LinkAddress base, ElfWriter& elf)
-    : address_size_(wide ? 8 : 4),
+DwarfWriter::DwarfWriter(const Cpu& cpu, LinkAddress base, ElfWriter& elf)
+    : address_size_(cpu.word_size),
       base_(base),
       elf_(elf),
       entries_(address_size_,
                {elf.size_of(".debug_info"), elf.size_of(".debug_abbrev"), elf.size_of(".debug_str")}) {}
 
-void DwarfWriter::add_unit(const SettledUnit& unit, const std::function<bool(ModuleOffset)>& holds) {
+void DwarfWriter::add_unit(const FlattenedUnit& unit, const std::function<bool(ModuleOffset)>& holds) {
   Unit(*this, unit, holds).write();
 }
 

@@ -10,8 +10,8 @@ namespace symres::companion {
 namespace {
 
 namespace abi = llvm::ELF;
-using Wide = llvm::object::ELF64LE;
-using Narrow = llvm::object::ELF32LE;
+using Elf64 = llvm::object::ELF64LE;
+using Elf32 = llvm::object::ELF32LE;
 
 template <typename Record>
 std::string_view bytes_of(const Record& record) {
@@ -133,7 +133,7 @@ void ElfWriter::add_symbols(std::vector<Symbol> symbols) {
     if (sections_[i].flags != 0) section_ending_at[sections_[i].address + sections_[i].size] = i;
   }
   std::ranges::stable_sort(symbols, {}, &Symbol::is_global);
-  const uint64_t record_size = wide_ ? sizeof(Wide::Sym) : sizeof(Narrow::Sym);
+  const uint64_t record_size = cpu_.word_size == 8 ? sizeof(Elf64::Sym) : sizeof(Elf32::Sym);
   std::string table(record_size, '\0');
   ByteWriter names;
   names.u8(0);
@@ -141,7 +141,8 @@ void ElfWriter::add_symbols(std::vector<Symbol> symbols) {
   for (const Symbol& symbol : symbols) {
     const auto section = section_ending_at.upper_bound(symbol.address);
     if (section == section_ending_at.end() || sections_[section->second].address > symbol.address) continue;
-    table += (wide_ ? symbol_record<Wide> : symbol_record<Narrow>)(symbol, names.size(), section->second + 1);
+    table += (cpu_.word_size == 8 ? symbol_record<Elf64> : symbol_record<Elf32>)(symbol, names.size(),
+                                                                                 section->second + 1);
     names.c_string(symbol.name);
     locals += symbol.is_global ? 0 : 1;
   }
@@ -155,7 +156,8 @@ void ElfWriter::add_symbols(std::vector<Symbol> symbols) {
   added.entry_size = record_size;
 }
 
-// The headers, a segment for each loaded section, the sections' contents, their names, and their table.
+// Writes the headers, a segment for each loaded section, the sections' contents, their names, and their
+// table.
 template <typename Elf>
 std::string ElfWriter::write() const {
   const auto loaded =
@@ -207,14 +209,15 @@ std::string ElfWriter::write() const {
   return file;
 }
 
-std::string ElfWriter::finish() const { return wide_ ? write<Wide>() : write<Narrow>(); }
+std::string ElfWriter::finish() const { return cpu_.word_size == 8 ? write<Elf64>() : write<Elf32>(); }
 
-std::string with_section(Bytes file, bool wide, std::string_view name, std::string_view contents) {
-  return wide ? append_section<Wide>(file, name, contents) : append_section<Narrow>(file, name, contents);
+std::string with_section(Bytes file, const Cpu& cpu, std::string_view name, std::string_view contents) {
+  return cpu.word_size == 8 ? append_section<Elf64>(file, name, contents)
+                            : append_section<Elf32>(file, name, contents);
 }
 
-void limit_symbols(std::string& file, bool wide, const std::map<uint64_t, uint64_t>& sizes) {
-  (wide ? shorten_symbols<Wide> : shorten_symbols<Narrow>)(file, sizes);
+void limit_symbols(std::string& file, const Cpu& cpu, const std::map<uint64_t, uint64_t>& sizes) {
+  (cpu.word_size == 8 ? shorten_symbols<Elf64> : shorten_symbols<Elf32>)(file, sizes);
 }
 
 }  // namespace symres::companion

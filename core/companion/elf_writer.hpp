@@ -5,17 +5,18 @@
 #include <vector>
 
 #include "core/base/bytes.hpp"
+#include "core/cpu/cpu.hpp"
 
 namespace symres::companion {
 
 // Writes a little-endian x86 or x86-64 shared object, for debuggers to read and for nobody to load.
 class ElfWriter {
  public:
-  explicit ElfWriter(bool wide) : wide_(wide) {}
+  explicit ElfWriter(const Cpu& cpu) : cpu_(cpu) {}
 
-  // `contents` must outlive the writer, and is empty or of that size.
+  // Adds a loaded section. `contents` must outlive the writer, and must be empty or `size` bytes long.
   void add_loaded(std::string name, uint64_t address, uint64_t size, Bytes contents, bool executable);
-  // Appends to the section of that name, if there is one.
+  // Adds a section that is not loaded, or appends to the section of that name if there is one.
   void add(std::string name, std::string contents);
   [[nodiscard]] uint64_t size_of(std::string_view name) const;
 
@@ -26,7 +27,7 @@ class ElfWriter {
     bool is_function = true;
     bool is_global = true;
   };
-  // After the loaded sections. Symbols outside them are left out.
+  // Adds the symbol table. Call it after adding the loaded sections: symbols outside them are left out.
   void add_symbols(std::vector<Symbol> symbols);
 
   [[nodiscard]] std::string finish() const;
@@ -48,14 +49,15 @@ class ElfWriter {
   template <typename Elf>
   [[nodiscard]] std::string write() const;
 
-  bool wide_;
+  const Cpu& cpu_;
   std::vector<Section> sections_;
 };
 
-// A copy of an ELF file of that width with one more section. Empty if it has no section table.
-std::string with_section(Bytes file, bool wide, std::string_view name, std::string_view contents);
+// Returns a copy of an ELF file of `cpu`'s word size with one more section, or an empty string if the file
+// has no section table.
+std::string with_section(Bytes file, const Cpu& cpu, std::string_view name, std::string_view contents);
 
-// Cuts the symbols at these addresses down to these sizes.
-void limit_symbols(std::string& file, bool wide, const std::map<uint64_t, uint64_t>& sizes);
+// Shrinks symbols in an ELF file. `sizes` maps a symbol's address to its largest allowed size.
+void limit_symbols(std::string& file, const Cpu& cpu, const std::map<uint64_t, uint64_t>& sizes);
 
 }  // namespace symres::companion

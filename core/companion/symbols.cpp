@@ -8,8 +8,9 @@
 namespace symres::companion {
 namespace {
 
-// Debuggers demangle Itanium's names themselves. With a signature in it, any other name could not be broken
-// at, and after an @ they would see a version.
+// Returns the symbol name to give a debugger. Debuggers demangle Itanium's names themselves. Any other name
+// loses its signature, with which users could not break at it, and debuggers would take what follows an @ for
+// a version.
 std::string debugger_name(const RawName& name) {
   const std::string_view plain = undecorated(name);
   std::string text = plain.starts_with("_Z") && name.suffix.empty()
@@ -36,8 +37,8 @@ void add_names(const SymbolTable& table, const SymbolTable::Entry& entry, const 
         {fmt::format("sub_{:x}", entry.entry.value), symbol.address, symbol.size, symbol.is_function, false});
 }
 
-// GDB steps through whatever is called .plt, and so reaches the function behind an import or incremental
-// thunk.
+// Returns the runs of consecutive thunks. GDB steps through any section called .plt, and so reaches the
+// function behind an import or incremental thunk.
 std::vector<OffsetRange> runs_of_thunks(const std::vector<SymbolTable::Entry>& entries) {
   constexpr size_t kMaxRuns = 500;
   std::vector<OffsetRange> runs;

@@ -5,7 +5,7 @@
 
 namespace symres::companion {
 
-// The module's sections with their bytes, and a symbol for every range that its table proves.
+// Adds the module's sections with their bytes, and a symbol for every range that its table proves.
 void add_sections_and_symbols(Module& module, ElfWriter& elf);
 
 }  // namespace symres::companion

@@ -55,15 +55,16 @@ Result<Blob> unpack_xz(Bytes compressed) {
 
 }  // namespace
 
-// Inflating a C library's DWARF takes many times as long as all the rest of a backtrace.
+// Large results are cached, since inflating a C library's DWARF takes many times as long as all the rest of a
+// backtrace.
 Result<Blob> expand(Method method, Bytes compressed, uint64_t size) {
   constexpr uint64_t kSmallestCached = uint64_t{32} << 10;
   const std::string entry =
       compressed.size() < kSmallestCached ? "" : "sections/2-" + cache::digest(compressed.text());
-  if (const auto kept = entry.empty() ? std::nullopt : cache::find_sealed(entry)) return kept->contents;
+  if (const auto kept = entry.empty() ? std::nullopt : cache::find_checksummed(entry)) return kept->contents;
   return (method == Method::xz ? unpack_xz(compressed) : inflate(method, compressed, size))
       .map([&](Blob contents) {
-        if (!entry.empty()) static_cast<void>(cache::store_sealed(entry, contents.bytes().text()));
+        if (!entry.empty()) static_cast<void>(cache::store_checksummed(entry, contents.bytes().text()));
         return contents;
       });
 }

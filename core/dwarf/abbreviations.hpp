@@ -7,7 +7,7 @@
 
 namespace symres::dwarf {
 
-// The shapes that one unit's entries can have, prepared so that most entries are skipped in one step.
+// Holds one unit's abbreviation table, prepared so that most DIEs are skipped in one step.
 class Abbreviations {
  public:
   struct Attribute {
@@ -16,33 +16,33 @@ class Abbreviations {
     uint8_t size = 0;
     int64_t implicit_value = 0;
   };
-  struct Shape {
+  struct Abbreviation {
     uint64_t code = 0;
     uint16_t tag = 0;
     bool has_children = false;
     bool has_code = false;  // Whether it gives addresses
     uint32_t first_attribute = 0;
     uint32_t attribute_count = 0;
-    uint32_t fixed_attributes = 0;  // How many at the start have a size that the shape tells
-    uint32_t fixed_size = 0;        // Of those
+    uint32_t fixed_attributes = 0;  // How many leading attributes have a fixed size
+    uint32_t fixed_size = 0;        // The total size of the fixed attributes
   };
 
   Abbreviations() = default;
-  // Stops at the first damage, or after `last_code` if that is given.
+  // Reads the table. It stops at the first damage, or after `last_code` if that is given.
   Abbreviations(Cursor table, const Encoding& encoding, uint64_t last_code = 0);
 
-  [[nodiscard]] const Shape* find(uint64_t code) const {
-    return code - 1 < shapes_.size() && shapes_[code - 1].code == code ? &shapes_[code - 1] : search(code);
+  [[nodiscard]] const Abbreviation* find(uint64_t code) const {
+    return code - 1 < by_code_.size() && by_code_[code - 1].code == code ? &by_code_[code - 1] : search(code);
   }
-  [[nodiscard]] std::span<const Attribute> attributes_of(const Shape& shape) const {
-    return {attributes_.data() + shape.first_attribute, shape.attribute_count};
+  [[nodiscard]] std::span<const Attribute> attributes_of(const Abbreviation& abbreviation) const {
+    return {attributes_.data() + abbreviation.first_attribute, abbreviation.attribute_count};
   }
 
  private:
-  bool read_attributes(Cursor& table, const Encoding& encoding, Shape& shape);
-  [[nodiscard]] const Shape* search(uint64_t code) const;
+  bool read_attributes(Cursor& table, const Encoding& encoding, Abbreviation& abbreviation);
+  [[nodiscard]] const Abbreviation* search(uint64_t code) const;
 
-  std::vector<Shape> shapes_;  // By code
+  std::vector<Abbreviation> by_code_;  // Sorted
   std::vector<Attribute> attributes_;
 };
 

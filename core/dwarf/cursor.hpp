@@ -39,7 +39,7 @@ class Cursor {
     return 0;
   }
 
-  // Of up to eight bytes.
+  // Reads an integer of up to eight bytes.
   uint64_t integer(unsigned width) {
     if (std::endian::native == std::endian::little && little_endian_ && remaining() >= 8 && width - 1 < 8) {
       uint64_t word = 0;

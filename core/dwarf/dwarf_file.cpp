@@ -15,7 +15,8 @@ Result<void> for_each_header(const Sections& sections, const std::function<void(
   return {};
 }
 
-// A package's index is a hash table from ids to rows, then each row's offset and size in each section.
+// Narrows `sections` to one unit of a .dwp. The package's index is a hash table from ids to rows, then each
+// row's offset and size in each section.
 bool narrow_to_packaged_unit(Bytes index, uint64_t id, Sections& sections) {
   const auto word = [&](uint64_t at) { return index.integer(at, 4, sections.little_endian); };
   const bool is_standard = index.integer(0, 2, sections.little_endian) == 5;
@@ -48,9 +49,8 @@ bool narrow_to_packaged_unit(Bytes index, uint64_t id, Sections& sections) {
 
 const Nesting& SharedUnit::nesting() {
   std::call_once(walked_, [&] {
-    // Whoever reads this unit for its own sake reports its damage.
-    static_cast<void>(
-        unit_.for_each_entry([&](const Entry& entry, size_t depth) { nesting_.note(entry, depth); }));
+    // Damage is ignored here: the code that reads this unit's own functions reports it.
+    static_cast<void>(unit_.for_each_die([&](const Die& die, size_t depth) { nesting_.note(die, depth); }));
   });
   return nesting_;
 }
@@ -81,7 +81,7 @@ SharedUnit* DwarfFile::unit_holding(uint64_t offset) {
   auto found = units_->upper_bound(offset);
   if (found == units_->begin()) return nullptr;
   if (!(--found)->second) {
-    auto unit = Unit::read(sections_, found->first, Unit::Reach::all_entries);
+    auto unit = Unit::read(sections_, found->first, Unit::Reach::all_dies);
     if (!unit) {
       units_->erase(found);
       return nullptr;
@@ -105,8 +105,8 @@ std::optional<Unit> find_split_unit(const Image& file, const Unit& skeleton) {
                       .little_endian = file.architecture().little_endian};
     if (!index.empty() && !narrow_to_packaged_unit(index, id, sections)) continue;
     static_cast<void>(for_each_header(sections, [&](const UnitHeader& header) {
-      if (found || header.holds_type || header.split_id.value_or(id) != id) return;
-      auto unit = Unit::read(sections, header.offset, Unit::Reach::all_entries, &skeleton);
+      if (found || header.is_type_unit || header.split_id.value_or(id) != id) return;
+      auto unit = Unit::read(sections, header.offset, Unit::Reach::all_dies, &skeleton);
       if (unit && unit->header().split_id == id) found = std::move(*unit);
     }));
   }

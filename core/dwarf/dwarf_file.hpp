@@ -8,7 +8,7 @@
 
 namespace symres::dwarf {
 
-// A unit that other units refer into.
+// Holds a unit that other units refer into, and computes its nesting on first use.
 class SharedUnit {
  public:
   explicit SharedUnit(Unit unit) : unit_(std::move(unit)) {}
@@ -22,7 +22,7 @@ class SharedUnit {
   Nesting nesting_;
 };
 
-// The DWARF of one file. Threads can share it.
+// Gives access to the DWARF of one file. Threads can share it.
 class DwarfFile {
  public:
   // Takes only the sections that symbolizing needs, so that no other is ever decompressed.
@@ -32,7 +32,7 @@ class DwarfFile {
 
   // Calls `visit` with the header of each unit, in order. Fails at one that cannot be read.
   Result<void> for_each_unit(const std::function<void(const UnitHeader&)>& visit) const;
-  // Null if no unit that can be read holds that offset of .debug_info.
+  // Returns the unit that holds an offset of .debug_info, or null if no readable unit does.
   SharedUnit* unit_holding(uint64_t offset);
 
  private:
@@ -41,7 +41,8 @@ class DwarfFile {
   std::optional<std::map<uint64_t, std::optional<SharedUnit>>> units_;
 };
 
-// The unit that a skeleton stands for, from a .dwo or a .dwp. Nothing if the file has none of that id.
+// Returns the split unit that a skeleton stands for, from a .dwo or a .dwp, or nothing if the file has none
+// of that id.
 std::optional<Unit> find_split_unit(const Image& file, const Unit& skeleton);
 
 }  // namespace symres::dwarf

@@ -21,9 +21,10 @@ class DwarfInfo final : public DebugInfo {
   UnitRanges read_unit_ranges() override {
     UnitRanges ranges;
     const std::set<UnitId> indexed = read_address_index(ranges);
-    // Clang writes no index, and a linker only joins those that it is given.
+    // Reads the ranges of the units that .debug_aranges leaves out. Clang writes no such index, and a linker
+    // only joins those that it is given.
     report(file().for_each_unit([&](const UnitHeader& header) {
-      if (header.holds_type || indexed.contains(header.offset)) return;
+      if (header.is_type_unit || indexed.contains(header.offset)) return;
       report(Unit::read(file().sections(), header.offset, Unit::Reach::root)
                  .and_then([&](const Unit& unit) { return placement_.code_of(unit, unit.root()); })
                  .map([&](const std::vector<OffsetRange>& code) {
@@ -35,7 +36,7 @@ class DwarfInfo final : public DebugInfo {
 
   UnitContents read_unit(UnitId id) override {
     UnitContents contents;
-    report(Unit::read(file().sections(), id, Unit::Reach::all_entries).map([&](const Unit& unit) {
+    report(Unit::read(file().sections(), id, Unit::Reach::all_dies).map([&](const Unit& unit) {
       report(read_lines(unit, placement_, contents));
       const std::optional<Unit> split = unit.header().split_id ? split_unit_of(unit) : std::nullopt;
       report(read_scopes(split ? *split : unit, file(), alternate_ ? &*alternate_ : nullptr, placement_,
@@ -45,27 +46,28 @@ class DwarfInfo final : public DebugInfo {
   }
 
  private:
-  // Not before it is needed: with an index, compressed sections stay as they are.
+  // Opens the DWARF on first use, so that compressed sections are not expanded when a saved index answers.
   DwarfFile& file() {
     std::call_once(opened_, [&] {
-      const auto lock = lock_surroundings();
+      const auto lock = lock_shared_state();
       file_.emplace(*inputs_.file, inputs_.alternate);
       if (inputs_.alternate != nullptr) alternate_.emplace(*inputs_.alternate, nullptr);
     });
     return *file_;
   }
 
-  // Warns of the first fault only: those after it are mostly its echoes.
+  // Warns of the first fault only, since those after it mostly follow from it.
   void report(const Result<void>& outcome) {
     if (outcome || warned_.exchange(true)) return;
     inputs_.warn("its DWARF is damaged, so names and lines may be missing: " + outcome.error().message);
   }
 
-  // Damage ends it quietly, since the units say the same, only more slowly.
+  // Reads .debug_aranges and returns the units that it covers. Damage ends the reading quietly, since the
+  // units give the same ranges, only more slowly.
   std::set<UnitId> read_address_index(UnitRanges& ranges) {
     std::set<UnitId> indexed;
     const Sections& sections = file().sections();
-    const auto lock = lock_surroundings();
+    const auto lock = lock_shared_state();
     const Bytes index = inputs_.file->section(".debug_aranges");
     for (uint64_t start = 0; start < index.size();) {
       Cursor set = sections.at(index, start);
@@ -88,7 +90,8 @@ class DwarfInfo final : public DebugInfo {
     return indexed;
   }
 
-  // With -gsplit-dwarf the image keeps lines and addresses, and the functions are in a .dwo or .dwp.
+  // Finds the split unit of a skeleton. With -gsplit-dwarf the image keeps lines and addresses, and the
+  // functions are in a .dwo or .dwp.
   [[nodiscard]] std::optional<Unit> split_unit_of(const Unit& skeleton) const {
     const auto text = [&](dw::Attribute name) {
       return skeleton.string_of(skeleton.find(skeleton.root(), name));
@@ -97,7 +100,7 @@ class DwarfInfo final : public DebugInfo {
         text(dw::DW_AT_dwo_name).value_or(text(dw::DW_AT_GNU_dwo_name).value_or(""));
     const std::string_view folder = is_absolute(name) ? "" : text(dw::DW_AT_comp_dir).value_or("");
     std::optional<Unit> unit;
-    const auto lock = lock_surroundings();
+    const auto lock = lock_shared_state();
     inputs_.find_split_file(join_path(folder, name), [&](const Image& image) {
       unit = find_split_unit(image, skeleton);
       return unit.has_value();

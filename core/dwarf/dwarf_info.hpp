@@ -12,11 +12,11 @@ namespace symres::dwarf {
 using FindSplitFile =
     std::function<void(const std::string& recorded_path, const std::function<bool(const Image&)>& accept)>;
 
-// The images must outlive the DebugInfo.
+// Holds what open_debug_info() reads from. The images must outlive the DebugInfo.
 struct Inputs {
   const Image* file = nullptr;       // Holds the DWARF
   const Image* alternate = nullptr;  // What dwz moved out of it, if anything
-  const Layout* layout = nullptr;    // Of the module, which may be another file
+  const Layout* layout = nullptr;    // The layout of the module, which may be another file
   LinkAddress base;                  // What the DWARF calls the module's first byte
   FindSplitFile find_split_file;
   Warn warn;

@@ -8,15 +8,15 @@ namespace symres::dwarf {
 
 namespace dw = llvm::dwarf;
 
-// What decides the sizes of values in one unit.
+// Holds the parameters that decide the sizes of values in one unit.
 struct Encoding {
   uint16_t version = 0;
   uint8_t address_size = 8;
   uint8_t offset_size = 4;
 };
 
-// An attribute's value, not yet looked up anywhere. For a string in place or a block, `number` is its
-// position.
+// Holds an attribute's raw value, not yet looked up in any section. For an inline string or a block, `number`
+// is its position.
 struct Value {
   uint16_t form = 0;
   uint64_t number = 0;
@@ -25,18 +25,18 @@ struct Value {
   [[nodiscard]] bool is_string() const;
   [[nodiscard]] bool is_address() const;
   [[nodiscard]] bool is_constant() const;
-  // To an entry of the same unit, counted from the unit's start.
+  // Returns whether the value refers to a DIE of the same unit, counted from the unit's start.
   [[nodiscard]] bool is_local_reference() const;
-  // To an entry or a string of the file that dwz made.
+  // Returns whether the value refers to a DIE or a string of the alternate file that dwz made.
   [[nodiscard]] bool is_in_alternate() const;
 };
 
 inline constexpr uint8_t kVariableSize = UINT8_MAX;
 
-// kVariableSize also for a form that does not exist.
+// Returns the size of a form's values, or kVariableSize if the size varies or the form does not exist.
 uint8_t size_of_form(uint64_t form, const Encoding& encoding);
 
-// For a form of variable size. One that does not exist fails the cursor.
+// Reads a value whose form has a variable size. A form that does not exist fails the cursor.
 Value read_variable_value(Cursor& cursor, uint64_t form, const Encoding& encoding);
 
 inline Value read_value(Cursor& cursor, uint16_t form, uint8_t size, const Encoding& encoding) {

@@ -2,8 +2,9 @@
 
 #include <llvm/DebugInfo/DWARF/DWARFDataExtractor.h>
 
-// llvm::DWARFDebugFrame decodes every instruction of every record and gives up on the whole
-// table at the first that it dislikes. A stack walk needs a few records, and bounds need none.
+// The records are read here rather than by llvm::DWARFDebugFrame, which decodes every instruction of every
+// record and gives up on the whole table at the first that it rejects. A stack walk needs a few records, and
+// bounds need none.
 namespace symres::dwarf {
 namespace {
 
@@ -28,7 +29,7 @@ class FrameReader {
       const auto head = head_at(start);
       if (!head || (head->end == start + 4 && section_.ends_at_terminator)) break;
       start = head->end;
-      if (head->common) read_record(*head);
+      if (head->cie) read_record(*head);
     }
   }
 
@@ -36,7 +37,7 @@ class FrameReader {
   struct Head {
     uint64_t body = 0;
     uint64_t end = 0;
-    std::optional<uint64_t> common;  // Where its CIE is, if it is not one itself
+    std::optional<uint64_t> cie;  // Where its CIE is, if it is not one itself
   };
 
   [[nodiscard]] std::optional<Head> head_at(uint64_t position) const {
@@ -48,8 +49,8 @@ class FrameReader {
     if (length == 0) return head;
     const bool is_loaded = section_.loaded_at.has_value();
     const uint64_t id = is_long && !is_loaded ? data_.getU64(&head.body) : data_.getU32(&head.body);
-    if (is_loaded && id != 0) head.common = position - id;
-    if (!is_loaded && id != (is_long ? UINT64_MAX : UINT32_MAX)) head.common = id;
+    if (is_loaded && id != 0) head.cie = position - id;
+    if (!is_loaded && id != (is_long ? UINT64_MAX : UINT32_MAX)) head.cie = id;
     return head;
   }
 
@@ -57,55 +58,55 @@ class FrameReader {
     return section_.contents.slice(0, end).slice(begin);
   }
 
-  const CommonFrame* read_common(uint64_t start) {
+  const Cie* read_common(uint64_t start) {
     const auto head = head_at(start);
-    if (!head || head->common || head->body >= head->end) return nullptr;
+    if (!head || head->cie || head->body >= head->end) return nullptr;
     uint64_t position = head->body;
     const uint8_t version = data_.getU8(&position);
     const llvm::StringRef augmentation = data_.getCStrRef(&position);
     if (!augmentation.empty() && augmentation.front() != 'z' && augmentation != "S") return nullptr;
     if (version >= 4) position += 2;  // The sizes of an address and a segment
-    CommonFrame common;
-    common.code_alignment = data_.getULEB128(&position);
-    common.data_alignment = data_.getSLEB128(&position);
-    common.return_address_column = version == 1 ? data_.getU8(&position) : data_.getULEB128(&position);
-    common.has_augmentation_data = augmentation.starts_with("z");
-    const uint64_t data_size = common.has_augmentation_data ? data_.getULEB128(&position) : 0;
-    common.instructions = between(position, head->end).slice(data_size);
+    Cie cie;
+    cie.code_alignment = data_.getULEB128(&position);
+    cie.data_alignment = data_.getSLEB128(&position);
+    cie.return_address_column = version == 1 ? data_.getU8(&position) : data_.getULEB128(&position);
+    cie.has_augmentation_data = augmentation.starts_with("z");
+    const uint64_t data_size = cie.has_augmentation_data ? data_.getULEB128(&position) : 0;
+    cie.instructions = between(position, head->end).slice(data_size);
     for (const char letter : augmentation) {
-      if (letter == 'R') common.pointer_encoding = data_.getU8(&position);
+      if (letter == 'R') cie.pointer_encoding = data_.getU8(&position);
       if (letter == 'L') data_.getU8(&position);
-      if (letter == 'S') common.signal_frame = true;
+      if (letter == 'S') cie.signal_frame = true;
       if (letter == 'P') {
         const uint8_t encoding = data_.getU8(&position);
         data_.getEncodedPointer(&position, encoding & 0x0f, 0);
       }
     }
-    return &table_.commons.emplace_back(common);
+    return &table_.cies.emplace_back(cie);
   }
 
   void read_record(const Head& head) {
-    const auto [known, added] = common_at_.try_emplace(*head.common);
-    if (added) known->second = read_common(*head.common);
-    const CommonFrame* common = known->second;
-    if (common == nullptr) return;
+    const auto [known, added] = common_at_.try_emplace(*head.cie);
+    if (added) known->second = read_common(*head.cie);
+    const Cie* cie = known->second;
+    if (cie == nullptr) return;
     uint64_t position = head.body;
-    const auto address = data_.getEncodedPointer(&position, common->pointer_encoding,
+    const auto address = data_.getEncodedPointer(&position, cie->pointer_encoding,
                                                  section_.loaded_at.value_or(LinkAddress()).value + position);
-    const auto size = data_.getEncodedPointer(&position, common->pointer_encoding & 0x0f, 0);
-    const uint64_t data_size = common->has_augmentation_data ? data_.getULEB128(&position) : 0;
+    const auto size = data_.getEncodedPointer(&position, cie->pointer_encoding & 0x0f, 0);
+    const uint64_t data_size = cie->has_augmentation_data ? data_.getULEB128(&position) : 0;
     // Linkers leave the records of dropped functions at address zero.
     if (!address || !size || (*address == 0 && !section_.loaded_at)) return;
     const uint64_t mask = section_.architecture.address_size == 8 ? UINT64_MAX : UINT32_MAX;
     const ModuleOffset begin{LinkAddress{*address & mask} - section_.base};
     table_.records.push_back(
-        {OffsetRange::of_size(begin, *size), common, between(position, head.end).slice(data_size)});
+        {OffsetRange::of_size(begin, *size), cie, between(position, head.end).slice(data_size)});
   }
 
   const FrameSection& section_;
   FrameTable& table_;
   llvm::DWARFDataExtractor data_;
-  std::map<uint64_t, const CommonFrame*> common_at_;
+  std::map<uint64_t, const Cie*> common_at_;
 };
 
 }  // namespace
@@ -130,9 +131,9 @@ void read_debug_frame(const Image& file, LinkAddress base, FrameTable& table) {
 void claim_eh_frame_bounds(const Image& image, SymbolClaims& claims) {
   FrameTable table;
   read_eh_frame(image, table);
-  for (const FrameRecord& record : table.records) {
+  for (const Fde& record : table.records) {
     // The record of a signal trampoline starts a byte early, for unwinders that step back.
-    if (!record.common->signal_frame) claims.bounds.push_back({record.range, record.range.begin});
+    if (!record.cie->signal_frame) claims.bounds.push_back({record.range, record.range.begin});
   }
 }
 

@@ -6,8 +6,8 @@
 
 namespace symres::dwarf {
 
-// What the records of several functions share: a CIE.
-struct CommonFrame {
+// Holds a common information entry (CIE): what the FDEs of several functions share.
+struct Cie {
   uint64_t code_alignment = 1;
   int64_t data_alignment = 1;
   uint64_t return_address_column = 0;
@@ -17,25 +17,27 @@ struct CommonFrame {
   Bytes instructions;
 };
 
-// The call frame information of one stretch of code, not yet interpreted: an FDE.
-struct FrameRecord {
+// Holds a frame description entry (FDE): the call frame information of one stretch of code, not yet
+// interpreted.
+struct Fde {
   OffsetRange range;
-  const CommonFrame* common = nullptr;
+  const Cie* cie = nullptr;
   Bytes instructions;
 };
 
-// Its bytes belong to the images that it was read from.
+// Holds a module's CIEs and FDEs. Their bytes belong to the images that they were read from.
 struct FrameTable {
-  std::deque<CommonFrame> commons;
-  std::vector<FrameRecord> records;
+  std::deque<Cie> cies;
+  std::vector<Fde> records;
 };
 
-// Each adds the records that can be read, in the order of the file.
+// Adds the readable records of .eh_frame to `table`, in the order of the file.
 void read_eh_frame(const Image& image, FrameTable& table);
-// `base` is the link address of the module's base in `file`, which may be a separate debug file.
+// Adds the readable records of .debug_frame to `table`, in the order of the file. `base` is the link address
+// of the module's base in `file`, which may be a separate debug file.
 void read_debug_frame(const Image& file, LinkAddress base, FrameTable& table);
 
-// Function bounds from the records of .eh_frame, in an ELF or a MinGW x86 PE.
+// Adds function bounds from the FDEs of .eh_frame, in an ELF or a MinGW x86 PE.
 void claim_eh_frame_bounds(const Image& image, SymbolClaims& claims);
 
 }  // namespace symres::dwarf

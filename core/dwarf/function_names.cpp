@@ -9,8 +9,8 @@ namespace {
 constexpr int kMaxOriginChain = 16;
 constexpr int kMaxScopeDepth = 64;
 
-// With link-time optimisation, GCC gives special members the names that it uses inside, which end in a space.
-// `prefix` is the scopes around the member.
+// Returns a special member's name as the source spells it. With link-time optimisation, GCC gives special
+// members the names that it uses inside, which end in a space. `prefix` is the scopes around the member.
 std::string source_name_of(std::string_view name, std::string_view prefix) {
   if (!name.ends_with(' ') || !prefix.ends_with("::")) return std::string(name);
   if (name.starts_with("__conv_op")) return "operator";
@@ -27,39 +27,39 @@ std::string source_name_of(std::string_view name, std::string_view prefix) {
 
 }  // namespace
 
-FunctionNames::Named FunctionNames::of_call(const Entry& entry, Value origin) {
-  if (!origin) return of_function(entry);
+FunctionNames::Named FunctionNames::of_call(const Die& die, Value origin) {
+  if (!origin) return of_function(die);
   const auto [known, added] = inlined_.try_emplace({origin.form, origin.number});
-  if (added) known->second = resolve(follow({entry, &file_}, origin));
+  if (added) known->second = resolve(follow({die, &file_}, origin));
   return known->second;
 }
 
-FunctionNames::Placed FunctionNames::follow(const Placed& from, Value reference) const {
+FunctionNames::DieRef FunctionNames::follow(const DieRef& from, Value reference) const {
   const Unit& unit = unit_of(from);
   if (reference.is_local_reference())
-    return {unit.entry_at(unit.header().offset + reference.number), from.file, from.shared};
+    return {unit.die_at(unit.header().offset + reference.number), from.file, from.shared};
   const bool is_absolute = reference.form == dw::DW_FORM_ref_addr;
   if (is_absolute && (unit.is_split() || unit.holds(reference.number)))
-    return {unit.entry_at(reference.number), from.file, from.shared};
+    return {unit.die_at(reference.number), from.file, from.shared};
   DwarfFile* file = is_absolute ? from.file : nullptr;
   if (reference.is_in_alternate()) file = alternate_;
   SharedUnit* shared = file == nullptr ? nullptr : file->unit_holding(reference.number);
-  return shared == nullptr ? Placed() : Placed{shared->unit().entry_at(reference.number), file, shared};
+  return shared == nullptr ? DieRef() : DieRef{shared->unit().die_at(reference.number), file, shared};
 }
 
-FunctionNames::Placed FunctionNames::around(const Placed& inner) const {
-  if (!inner.entry) return {};
+FunctionNames::DieRef FunctionNames::parent_of(const DieRef& inner) const {
+  if (!inner.die) return {};
   const Nesting& nesting = inner.shared == nullptr ? nesting_ : inner.shared->nesting();
-  return {unit_of(inner).entry_at(nesting.around(inner.entry.offset)), inner.file, inner.shared};
+  return {unit_of(inner).die_at(nesting.parent_of(inner.die.offset)), inner.file, inner.shared};
 }
 
-FunctionNames::Declaration FunctionNames::declaration_of(Placed placed) const {
+FunctionNames::Declaration FunctionNames::declaration_of(DieRef placed) const {
   Declaration declaration;
   FunctionName& name = declaration.named.name;
-  for (int links = 0; placed.entry && links < kMaxOriginChain; ++links) {
+  for (int links = 0; placed.die && links < kMaxOriginChain; ++links) {
     const Unit& unit = unit_of(placed);
     Value origin;
-    unit.for_each_attribute(placed.entry, [&](uint16_t attribute, Value value) {
+    unit.for_each_attribute(placed.die, [&](uint16_t attribute, Value value) {
       const bool is_linkage = attribute == dw::DW_AT_linkage_name || attribute == dw::DW_AT_MIPS_linkage_name;
       if (attribute == dw::DW_AT_name && name.qualified.empty())
         name.qualified = unit.string_of(value).value_or("");
@@ -74,22 +74,22 @@ FunctionNames::Declaration FunctionNames::declaration_of(Placed placed) const {
   return declaration;
 }
 
-std::string FunctionNames::scope_prefix(const Placed& placed) const {
+std::string FunctionNames::scope_prefix(const DieRef& placed) const {
   std::string prefix;
-  Placed scope = around(placed);
-  for (int depth = 0; scope.entry && depth < kMaxScopeDepth && prefix.size() <= limits::kLongestName;
-       ++depth, scope = around(scope)) {
+  DieRef scope = parent_of(placed);
+  for (int depth = 0; scope.die && depth < kMaxScopeDepth && prefix.size() <= limits::kLongestName;
+       ++depth, scope = parent_of(scope)) {
     // A function qualifies its local classes, but not the nested functions of GNU C.
-    if (scope.entry.tag() == dw::DW_TAG_subprogram && prefix.empty()) continue;
+    if (scope.die.tag() == dw::DW_TAG_subprogram && prefix.empty()) continue;
     const Declaration outer = declaration_of(scope);
     const std::string_view name = outer.named.name.qualified;
-    prefix.insert(0, "::").insert(0, name.empty() ? name_if_anonymous(scope.entry.tag()) : name);
+    prefix.insert(0, "::").insert(0, name.empty() ? name_if_anonymous(scope.die.tag()) : name);
     scope = outer.last;
   }
   return prefix;
 }
 
-FunctionNames::Named FunctionNames::resolve(const Placed& placed) {
+FunctionNames::Named FunctionNames::resolve(const DieRef& placed) {
   if (text_made_ > limits::kMostTextInTable) return {};
   Declaration declaration = declaration_of(placed);
   std::string_view& name = declaration.named.name.qualified;

@@ -7,7 +7,7 @@
 
 namespace symres::dwarf {
 
-// Names the functions that one unit's entries describe, through their origins and declarations.
+// Names the functions that one unit's DIEs describe, by following their abstract origins and declarations.
 class FunctionNames {
  public:
   struct Named {
@@ -15,34 +15,35 @@ class FunctionNames {
     bool external = false;
   };
 
-  // `alternate` may be null.
+  // Prepares to name the functions of `unit`. `alternate` is the dwz file, and may be null.
   FunctionNames(const Unit& unit, const Nesting& nesting, DwarfFile& file, DwarfFile* alternate,
                 StringPool& strings)
       : unit_(unit), nesting_(nesting), file_(file), alternate_(alternate), strings_(strings) {}
 
-  Named of_function(const Entry& entry) { return resolve({entry, &file_}); }
-  // `origin` is that entry's reference to what was inlined.
-  Named of_call(const Entry& entry, Value origin);
+  Named of_function(const Die& die) { return resolve({die, &file_}); }
+  // Returns the name of the function that an inlined call's DIE stands for. `origin` is the DIE's reference
+  // to it.
+  Named of_call(const Die& die, Value origin);
 
  private:
-  struct Placed {
-    Entry entry;
+  struct DieRef {
+    Die die;
     DwarfFile* file = nullptr;
     SharedUnit* shared = nullptr;  // Null in our own unit
   };
   struct Declaration {
     Named named;
-    Placed last;  // The last of the chain, which stands in its namespace or class
+    DieRef last;  // The last of the chain, which stands in its namespace or class
   };
 
-  [[nodiscard]] const Unit& unit_of(const Placed& placed) const {
+  [[nodiscard]] const Unit& unit_of(const DieRef& placed) const {
     return placed.shared == nullptr ? unit_ : placed.shared->unit();
   }
-  [[nodiscard]] Placed follow(const Placed& from, Value reference) const;
-  [[nodiscard]] Placed around(const Placed& inner) const;
-  [[nodiscard]] Declaration declaration_of(Placed placed) const;
-  [[nodiscard]] std::string scope_prefix(const Placed& placed) const;
-  Named resolve(const Placed& placed);
+  [[nodiscard]] DieRef follow(const DieRef& from, Value reference) const;
+  [[nodiscard]] DieRef parent_of(const DieRef& inner) const;
+  [[nodiscard]] Declaration declaration_of(DieRef placed) const;
+  [[nodiscard]] std::string scope_prefix(const DieRef& placed) const;
+  Named resolve(const DieRef& placed);
 
   const Unit& unit_;
   const Nesting& nesting_;

@@ -36,7 +36,8 @@ class FileListReader {
       read_list(cursor, encoding, [&](std::string_view path, uint64_t folder) { add_file(path, folder); });
       return;
     }
-    // Both lists count from one, and folder zero is the build folder unlisted.
+    // Before DWARF 5, folders and files count from one, and folder zero is the build folder, which is not
+    // listed.
     folders_.emplace_back(unit_.string_of(unit_.find(unit_.root(), dw::DW_AT_comp_dir)).value_or(""));
     contents_.files.emplace_back();
     for (std::string_view path; folders_.size() < kMostFiles && !(path = cursor.c_string()).empty();)
@@ -206,7 +207,8 @@ Result<void> read_lines(const Unit& unit, const Placement& placement, UnitConten
   Cursor program = cursor;
   program.skip(header_size);
   header.instruction_size = cursor.u8();
-  // Operations in one instruction, from version 4 on; then whether rows start as statements.
+  // The next fields are the operations in one instruction, from version 4 on, and whether rows start as
+  // statements.
   if (encoding.version >= 4 && cursor.u8() == 0) cursor.fail();
   cursor.skip(1);
   header.line_base = static_cast<int8_t>(cursor.u8());

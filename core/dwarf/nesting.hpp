@@ -4,7 +4,8 @@
 
 namespace symres::dwarf {
 
-// What stands for the name of a namespace, type or function that has none. Empty for what qualifies no names.
+// Returns the placeholder name for an unnamed namespace, type or function. It is empty for a tag that does
+// not qualify names.
 constexpr std::string_view name_if_anonymous(dw::Tag tag) {
   switch (tag) {
     case dw::DW_TAG_namespace:
@@ -21,22 +22,24 @@ constexpr std::string_view name_if_anonymous(dw::Tag tag) {
   }
 }
 
-// Which namespace, type or function each entry of a unit stands in. Entries do not point to their parents.
+// Records which namespace, type or function encloses each DIE of a unit, since DIEs do not point to their
+// parents.
 class Nesting {
  public:
-  // To be called with every entry, in order.
-  void note(const Entry& entry, size_t depth) {
-    if (!entry && !open_.empty() && open_.back().depth + 1 == depth) {
+  // Records one DIE. It must be called with every DIE, in order.
+  void note(const Die& die, size_t depth) {
+    if (!die && !open_.empty() && open_.back().depth + 1 == depth) {
       open_.pop_back();
-      changes_.push_back({entry.offset, open_.empty() ? 0 : open_.back().offset});
-    } else if (entry && entry.shape->has_children && !name_if_anonymous(entry.tag()).empty()) {
-      open_.push_back({entry.offset, depth});
-      changes_.push_back({entry.offset, entry.offset});
+      changes_.push_back({die.offset, open_.empty() ? 0 : open_.back().offset});
+    } else if (die && die.abbreviation->has_children && !name_if_anonymous(die.tag()).empty()) {
+      open_.push_back({die.offset, depth});
+      changes_.push_back({die.offset, die.offset});
     }
   }
 
-  // The offset of the innermost one around the entry at `offset`, or zero.
-  [[nodiscard]] uint64_t around(uint64_t offset) const {
+  // Returns the offset of the innermost namespace, type or function around the DIE at `offset`, or zero if
+  // there is none.
+  [[nodiscard]] uint64_t parent_of(uint64_t offset) const {
     const auto next = std::ranges::lower_bound(changes_, offset, {}, &Change::after);
     return next == changes_.begin() ? 0 : (next - 1)->scope;
   }

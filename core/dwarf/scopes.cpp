@@ -12,24 +12,24 @@ class ScopeReader {
       : unit_(unit), placement_(placement), contents_(contents) {}
 
   Result<void> read(DwarfFile& file, DwarfFile* alternate) {
-    const auto walked = unit_.for_each_entry([&](const Entry& entry, size_t depth) {
-      nesting_.note(entry, depth);
-      if (!entry) {
+    const auto walked = unit_.for_each_die([&](const Die& die, size_t depth) {
+      nesting_.note(die, depth);
+      if (!die) {
         if (!open_.empty() && open_.back().depth + 1 == depth) open_.pop_back();
-      } else if (entry.tag() == dw::DW_TAG_subprogram) {
-        enter(entry, depth, entry.shape->has_code ? add_scope(entry, kNoIndex) : kNoIndex);
-      } else if (entry.tag() == dw::DW_TAG_inlined_subroutine && !open_.empty() &&
+      } else if (die.tag() == dw::DW_TAG_subprogram) {
+        enter(die, depth, die.abbreviation->has_code ? add_scope(die, kNoIndex) : kNoIndex);
+      } else if (die.tag() == dw::DW_TAG_inlined_subroutine && !open_.empty() &&
                  open_.back().scope != kNoIndex) {
-        enter(entry, depth, add_scope(entry, open_.back().scope));
+        enter(die, depth, add_scope(die, open_.back().scope));
       }
     });
-    // A name can be declared after its use.
+    // Scopes are named last, because a name can be declared after its use.
     FunctionNames names(unit_, nesting_, file, alternate, contents_.strings);
     for (size_t i = 0; i < unnamed_.size(); ++i) {
       Scope& scope = contents_.scopes[i];
-      const auto& [entry, origin] = unnamed_[i];
+      const auto& [die, origin] = unnamed_[i];
       const FunctionNames::Named named =
-          scope.parent == kNoIndex ? names.of_function(entry) : names.of_call(entry, origin);
+          scope.parent == kNoIndex ? names.of_function(die) : names.of_call(die, origin);
       scope.name = named.name;
       scope.binding = named.external ? Binding::global : Binding::local;
     }
@@ -42,11 +42,11 @@ class ScopeReader {
     uint32_t scope;
   };
 
-  void enter(const Entry& entry, size_t depth, uint32_t scope) {
-    if (entry.shape->has_children) open_.push_back({depth, scope});
+  void enter(const Die& die, size_t depth, uint32_t scope) {
+    if (die.abbreviation->has_children) open_.push_back({depth, scope});
   }
 
-  uint32_t add_scope(const Entry& entry, uint32_t parent) {
+  uint32_t add_scope(const Die& die, uint32_t parent) {
     if (items_read_ > limits::kMostItemsInUnit) {
       if (fault_) fault_ = fail("the unit at {:#x} has too many ranges", unit_.header().offset);
       return kNoIndex;
@@ -54,7 +54,7 @@ class ScopeReader {
     Scope scope{.parent = parent};
     CodeAttributes code;
     Value origin;
-    unit_.for_each_attribute(entry, [&](uint16_t name, Value value) {
+    unit_.for_each_attribute(die, [&](uint16_t name, Value value) {
       code.note(name, value);
       if (name == dw::DW_AT_abstract_origin) origin = value;
       if (name == dw::DW_AT_call_file) scope.call.file = static_cast<uint32_t>(value.number);
@@ -63,7 +63,7 @@ class ScopeReader {
     });
     listed_.clear();
     if (!unit_.add_ranges(code, listed_)) {
-      if (fault_) fault_ = fail("the ranges of the entry at {:#x} cannot be read", entry.offset);
+      if (fault_) fault_ = fail("the ranges of the DIE at {:#x} cannot be read", die.offset);
       items_read_ += listed_.size();
       listed_.clear();
     }
@@ -79,7 +79,7 @@ class ScopeReader {
       scope.entry = contents_.scope_ranges[first].range.begin;
     }
     contents_.scopes.push_back(scope);
-    unnamed_.emplace_back(entry, origin);
+    unnamed_.emplace_back(die, origin);
     return index;
   }
 
@@ -88,7 +88,7 @@ class ScopeReader {
   UnitContents& contents_;
   Nesting nesting_;
   std::vector<Open> open_;
-  std::vector<std::pair<Entry, Value>> unnamed_;  // By scope
+  std::vector<std::pair<Die, Value>> unnamed_;  // By scope
   std::vector<Range<LinkAddress>> listed_;
   uint64_t items_read_ = 0;
   Result<void> fault_;

@@ -18,10 +18,10 @@ Result<UnitHeader> UnitHeader::read(const Sections& sections, uint64_t offset) {
   }
   header.abbreviations = cursor.integer(encoding.offset_size);
   if (encoding.version < 5) encoding.address_size = cursor.u8();
-  header.holds_type = type == dw::DW_UT_type || type == dw::DW_UT_split_type;
-  if (header.holds_type) cursor.skip(8U + encoding.offset_size);
+  header.is_type_unit = type == dw::DW_UT_type || type == dw::DW_UT_split_type;
+  if (header.is_type_unit) cursor.skip(8U + encoding.offset_size);
   if (type == dw::DW_UT_skeleton || type == dw::DW_UT_split_compile) header.split_id = cursor.integer(8);
-  header.first_entry = cursor.position();
+  header.first_die = cursor.position();
   if (cursor.has_failed() || encoding.version < 2 || encoding.version > 5 || !dw::isUnitType(type) ||
       (encoding.address_size != 4 && encoding.address_size != 8))
     return fail("the unit at {:#x} has no readable header", offset);
@@ -34,10 +34,10 @@ Result<Unit> Unit::read(const Sections& sections, uint64_t offset, Reach reach, 
   Unit unit;
   unit.sections_ = sections;
   unit.header_ = *header;
-  const uint64_t root_code = unit.cursor_at(header->first_entry).unsigned_leb();
+  const uint64_t root_code = unit.cursor_at(header->first_die).unsigned_leb();
   unit.abbreviations_ = {sections.at(sections.abbreviations, header->abbreviations), header->encoding,
                          reach == Reach::root ? root_code : 0};
-  if (!unit.root()) return fail("the unit at {:#x} has no readable first entry", offset);
+  if (!unit.root()) return fail("the unit at {:#x} has no readable first DIE", offset);
   unit.read_bases(skeleton);
   return unit;
 }
@@ -66,16 +66,16 @@ void Unit::read_bases(const Unit* skeleton) {
   }
 }
 
-Entry Unit::entry_at(uint64_t offset) const {
+Die Unit::die_at(uint64_t offset) const {
   if (!holds(offset)) return {};
   Cursor cursor = cursor_at(offset);
-  const Abbreviations::Shape* shape = abbreviations_.find(cursor.unsigned_leb());
-  return {offset, shape, cursor.position()};
+  const Abbreviations::Abbreviation* abbreviation = abbreviations_.find(cursor.unsigned_leb());
+  return {offset, abbreviation, cursor.position()};
 }
 
-Value Unit::find(const Entry& entry, dw::Attribute name) const {
+Value Unit::find(const Die& die, dw::Attribute name) const {
   Value found;
-  for_each_attribute(entry, [&](uint16_t other, Value value) {
+  for_each_attribute(die, [&](uint16_t other, Value value) {
     if (other == name) found = value;
   });
   return found;

@@ -8,7 +8,7 @@
 
 namespace symres::dwarf {
 
-// The sections that a unit's values lead into.
+// Holds the sections that a unit's attribute values point into.
 struct Sections {
   Bytes info;
   Bytes abbreviations;
@@ -30,26 +30,27 @@ struct Sections {
 struct UnitHeader {
   uint64_t offset = 0;
   uint64_t end = 0;
-  uint64_t first_entry = 0;
+  uint64_t first_die = 0;
   uint64_t abbreviations = 0;
   Encoding encoding;
-  bool holds_type = false;
+  bool is_type_unit = false;
   std::optional<uint64_t> split_id;
 
   static Result<UnitHeader> read(const Sections& sections, uint64_t offset);
 };
 
-// A debugging information entry. The one that ends a list of children has no shape.
-struct Entry {
+// Refers to a debugging information entry (DIE). The null DIE that ends a list of children has no
+// abbreviation.
+struct Die {
   uint64_t offset = 0;
-  const Abbreviations::Shape* shape = nullptr;
+  const Abbreviations::Abbreviation* abbreviation = nullptr;
   uint64_t attributes = 0;
 
-  explicit operator bool() const { return shape != nullptr; }
-  [[nodiscard]] dw::Tag tag() const { return static_cast<dw::Tag>(shape->tag); }
+  explicit operator bool() const { return abbreviation != nullptr; }
+  [[nodiscard]] dw::Tag tag() const { return static_cast<dw::Tag>(abbreviation->tag); }
 };
 
-// The attributes that say where an entry's code is.
+// Collects the attributes that say where a DIE's code is.
 struct CodeAttributes {
   Value low;
   Value high;
@@ -62,12 +63,12 @@ struct CodeAttributes {
   }
 };
 
-// One unit of .debug_info. It never changes, so threads can share it.
+// Reads one unit of .debug_info. The object never changes, so threads can share it.
 class Unit {
  public:
-  enum class Reach : uint8_t { root, all_entries };
+  enum class Reach : uint8_t { root, all_dies };
 
-  // A split unit takes its addresses from its `skeleton`.
+  // Reads the unit that starts at `offset`. A split unit takes its addresses from its `skeleton`.
   static Result<Unit> read(const Sections& sections, uint64_t offset, Reach reach,
                            const Unit* skeleton = nullptr);
 
@@ -75,17 +76,17 @@ class Unit {
   [[nodiscard]] const Sections& sections() const { return sections_; }
   [[nodiscard]] bool is_split() const { return is_split_; }
   [[nodiscard]] bool holds(uint64_t offset) const {
-    return offset >= header_.first_entry && offset < header_.end;
+    return offset >= header_.first_die && offset < header_.end;
   }
-  [[nodiscard]] Entry root() const { return entry_at(header_.first_entry); }
-  [[nodiscard]] Entry entry_at(uint64_t offset) const;
-  [[nodiscard]] Value find(const Entry& entry, dw::Attribute name) const;
+  [[nodiscard]] Die root() const { return die_at(header_.first_die); }
+  [[nodiscard]] Die die_at(uint64_t offset) const;
+  [[nodiscard]] Value find(const Die& die, dw::Attribute name) const;
 
-  // Calls `visit(name, value)`.
+  // Calls `visit(name, value)` for each attribute of a DIE.
   template <typename Visit>
-  void for_each_attribute(const Entry& entry, Visit visit) const {
-    Cursor cursor = cursor_at(entry.attributes);
-    for (const Abbreviations::Attribute& attribute : abbreviations_.attributes_of(*entry.shape)) {
+  void for_each_attribute(const Die& die, Visit visit) const {
+    Cursor cursor = cursor_at(die.attributes);
+    for (const Abbreviations::Attribute& attribute : abbreviations_.attributes_of(*die.abbreviation)) {
       Value value = read_value(cursor, attribute.form, attribute.size, header_.encoding);
       if (attribute.form == dw::DW_FORM_implicit_const) value.number = attribute.implicit_value;
       if (cursor.has_failed()) return;
@@ -93,31 +94,32 @@ class Unit {
     }
   }
 
-  // Calls `visit(entry, depth)` in the order of the file, until the root ends. Fails at an entry that cannot
+  // Calls `visit(die, depth)` in the order of the file, until the root ends. Fails at a DIE that cannot
   // be read.
   template <typename Visit>
-  [[nodiscard]] Result<void> for_each_entry(Visit visit) const {
-    Cursor cursor = cursor_at(header_.first_entry);
+  [[nodiscard]] Result<void> for_each_die(Visit visit) const {
+    Cursor cursor = cursor_at(header_.first_die);
     size_t depth = 0;
     do {  // NOLINT(cppcoreguidelines-avoid-do-while)
-      Entry entry{cursor.position()};
+      Die die{cursor.position()};
       const uint64_t code = cursor.unsigned_leb();
       if (code != 0) {
-        entry.shape = abbreviations_.find(code);
-        entry.attributes = cursor.position();
-        entry ? skip_attributes(*entry.shape, cursor) : cursor.fail();
+        die.abbreviation = abbreviations_.find(code);
+        die.attributes = cursor.position();
+        die ? skip_attributes(*die.abbreviation, cursor) : cursor.fail();
       }
-      if (cursor.has_failed()) return fail("the entry at {:#x} cannot be read", entry.offset);
-      visit(entry, depth);
-      depth = entry ? depth + (entry.shape->has_children ? 1 : 0) : depth - 1;
+      if (cursor.has_failed()) return fail("the DIE at {:#x} cannot be read", die.offset);
+      visit(die, depth);
+      depth = die ? depth + (die.abbreviation->has_children ? 1 : 0) : depth - 1;
     } while (depth != 0 && !cursor.at_end());
     return {};
   }
 
-  // Nothing if the value leads nowhere. A string in place is in `section`, by default that of the entries.
+  // Returns the string that a value holds or points to, or nothing if it leads nowhere. An inline string is
+  // read from `section`, by default that of the DIEs.
   [[nodiscard]] std::optional<std::string_view> string_of(Value value,
                                                           std::optional<Bytes> section = {}) const;
-  // Adds the addresses of an entry's code. False if its list is damaged.
+  // Adds the address ranges of a DIE's code. Returns false if its range list is damaged.
   bool add_ranges(const CodeAttributes& code, std::vector<Range<LinkAddress>>& ranges) const;
 
  private:
@@ -125,9 +127,10 @@ class Unit {
     return sections_.at(sections_.info.slice(0, header_.end), offset);
   }
 
-  void skip_attributes(const Abbreviations::Shape& shape, Cursor& cursor) const {
-    cursor.skip(shape.fixed_size);
-    for (const auto& attribute : abbreviations_.attributes_of(shape).subspan(shape.fixed_attributes)) {
+  void skip_attributes(const Abbreviations::Abbreviation& abbreviation, Cursor& cursor) const {
+    cursor.skip(abbreviation.fixed_size);
+    for (const auto& attribute :
+         abbreviations_.attributes_of(abbreviation).subspan(abbreviation.fixed_attributes)) {
       if (attribute.size != kVariableSize) {
         cursor.skip(attribute.size);
       } else {

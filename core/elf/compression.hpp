@@ -4,7 +4,8 @@
 
 namespace symres::elf {
 
-// SHF_COMPRESSED, the older .zdebug sections, and MiniDebugInfo's .gnu_debugdata.
+// Returns whether a section is compressed: by SHF_COMPRESSED, as an older .zdebug section, or as
+// MiniDebugInfo's .gnu_debugdata.
 bool is_compressed(const Section& section);
 Result<Blob> decompress(const Section& section, const Architecture& architecture);
 

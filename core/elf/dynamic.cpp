@@ -25,7 +25,7 @@ class DynamicSegment {
     return value(tag) == 0 ? Bytes() : image_.bytes_at(image_.target_of(value(tag)));
   }
 
-  // Nothing records the number of symbols but the hash tables.
+  // Counts the dynamic symbols from the hash tables, since nothing else records their number.
   [[nodiscard]] uint64_t symbol_count() const {
     const Bytes gnu = table(abi::DT_GNU_HASH);
     if (gnu.empty()) return image_.integer(table(abi::DT_HASH), 4, 4);
@@ -49,7 +49,8 @@ class DynamicSegment {
 };
 
 void read_version_names(const ElfImage& image, Bytes definitions, DynamicTables& tables) {
-  // Where a definition keeps its flags, its index, and the distances to its name and to the next.
+  // These constants are the offsets of a version definition's flags, its index, and the distances to its name
+  // and to the next.
   constexpr uint64_t kFlags = 2;
   constexpr uint64_t kIndex = 4;
   constexpr uint64_t kToName = 12;

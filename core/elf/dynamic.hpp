@@ -6,7 +6,8 @@
 
 namespace symres::elf {
 
-// The tables that the dynamic loader uses, found through sections or, without those, PT_DYNAMIC.
+// Holds the tables that the dynamic loader uses. They are found through sections or, without those, through
+// PT_DYNAMIC.
 struct DynamicTables {
   std::vector<SymbolRecord> symbols;
   Bytes strings;

@@ -4,14 +4,13 @@
 #include <memory>
 
 #include "core/elf/headers.hpp"
-#include "core/model/process.hpp"
 
 namespace symres::elf {
 
 class ElfImage final : public Image {
  public:
   static Result<std::unique_ptr<Image>> from_file(Blob file, const Warn& warn);
-  // `memory` is the module as a process has it at `base`.
+  // Reads an image from `memory`, a copy of the module as a process has it at `base`.
   static Result<std::unique_ptr<Image>> from_memory(const Blob& memory, RuntimeAddress base);
 
   ElfImage(Blob blob, Headers headers, Warn warn, std::optional<RuntimeAddress> loaded_at);
@@ -28,7 +27,7 @@ class ElfImage final : public Image {
 
   [[nodiscard]] const Headers& headers() const { return headers_; }
   [[nodiscard]] const Section* section_of_type(uint32_t type) const;
-  // Made by objcopy from a PE, whose base and symbol conventions it keeps.
+  // Returns whether objcopy made the file from a PE, whose base and symbol conventions it then keeps.
   [[nodiscard]] bool is_converted_pe() const;
   [[nodiscard]] uint64_t integer(Bytes bytes, uint64_t offset, unsigned width) const {
     return bytes.integer(offset, width, architecture_.little_endian);

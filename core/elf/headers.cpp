@@ -98,7 +98,8 @@ Result<Headers> read_typed_headers(Bytes file, Architecture architecture) {
                                 .alignment = raw.p_align});
   });
   read_sections<Types>(file, *header, headers);
-  // Sections know better: a debug-only file may keep the program headers of its image.
+  // Segments give the expected size only without sections or in a core: a debug-only file may keep the
+  // program headers of its image.
   if (headers.sections.empty() || headers.type == abi::ET_CORE) {
     for (const Segment& segment : headers.segments)
       expect_bytes(headers, segment.file_offset, segment.file_size);

@@ -30,7 +30,7 @@ struct Section {
   Bytes contents;  // Empty for NOBITS; cut short if the file is
 };
 
-// An ELF file's headers, whatever its width and byte order.
+// Holds an ELF file's headers, whatever its width and byte order.
 struct Headers {
   Architecture architecture;
   uint16_t type = 0;
@@ -57,10 +57,11 @@ struct RelocationRecord {
 
 bool has_magic(Bytes file);
 
-// Segments need only the first bytes of the file; sections that are cut off are left out.
+// Reads the file, program and section headers. Segments need only the first bytes of the file; sections that
+// are cut off are left out.
 Result<Headers> read_headers(Bytes file);
 
-// The lowest loaded address, down to its page, and the length from there to the highest.
+// Returns the range from the lowest loaded address, rounded down to its page, to the highest.
 Range<LinkAddress> loaded_range(const Headers& headers);
 
 std::vector<SymbolRecord> read_symbols(const Architecture& architecture, Bytes table);

@@ -48,8 +48,8 @@ std::vector<PltStub> decode_stubs(const ElfImage& image) {
   return stubs;
 }
 
-// i386 stubs count from ebx, and linkers disagree on where that points. The right place is the one
-// from which most stubs reach a relocated slot.
+// Finds the GOT's base. i386 stubs count from ebx, and linkers disagree on where that points. The right place
+// is the one from which most stubs reach a relocated slot.
 LinkAddress find_got_base(const ElfImage& image, const DynamicTables& tables,
                           const std::vector<PltStub>& stubs, const Slots& slots) {
   std::vector<ModuleOffset> candidates;

@@ -48,15 +48,15 @@ bool take_x86_padding(Matcher& code) {
   return std::ranges::any_of(kPaddings, [&](std::string_view padding) { return code.take(padding); });
 }
 
-// [endbr] [mov index, reg] [bnd] jmp *slot [push index; jmp resolver] [padding]
-std::optional<PltStub> decode_x86(Matcher code, LinkAddress start, bool wide) {
-  code.take(wide ? "\xf3\x0f\x1e\xfa" : "\xf3\x0f\x1e\xfb");
-  code.take(wide ? "\x41\xbb" : "\xb9", 4);  // mold passes the index in a register.
+// Decodes: [endbr] [mov index, reg] [bnd] jmp *slot [push index; jmp resolver] [padding]
+std::optional<PltStub> decode_x86(Matcher code, LinkAddress start, bool is_x64) {
+  code.take(is_x64 ? "\xf3\x0f\x1e\xfa" : "\xf3\x0f\x1e\xfb");
+  code.take(is_x64 ? "\x41\xbb" : "\xb9", 4);  // mold passes the index in a register.
   code.take("\xf2");
   PltStub stub{.start = start};
   if (code.take("\xff\x25", 4)) {
-    stub.slot = wide ? start.value + code.position() + sign_extend(code.last_word(), 32) : code.last_word();
-  } else if (!wide && code.take("\xff\xa3", 4)) {
+    stub.slot = is_x64 ? start.value + code.position() + sign_extend(code.last_word(), 32) : code.last_word();
+  } else if (!is_x64 && code.take("\xff\xa3", 4)) {
     stub.slot = sign_extend(code.last_word(), 32);
     stub.from_got_base = true;
   } else {
@@ -69,7 +69,7 @@ std::optional<PltStub> decode_x86(Matcher code, LinkAddress start, bool wide) {
   return stub;
 }
 
-// [bti c] adrp x16, page; ldr x17, [x16, offset]; [add x16, x16, offset] [autia1716] br x17; [nop]
+// Decodes: [bti c] adrp x16, page; ldr x17, [x16, offset]; [add x16, x16, offset] [autia1716] br x17; [nop]
 std::optional<PltStub> decode_arm64(Matcher code, LinkAddress start) {
   code.take_word(0xd503245f);
   const uint32_t adrp = code.rest().u32(0);
@@ -87,7 +87,7 @@ std::optional<PltStub> decode_arm64(Matcher code, LinkAddress start) {
   return PltStub{.start = start, .size = code.position(), .slot = slot};
 }
 
-// movw ip, low; movt ip, high; add ip, pc; ldr.w pc, [ip]; a filler
+// Decodes: movw ip, low; movt ip, high; add ip, pc; ldr.w pc, [ip]; a filler
 std::optional<PltStub> decode_thumb(Bytes code, LinkAddress start) {
   constexpr uint16_t kAddPcToIp = 0x44fc;
   const auto distance = thumb::value_moved_to_ip(code);
@@ -96,8 +96,8 @@ std::optional<PltStub> decode_thumb(Bytes code, LinkAddress start) {
       .start = start, .size = 16, .slot = (start.value + 12 + *distance) & UINT32_MAX, .thumb_size = 16};
 }
 
-// [bx pc; nop], then either: add ip, pc, n; add ip, ip, n ...; ldr pc, [ip, n]!
-//                        or: ldr ip, distance; add ip, ip, pc; ldr pc, [ip]; distance
+// Decodes: [bx pc; nop], then either: add ip, pc, n; add ip, ip, n ...; ldr pc, [ip, n]! or: ldr ip,
+// distance; add ip, ip, pc; ldr pc, [ip]; distance
 std::optional<PltStub> decode_arm(Matcher code, LinkAddress start) {
   constexpr uint32_t kOpcode = 0xfffff000;
   const auto immediate = [&] {

@@ -19,14 +19,16 @@ StaticTable read_static_table(const ElfImage& image) {
           image.headers().sections[table->link].contents};
 }
 
-// $a, $t, $d and $x say what the following bytes are, and may carry a suffix. mold types them as functions.
+// Returns whether a symbol is a mapping symbol. $a, $t, $d and $x say what the following bytes are, and may
+// carry a suffix. mold types them as functions.
 bool is_mapping_symbol(std::string_view name, const SymbolRecord& record) {
   const bool unsuffixed = name.size() == 2 || name.substr(std::min<size_t>(name.size(), 2)).starts_with('.');
   return name.size() >= 2 && name[0] == '$' && contains("atdx", name.substr(1, 1)) &&
          (unsuffixed || record.type == abi::STT_NOTYPE);
 }
 
-// Linker scripts mark where things begin and end; the address belongs to something else.
+// Returns whether a name is one by which linker scripts mark where things begin and end. Its address belongs
+// to something else.
 bool is_edge_marker(std::string_view name) {
   constexpr std::array<std::string_view, 14> kMarkers = {"_end",          "end",
                                                          "_edata",        "edata",
@@ -60,7 +62,7 @@ class SymbolConverter {
     return start && claims_.wants(*start, record.size);
   }
 
-  // Returns the claim, if the record names a function or an object.
+  // Adds a claim and returns it, or returns null unless the record names a function or an object.
   RawSymbol* add(const SymbolRecord& record, std::string_view name) {
     const auto start = start_of(record);
     if (!start || name.empty()) return nullptr;

@@ -29,9 +29,9 @@ Result<std::string_view> DescriptorSource::next() {
   }
 }
 
-bool DescriptorSource::is_ready(std::chrono::milliseconds patience) {
+bool DescriptorSource::is_ready(std::chrono::milliseconds timeout) {
   pollfd waiting{.fd = descriptor_.get(), .events = POLLIN};
-  return size_ != 0 || ::poll(&waiting, 1, static_cast<int>(patience.count())) > 0;
+  return size_ != 0 || ::poll(&waiting, 1, static_cast<int>(timeout.count())) > 0;
 }
 
 Result<std::unique_ptr<DescriptorSource>> open_source(const std::string& path) {

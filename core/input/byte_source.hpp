@@ -9,7 +9,7 @@
 
 namespace symres {
 
-// Bytes as they arrive, from a file, a pipe or a decoder on top of one.
+// Supplies bytes as they arrive, from a file, a pipe or a decoder on top of one.
 class ByteSource {
  public:
   ByteSource() = default;
@@ -17,22 +17,22 @@ class ByteSource {
   ByteSource& operator=(const ByteSource&) = delete;
   virtual ~ByteSource() = default;
 
-  // Waits for at least one byte; empty at the end. The view lasts until the next call. The error is
-  // the cause alone.
+  // Waits for at least one byte and returns what has arrived, or an empty view at the end. The view lasts
+  // until the next call. An error gives the cause without the path.
   virtual Result<std::string_view> next() = 0;
-  // Whether next() would return within `patience`.
-  virtual bool is_ready(std::chrono::milliseconds patience) = 0;
+  // Returns whether next() would return within `timeout`.
+  virtual bool is_ready(std::chrono::milliseconds timeout) = 0;
 };
 
-// An open file or pipe.
+// Reads an open file or pipe.
 class DescriptorSource final : public ByteSource {
  public:
   explicit DescriptorSource(FileDescriptor descriptor);
 
   Result<std::string_view> next() override;
-  bool is_ready(std::chrono::milliseconds patience) override;
+  bool is_ready(std::chrono::milliseconds timeout) override;
 
-  // Zero for a pipe.
+  // Returns the size of the file, or zero for a pipe.
   [[nodiscard]] uint64_t size() const { return size_; }
   // Returns when the file was last written, or nothing for a pipe.
   [[nodiscard]] std::optional<std::time_t> modified() const { return modified_; }
@@ -46,7 +46,7 @@ class DescriptorSource final : public ByteSource {
   std::optional<std::time_t> modified_;
 };
 
-// "-" is standard input. The error is the cause alone.
+// Opens a file or pipe; "-" means standard input. An error gives the cause without the path.
 Result<std::unique_ptr<DescriptorSource>> open_source(const std::string& path);
 
 }  // namespace symres

@@ -15,7 +15,7 @@ using namespace std::string_view_literals;
 
 constexpr size_t kPieceSize = size_t{128} << 10;
 
-// The three libraries have the same shape: a step that moves two cursors.
+// Drives zlib, xz or zstd. All three libraries offer a step that advances an input and an output cursor.
 class Decompressor : public Decoder {
  public:
   Result<void> decode(std::string_view& input, std::string& output) final {

@@ -18,11 +18,12 @@ class Decoder {
   // Consumes from the front of `input` and fills the empty `output` with a bounded amount. It makes
   // no output only if it needs more input.
   virtual Result<void> decode(std::string_view& input, std::string& output) = 0;
-  // Whether the input may end here.
+  // Returns whether the input may end here.
   [[nodiscard]] virtual bool is_complete() const = 0;
 };
 
-// These choose by the first bytes of a stream, and give null for one that needs no decoding.
+// Each of the two functions below returns the decoder that a stream's first bytes call for, or null if it
+// needs no decoding.
 std::unique_ptr<Decoder> decompressor_for(Bytes start);
 std::unique_ptr<Decoder> utf16_decoder_for(Bytes start);
 

@@ -35,8 +35,8 @@ Result<std::string_view> DecodedSource::next() {
   }
 }
 
-bool DecodedSource::is_ready(std::chrono::milliseconds patience) {
-  return !input_.empty() || ended_ || source_.is_ready(patience);
+bool DecodedSource::is_ready(std::chrono::milliseconds timeout) {
+  return !input_.empty() || ended_ || source_.is_ready(timeout);
 }
 
 }  // namespace symres

@@ -5,7 +5,7 @@
 
 namespace symres {
 
-// A source passed through whichever decoder its first bytes call for.
+// Passes a source through whichever decoder its first bytes call for.
 class DecodedSource final : public ByteSource {
  public:
   using Choose = std::unique_ptr<Decoder> (*)(Bytes start);
@@ -13,7 +13,7 @@ class DecodedSource final : public ByteSource {
   DecodedSource(ByteSource& source, Choose choose) : source_(source), choose_(choose) {}
 
   Result<std::string_view> next() override;
-  bool is_ready(std::chrono::milliseconds patience) override;
+  bool is_ready(std::chrono::milliseconds timeout) override;
 
  private:
   Result<void> start();
@@ -28,14 +28,14 @@ class DecodedSource final : public ByteSource {
   std::string output_;
 };
 
-// Text as users keep it: plain, gzip, xz or zstd, and UTF-16 turned into UTF-8.
+// Reads text that is plain or compressed with gzip, xz or zstd, and converts UTF-16 to UTF-8.
 class TextSource final : public ByteSource {
  public:
   explicit TextSource(ByteSource& source)
       : unpacked_(source, decompressor_for), text_(unpacked_, utf16_decoder_for) {}
 
   Result<std::string_view> next() override { return text_.next(); }
-  bool is_ready(std::chrono::milliseconds patience) override { return text_.is_ready(patience); }
+  bool is_ready(std::chrono::milliseconds timeout) override { return text_.is_ready(timeout); }
 
  private:
   DecodedSource unpacked_;

@@ -15,7 +15,8 @@ namespace {
 
 constexpr std::string_view kLiveKallsyms = "/proc/kallsyms";
 
-// It claims to be as large as the address space, so only its headers are read.
+// Returns the loaded segments of /proc/kcore. The file claims to be as large as the address space, so only
+// its headers are read.
 std::vector<RuntimeRange> segments_of_kcore(const std::string& path) {
   std::string start(size_t{64} << 10, '\0');
   const FileDescriptor file(is_file(path) ? ::open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1);
@@ -77,24 +78,26 @@ class KernelFinder {
     return listing_.functions.empty() ? fail("{}: it lists no function of a kernel", path_) : Result<void>();
   }
 
-  // Each boot puts the kernel elsewhere, and its modules elsewhere again.
+  // Checks the listing against the recording, and shifts it to the recording's addresses. Each boot puts the
+  // kernel elsewhere, and its modules elsewhere again.
   Result<void> fit_to_recording() {
     if (!recorded_) {
-      match_ = request_.is_elsewhen ? Match::unverified : Match::id;
+      match_ = request_.from_other_boot ? Match::unverified : Match::id;
       return {};
     }
-    const auto reference = listing_.landmarks.find(recorded_->symbol);
+    const auto reference = listing_.section_markers.find(recorded_->symbol);
     const Agreement ids = compare_ids(recorded_->build_id, build_id_);
     const auto ends_text = [&](const auto& mark) {
       return mark.second - reference->second == recorded_->text.size();
     };
-    const bool same_size =
-        reference != listing_.landmarks.end() && std::ranges::any_of(listing_.landmarks, ends_text);
+    const bool same_size = reference != listing_.section_markers.end() &&
+                           std::ranges::any_of(listing_.section_markers, ends_text);
     const uint64_t shift =
-        reference == listing_.landmarks.end() ? 0 : recorded_->text.begin - reference->second;
-    // perf gives the size up to one of the marks, unless it could not read them.
-    const bool knows_size = recorded_->text.end.value != UINT64_MAX && listing_.landmarks.contains("_etext");
-    if (ids == Agreement::mismatch || reference == listing_.landmarks.end() ||
+        reference == listing_.section_markers.end() ? 0 : recorded_->text.begin - reference->second;
+    // perf gives the size up to one of the section markers, unless it could not read them.
+    const bool knows_size =
+        recorded_->text.end.value != UINT64_MAX && listing_.section_markers.contains("_etext");
+    if (ids == Agreement::mismatch || reference == listing_.section_markers.end() ||
         (ids != Agreement::match && knows_size && !same_size)) {
       build_id_.clear();
       return fail("{}: it is of another kernel than the recording; name a copy of that one's with --kallsyms",
@@ -110,7 +113,7 @@ class KernelFinder {
       symbol.range = {symbol.range.begin + shift, symbol.range.end + shift};
       symbol.module_base = symbol.module_base + shift;
     }
-    for (auto& [name, address] : listing_.landmarks) address = address + shift;
+    for (auto& [name, address] : listing_.section_markers) address = address + shift;
     return {};
   }
 
@@ -127,13 +130,13 @@ class KernelFinder {
           "/lib/modules/{}/build/vmlinux", "/boot/vmlinux-{}"})
       paths.push_back(
           search.under_sysroot(fmt::format(fmt::runtime(pattern), static_cast<const char*>(system.release))));
-    // It is a gigabyte, so it is not downloaded unasked.
-    if (const auto wanted = Wanted::of(Wanted::Kind::debuginfo, "vmlinux", id))
-      paths.push_back(find_in_local_stores(*wanted, search).path);
+    // A vmlinux is a gigabyte, so it is not downloaded unasked.
+    if (const auto key = FileKey::of(FileKey::Kind::debuginfo, "vmlinux", id))
+      paths.push_back(find_in_local_stores(*key, search).path);
     return paths;
   }
 
-  // Whether functions from all over kallsyms start where the file has them.
+  // Returns whether functions from all over kallsyms start where the file has them.
   [[nodiscard]] bool agrees_with_listing(const PlacedModule& vmlinux) const {
     constexpr size_t kSamples = 16;
     const auto& functions = listing_.functions;
@@ -158,7 +161,8 @@ class KernelFinder {
       return placed ? placed : fail("{}: {}", request_.vmlinux, placed.error().message);
     }
     for (const std::string& path : id.size() < 4 ? std::vector<std::string>() : places_of_vmlinux(id)) {
-      const auto module = is_file(path) ? modules_.open(path, {"vmlinux", path}) : fail("");
+      if (!is_file(path)) continue;
+      const auto module = modules_.open(path, {"vmlinux", path});
       if (module && (*module)->image().identity().build_id == id && place(*module, id, space)) break;
     }
     return {};
@@ -170,13 +174,13 @@ class KernelFinder {
     if (ids == Agreement::mismatch)
       return fail("it is another build: its id is {}, and the kernel's is {}",
                   module->image().identity().build_id, id);
-    std::map<std::string_view, RuntimeAddress> references = listing_.landmarks;
+    std::map<std::string_view, RuntimeAddress> references = listing_.section_markers;
     if (recorded_) references = {{recorded_->symbol, recorded_->text.begin}};
     for (const char* name : {"_text", "_stext"}) {
       const auto starts =
           references.contains(name) ? find_symbols(*module, name) : std::vector<ModuleOffset>();
       if (starts.size() != 1) continue;
-      // Its variables for each processor are linked at zero, far below its code.
+      // The kernel's per-CPU variables are linked at zero, far below its code.
       const RuntimeAddress base = references.at(name) - starts.front().value;
       const Match match = ids == Agreement::match ? Match::id : std::max(match_, Match::evidence);
       PlacedModule placed({module->name(), RuntimeRange::of_size(base, module->image().layout().size),

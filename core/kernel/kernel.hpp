@@ -5,21 +5,21 @@
 
 namespace symres {
 
-// Which kernel's addresses are to be named.
+// Says which kernel's addresses are to be named.
 struct KernelRequest {
-  // A copy of /proc/kallsyms; `modules`, `kcore` and `notes` are taken from beside it. Default: the running
-  // kernel's.
+  // Names a copy of /proc/kallsyms; `modules`, `kcore` and `notes` are taken from beside it. The default is
+  // the running kernel's.
   std::string kallsyms;
   std::string vmlinux;  // Default: the one that has the kernel's build-id
 
-  // What a recording says of the kernel that it was made on.
+  // Holds what a recording says about the kernel that it was made on.
   struct Recorded {
     std::string symbol;  // _text, as a rule
     RuntimeRange text;   // From that symbol on
     std::string build_id;
   };
   std::optional<Recorded> recorded;
-  bool is_elsewhen = false;  // The addresses may be of another boot or machine
+  bool from_other_boot = false;  // The addresses may be of another boot or machine
 };
 
 constexpr bool is_kernel_address(RuntimeAddress address) { return address.value >> 63 != 0; }

@@ -12,7 +12,7 @@ struct Row {
   std::string_view name;
   std::string_view module;
 
-  // The edge of a section, or a label that tells code from data on ARM.
+  // Returns whether the symbol marks the edge of a section, or is a label that tells code from data on ARM.
   [[nodiscard]] bool is_marker() const {
     constexpr std::array<std::string_view, 7> kEdges = {"_text",      "_stext", "_etext", "_sinittext",
                                                         "_einittext", "_edata", "_end"};
@@ -29,7 +29,7 @@ struct Row {
   }
 };
 
-// ADDRESS TYPE NAME, and [MODULE] unless it is the kernel's own
+// Parses ADDRESS TYPE NAME, followed by [MODULE] unless the symbol is the kernel's own.
 std::optional<Row> parse_row(std::string_view line) {
   const auto address = parse_hex(take_word(line));
   const std::string_view type = take_word(line);
@@ -40,7 +40,7 @@ std::optional<Row> parse_row(std::string_view line) {
   return Row{{*address}, type.front(), name, in_module ? module.substr(1, module.size() - 2) : kKernel};
 }
 
-// The list has every function, so the next symbol of the same module ends one.
+// Returns where a function ends. The list has every function, so the next symbol of the same module ends one.
 RuntimeAddress end_of(const Row& row, const Row* next, const Extents& extents) {
   const RuntimeAddress following = next == nullptr ? RuntimeAddress{UINT64_MAX} : next->address;
   const auto module = extents.modules.find(row.module);
@@ -76,7 +76,8 @@ Listing parse(std::string_view text, const Extents& extents) {
         std::find_if(first, rows.end(), [&](const Row& row) { return row.address != first->address; });
     std::sort(first, next, [](const Row& a, const Row& b) { return a.rank() < b.rank(); });
     for (; first != next; ++first) {
-      if (first->is_marker() && first->module == kKernel) listing.landmarks[first->name] = first->address;
+      if (first->is_marker() && first->module == kKernel)
+        listing.section_markers[first->name] = first->address;
       if (first->name == "_text") bases[kKernel] = first->address;
       if (!first->is_function() || first->address.value == 0) continue;
       RuntimeAddress& base = bases.try_emplace(first->module, first->address).first->second;
@@ -92,7 +93,7 @@ Listing parse(std::string_view text, const Extents& extents) {
   return listing;
 }
 
-// NAME SIZE USERS DEPENDENCIES STATE ADDRESS
+// Parses lines of the form NAME SIZE USERS DEPENDENCIES STATE ADDRESS.
 std::map<std::string_view, RuntimeRange> parse_modules(std::string_view text) {
   std::map<std::string_view, RuntimeRange> modules;
   for (const std::string_view line : split(text, "\r\n")) {

@@ -35,7 +35,7 @@ std::optional<DebugFile> DebugFileFinder::find_pdb() {
   const std::string& recorded = image_.debug_links().pdb_path;
   if (recorded.empty()) return std::nullopt;
   const std::vector<std::string> names = {std::string(base_name(recorded)),
-                                          fmt::format("{}.pdb", without_ending(name_))};
+                                          fmt::format("{}.pdb", without_extension(name_))};
   std::vector<Candidate> paths;
   for (const std::string& folder : folders_) {
     for (const std::string& name : names) paths.push_back({join_path(folder, name)});
@@ -48,7 +48,7 @@ std::optional<DebugFile> DebugFileFinder::find_pdb() {
                    ? verify_debug_file(image_, candidate, false)
                    : Verdict{Agreement::mismatch, where.related ? "it is not a PDB" : ""};
       },
-      wanted_of_kind(Wanted::Kind::pdb));
+      key_of_kind(FileKey::Kind::pdb));
 }
 
 std::optional<DebugFile> DebugFileFinder::find_separate_file() {
@@ -56,7 +56,7 @@ std::optional<DebugFile> DebugFileFinder::find_separate_file() {
   add_build_id_paths(image_.identity().build_id, paths);
   const auto& link = image_.debug_links().debuglink;
   const std::string linked(link ? base_name(link->name) : "");
-  const std::string_view stem = without_ending(name_);
+  const std::string_view stem = without_extension(name_);
   std::vector<std::string> names = {name_ + ".debug", fmt::format("{}.debug", stem), name_ + ".dbg", name_};
   if (link) names.insert(names.begin(), linked);
   for (const std::string& folder : folders_) {
@@ -84,17 +84,17 @@ std::optional<DebugFile> DebugFileFinder::find_separate_file() {
         }
         return verdict;
       },
-      wanted_of_kind(Wanted::Kind::debuginfo));
+      key_of_kind(FileKey::Kind::debuginfo));
 }
 
 std::optional<DebugFile> DebugFileFinder::find_breakpad_file() {
-  const auto wanted = wanted_of_kind(Wanted::Kind::breakpad);
-  if (!wanted) return std::nullopt;
-  const std::vector<std::string> names = {wanted->file, name_ + ".sym",
-                                          fmt::format("{}.sym", without_ending(name_))};
+  const auto file_key = key_of_kind(FileKey::Kind::breakpad);
+  if (!file_key) return std::nullopt;
+  const std::vector<std::string> names = {file_key->file, name_ + ".sym",
+                                          fmt::format("{}.sym", without_extension(name_))};
   std::vector<Candidate> paths;
   for (const std::string& folder : folders_) {
-    // Few projects have one, so the places that lack it are not worth listing.
+    // Few projects have a Breakpad file, so the places that lack it are not worth listing.
     for (const std::string& name : names) {
       if (path_exists(join_path(folder, name))) paths.push_back({join_path(folder, name)});
     }
@@ -105,22 +105,22 @@ std::optional<DebugFile> DebugFileFinder::find_breakpad_file() {
         return is_debug_only(candidate, Source::breakpad) ? verify_debug_file(image_, candidate, false)
                                                           : Verdict{Agreement::mismatch, ""};
       },
-      wanted);
+      file_key);
 }
 
 std::optional<DebugFile> DebugFileFinder::download() {
   tried_.clear();
-  const Found found = search_->download(debug_files_wanted_by(image_, name_));
+  const Found found = search_->download(debug_file_keys(image_, name_));
   if (found.path.empty() && !found.steps.empty())
-    retry_from_ = search_->eagerness() < Downloader::Eagerness::on_need ? Downloader::Eagerness::on_need
-                                                                        : Downloader::Eagerness::insistent;
+    retry_from_ =
+        search_->policy() < DownloadPolicy::on_need ? DownloadPolicy::on_need : DownloadPolicy::retry_misses;
   return take(found,
               [](const Image&, const Candidate&) { return Verdict{Agreement::match, "its id matches"}; });
 }
 
-std::optional<Wanted> DebugFileFinder::wanted_of_kind(Wanted::Kind kind) const {
-  const std::vector<Wanted> all = debug_files_wanted_by(image_, name_);
-  const auto found = std::ranges::find(all, kind, &Wanted::kind);
+std::optional<FileKey> DebugFileFinder::key_of_kind(FileKey::Kind kind) const {
+  const std::vector<FileKey> all = debug_file_keys(image_, name_);
+  const auto found = std::ranges::find(all, kind, &FileKey::kind);
   return found == all.end() ? std::nullopt : std::optional(*found);
 }
 
@@ -154,9 +154,9 @@ std::optional<DebugFile> DebugFileFinder::find_alternate(const DebugFile& owner)
     return {Agreement::mismatch,
             fmt::format("it is for another build: its id is {}, and the DWARF wants {}", id, link->build_id)};
   };
-  const auto wanted = Wanted::of(Wanted::Kind::debuginfo, name, link->build_id);
-  auto found = search(paths, {name}, judge, wanted);
-  if (!found && wanted) found = take(search_->download({*wanted}), judge);
+  const auto file_key = FileKey::of(FileKey::Kind::debuginfo, name, link->build_id);
+  auto found = search(paths, {name}, judge, file_key);
+  if (!found && file_key) found = take(search_->download({*file_key}), judge);
   if (!found)
     warn_(fmt::format("{}: its shared DWARF, {}, was not found, so names may be missing", owner.path,
                       link->path));
@@ -182,15 +182,15 @@ std::optional<DebugFile> DebugFileFinder::find_split_file(const std::string& rec
 }
 
 bool DebugFileFinder::is_outdated() const {
-  return (retry_from_ && search_->eagerness() >= *retry_from_) ||
+  return (retry_from_ && search_->policy() >= *retry_from_) ||
          std::ranges::any_of(stamps_,
                              [](const auto& tried) { return tried.second != stamp_for(tried.first); });
 }
 
-// The cheap places first: the user's folders are walked only if those fail.
+// Tries the cheap places first, and walks the user's folders only if those fail.
 std::optional<DebugFile> DebugFileFinder::search(const std::vector<Candidate>& direct,
                                                  const std::vector<std::string>& names, const Judge& judge,
-                                                 const std::optional<Wanted>& by_id) {
+                                                 const std::optional<FileKey>& by_id) {
   const size_t first_step = steps_.size();
   tried_.clear();
   std::optional<DebugFile> best;
@@ -226,7 +226,7 @@ std::optional<DebugFile> DebugFileFinder::try_candidate(const Candidate& candida
   const std::string path = !candidate.any_case || path_exists(candidate.path)
                                ? candidate.path
                                : find_ignoring_case(candidate.path).value_or(candidate.path);
-  // A container's file is not the one that has its path here.
+  // A path inside a container is not resolved, since it would lead to another file on this machine.
   if (!tried_.insert(!root_.empty() && path.starts_with(root_) ? path : real_path(path)).second)
     return std::nullopt;
   const auto note = [&](Outcome outcome, std::string why) {
@@ -271,7 +271,8 @@ void DebugFileFinder::add_build_id_paths(const std::string& build_id, std::vecto
   if (!root_.empty()) paths.push_back({root_ + join_path(kSystemDebugFolder, relative), true, false});
 }
 
-// The path is that of a build machine. Whatever it leads to here is verified like any other file.
+// Adds the candidates for a path that was recorded on a build machine. Whatever it leads to here is verified
+// like any other file.
 void DebugFileFinder::add_recorded_path(std::string_view recorded, const std::string& folder,
                                         std::vector<Candidate>& paths) const {
   std::string path(recorded.size() > 1 && recorded[1] == ':' ? recorded.substr(2) : recorded);

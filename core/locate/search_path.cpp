@@ -66,12 +66,12 @@ std::optional<std::string> SearchPath::entry_in(const std::string& folder, std::
   return found == listing->second.end() ? std::nullopt : std::optional(join_path(folder, found->second));
 }
 
-Found SearchPath::download(std::vector<Wanted> files) const {
+Found SearchPath::download(std::vector<FileKey> files) const {
   return services_->downloader.download({std::move(files), servers_});
 }
 
 void SearchPath::trace(std::string_view module, const SearchStep& step) const {
-  if (services_->trace && !services_->downloader.is_rehearsing())
+  if (services_->trace && !services_->downloader.is_dry_run())
     services_->trace(fmt::format("{}: {}", module, describe(step)));
 }
 
@@ -97,8 +97,8 @@ std::vector<std::string> SearchPath::files_named(std::string_view name) const {
   return paths;
 }
 
-// Breadth first, so that shallow files come first. Links to folders are not followed: a Wine
-// prefix has one to the root.
+// Lists a folder's files breadth first, so that shallow files come first. Links to folders are not followed:
+// a Wine prefix has one to the root.
 void SearchPath::walk(const std::string& folder) const {
   size_t seen = 0;
   for (std::deque<std::string> pending = {folder}; !pending.empty(); pending.pop_front()) {

@@ -8,20 +8,21 @@
 
 namespace symres {
 
-// The existing path that `path` means on Windows: either separator, any letter case. It is taken
-// to be under `root` if that is given.
+// Returns the existing path that `path` means on Windows, with either separator and in any letter case. The
+// path is taken to be under `root` if that is given.
 std::optional<std::string> find_ignoring_case(std::string_view path, const std::string& root = "");
 
-// The files, folders, stores and servers that the user named, and the root of the target's own paths.
+// Holds the files, folders, stores and servers that the user named, and the root of the target's own paths.
 class SearchPath {
  public:
-  // What lasts for a session, where a search path may last for one command.
+  // Holds the state that lasts for a whole session, whereas a search path may last for one command.
   struct Services {
     Downloader downloader;
     std::function<void(const std::string&)> trace;  // If set, it hears of every place that is tried
   };
 
-  // `entries` are as parse_symbol_path() takes them. Without `services`, no server is asked.
+  // Builds a search path from `entries`, in the syntax of parse_symbol_path(). Without `services`, no server
+  // is asked.
   SearchPath(const std::vector<std::string>& entries, std::string sysroot, Warn warn,
              std::shared_ptr<Services> services = {});
 
@@ -30,22 +31,22 @@ class SearchPath {
   [[nodiscard]] const std::vector<std::string>& stores() const { return stores_; }
   [[nodiscard]] bool has_servers() const { return !servers_.empty() || Downloader::has_debuginfod(); }
   [[nodiscard]] const std::string& sysroot() const { return sysroot_; }
-  // Equal for two paths that search the same places.
+  // Returns a text that is equal for two search paths that search the same places.
   [[nodiscard]] std::string key() const;
 
-  // Where one of the target's absolute paths is on this machine.
+  // Returns where one of the target's absolute paths is on this machine.
   [[nodiscard]] std::string under_sysroot(std::string_view path) const;
 
-  // Every file at any depth of the folders whose name, in lower case, starts so. The folders are
-  // walked once, on first use.
+  // Returns every file, at any depth of the folders, whose lower-case name starts with the prefix. The
+  // folders are walked once, on first use.
   [[nodiscard]] std::vector<std::string> files_starting_with(const std::string& lower_case_prefix) const;
   [[nodiscard]] std::vector<std::string> files_named(std::string_view name) const;
-  // The path of a folder's entry, in any letter case. Each folder is listed once at most.
+  // Returns the path of a folder's entry, matched in any letter case. Each folder is listed once at most.
   [[nodiscard]] std::optional<std::string> entry_in(const std::string& folder, std::string_view name) const;
 
-  // The first of these that a server has, if the command may download.
-  [[nodiscard]] Found download(std::vector<Wanted> files) const;
-  [[nodiscard]] Downloader::Eagerness eagerness() const { return services_->downloader.eagerness(); }
+  // Downloads the first of `files` that a server has, if the command's policy allows it.
+  [[nodiscard]] Found download(std::vector<FileKey> files) const;
+  [[nodiscard]] DownloadPolicy policy() const { return services_->downloader.policy(); }
   void trace(std::string_view module, const SearchStep& step) const;
 
  private:

@@ -1,9 +1,10 @@
 #include "core/locate/search_step.hpp"
-#include "core/base/text.hpp"
 
 #include <fmt/core.h>
 
 #include <array>
+
+#include "core/base/text.hpp"
 
 namespace symres {
 

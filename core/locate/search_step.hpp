@@ -6,10 +6,10 @@
 
 namespace symres {
 
-// The place of the step that says why no server was asked.
+// Serves as the path of the search step that says why no server was asked.
 inline constexpr std::string_view kAllServers = "the servers";
 
-// One place that was tried, and what came of it.
+// Records one place that was tried, and what came of it.
 struct SearchStep {
   enum class Outcome : uint8_t { not_found, refused, used, skipped };
 
@@ -20,7 +20,7 @@ struct SearchStep {
 };
 
 std::string_view word_for(SearchStep::Outcome outcome);
-// "PATH: refused: it is for another build"
+// Returns a step as a line such as "PATH: refused: it is for another build".
 std::string describe(const SearchStep& step);
 // Says why the servers gave no file, as a clause. It is empty if they merely lack the file, or none is named.
 std::string describe_servers(std::span<const SearchStep> steps);

@@ -17,21 +17,22 @@ Result<cache::Draft> unpacked(const std::string& cabinet, const std::string& sto
 
 }  // namespace
 
-Result<std::string> keep_if_right(const Wanted& wanted, cache::Draft draft, const std::string& store) {
+Result<std::string> verify_and_store(const FileKey& file_key, cache::Draft draft, const std::string& store) {
   auto whole = is_cabinet(draft.path()) ? unpacked(draft.path(), store) : std::move(draft);
-  const auto checked = whole ? wanted.check_contents(whole->path()) : failure_of(whole);
+  const auto checked = whole ? file_key.check_contents(whole->path()) : failure_of(whole);
   if (!checked) return failure_of(checked);
-  return whole->publish(whole->is_in_store() ? fmt::format("{}/{}/{}", wanted.folder, wanted.key, wanted.file)
-                                             : wanted.cache_entry());
+  return whole->publish(whole->is_in_store()
+                            ? fmt::format("{}/{}/{}", file_key.folder, file_key.key, file_key.file)
+                            : file_key.cache_entry());
 }
 
-Result<std::string> unpack_into_cache(const Wanted& wanted, const std::string& cabinet) {
+Result<std::string> unpack_into_cache(const FileKey& file_key, const std::string& cabinet) {
   return unpacked(cabinet, "").and_then([&](cache::Draft draft) {
-    return keep_if_right(wanted, std::move(draft), "");
+    return verify_and_store(file_key, std::move(draft), "");
   });
 }
 
-Result<std::string> follow_pointer(const Wanted& wanted, std::string_view text) {
+Result<std::string> follow_pointer(const FileKey& file_key, std::string_view text) {
   constexpr size_t kLongestLine = 1000;
   text = trim(text.substr(0, std::min(text.find('\n'), kLongestLine)));
   if (text.starts_with("MSG:")) return fail("the store says: {}", trim(text.substr(4)));
@@ -41,8 +42,8 @@ Result<std::string> follow_pointer(const Wanted& wanted, std::string_view text) 
   if (equal_ignoring_case(path.substr(0, 2), "z:")) path.erase(0, 2);
   if (!path.starts_with('/') || !is_file(path))
     return fail("it points at {}, which is no file on this machine", path);
-  if (is_cabinet(path)) return unpack_into_cache(wanted, path);
-  return wanted.check(path).map([&] { return path; });
+  if (is_cabinet(path)) return unpack_into_cache(file_key, path);
+  return file_key.check(path).map([&] { return path; });
 }
 
 }  // namespace symres

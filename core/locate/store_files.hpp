@@ -1,21 +1,22 @@
 #pragma once
 
 #include "core/cache/cache.hpp"
-#include "core/locate/wanted.hpp"
+#include "core/locate/file_key.hpp"
 
-// The forms in which a store keeps a file, on disk or behind a server. Errors give the cause alone.
+// This header handles the forms in which a symbol store keeps a file, on disk or behind a server. Errors give
+// the cause without the path.
 namespace symres {
 
 inline constexpr std::string_view kPointerFile = "file.ptr";
-// With this at its root, a store has one more level of folders: a name's first two letters.
+// A store with this file at its root has one more level of folders: a name's first two letters.
 inline constexpr std::string_view kTwoTierMark = "index2.txt";
 
-// Unpacks it if it is a CAB file, checks it, and only then gives it its name: in `store`, or in the cache if
-// that is empty.
-Result<std::string> keep_if_right(const Wanted& wanted, cache::Draft draft, const std::string& store);
-Result<std::string> unpack_into_cache(const Wanted& wanted, const std::string& cabinet);
+// Unpacks the draft if it is a CAB file, verifies it, and only then publishes it: in `store`, or in the cache
+// if `store` is empty. Returns its path.
+Result<std::string> verify_and_store(const FileKey& file_key, cache::Draft draft, const std::string& store);
+Result<std::string> unpack_into_cache(const FileKey& file_key, const std::string& cabinet);
 
 // Follows the text of a file.ptr, which can lead only to a regular file on this machine.
-Result<std::string> follow_pointer(const Wanted& wanted, std::string_view text);
+Result<std::string> follow_pointer(const FileKey& file_key, std::string_view text);
 
 }  // namespace symres

@@ -14,7 +14,7 @@ constexpr auto kPublicServers = std::to_array<std::pair<std::string_view, std::s
     {"proton", "https://proton-archive.steamos.cloud"},
 });
 
-// Empty if the text is no server.
+// Returns the URL that `text` names, or an empty string if it names no server.
 std::string url_for(std::string_view text) {
   for (const auto& [name, url] : kPublicServers) {
     if (equal_ignoring_case(text, name) && !path_exists(std::string(text))) return std::string(url);
@@ -26,7 +26,7 @@ bool is_windows_path(std::string_view path) {
   return path.starts_with("\\\\") || (path.size() > 1 && path[1] == ':');
 }
 
-// No shell has expanded what comes from a file or follows a star.
+// Expands ~/ and Wine's Z: drive, since no shell has expanded what comes from a file or follows a star.
 std::string local_path(std::string_view text) {
   if (text.starts_with("~/")) return environment("HOME").append(text.substr(1));
   std::string path(equal_ignoring_case(text.substr(0, 2), "z:") ? text.substr(2) : text);
@@ -73,7 +73,14 @@ class SymbolPathParser {
       path_.servers.push_back({url, downstream});
     if (url.empty() && contains(text, "://"))
       warn_(fmt::format("{}: only http and https servers can be used", net::without_credentials(text)));
-    return !url.empty() || contains(text, "://");
+    // Taken for a folder, a URL without its scheme would have its password printed.
+    const std::string_view authority = text.substr(0, text.rfind('@'));
+    const bool lacks_scheme = !contains(text, "://") && authority != text && !is_windows_path(text) &&
+                              authority.find(':') < authority.find('/') && !path_exists(std::string(text));
+    if (lacks_scheme)
+      warn_(fmt::format("{}: a server's URL must start with http:// or https://",
+                        text.substr(authority.size() + 1)));
+    return !url.empty() || contains(text, "://") || lacks_scheme;
   }
 
   const Warn& warn_;

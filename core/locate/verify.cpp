@@ -38,14 +38,14 @@ Verdict compare_code(const Image& image, const Image& candidate) {
 }  // namespace
 
 Verdict verify_debug_file(const Image& image, const Image& candidate, bool named_by_link) {
-  const std::string wanted =
+  const std::string file_key =
       is_debug_only(candidate, Source::breakpad) ? breakpad::id_of(image) : image.identity().debug_id;
   const std::string& offered = candidate.identity().debug_id;
-  const Agreement ids = compare_ids(wanted, offered);
+  const Agreement ids = compare_ids(file_key, offered);
   if (ids == Agreement::match) return {ids, "its id matches"};
   if (ids == Agreement::mismatch) {
     return {ids,
-            fmt::format("it is for another build: its id is {}, and the image wants {}", offered, wanted)};
+            fmt::format("it is for another build: its id is {}, and the image wants {}", offered, file_key)};
   }
   if (dynamic_cast<const DebugOnlyImage*>(&candidate) != nullptr) {
     return {Agreement::mismatch, "the image and this file share no id to match them by"};

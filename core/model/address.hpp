@@ -5,7 +5,7 @@
 
 namespace symres {
 
-// A position in one kind of address space. Kinds do not mix: only a Layout and a module's base
+// Represents a position in one kind of address space. Kinds do not mix: only a Layout and a module's base
 // convert between them. Arithmetic wraps.
 template <typename Kind>
 struct Position {
@@ -29,7 +29,8 @@ struct Range {
   P begin;
   P end;  // Exclusive
 
-  // A length that would pass the end of the address space stops there.
+  // Returns the range of `size` bytes from `begin`. A range that would pass the end of the address space
+  // stops there.
   static constexpr Range of_size(P begin, uint64_t size) {
     return {begin, size > UINT64_MAX - begin.value ? P{UINT64_MAX} : begin + size};
   }
@@ -44,7 +45,7 @@ struct Range {
 using OffsetRange = Range<ModuleOffset>;
 using RuntimeRange = Range<RuntimeAddress>;
 
-// A code address that knows whether its instruction is about to run or is where a call returns.
+// Holds a code address, and whether it is a program counter or a return address.
 class FrameAddress {
  public:
   static constexpr FrameAddress program_counter(RuntimeAddress address) { return {address, false}; }
@@ -53,8 +54,9 @@ class FrameAddress {
   [[nodiscard]] constexpr RuntimeAddress given() const { return address_; }
   [[nodiscard]] constexpr bool is_return_address() const { return returns_; }
 
-  // What follows a call may be another line, or another function if the call never returns.
-  // The byte before it is always part of the call. On ARM the lowest bit only says "Thumb".
+  // Returns the address to look up: for a return address, the byte before it, which is always part of the
+  // call. What follows a call may be another line, or another function if the call never returns. On ARM the
+  // lowest bit only says "Thumb".
   [[nodiscard]] constexpr RuntimeAddress instruction(bool has_thumb_bit = false) const {
     const RuntimeAddress after{has_thumb_bit ? address_.value & ~uint64_t{1} : address_.value};
     return returns_ && after.value != 0 ? after - 1 : address_;
@@ -68,7 +70,7 @@ class FrameAddress {
 };
 
 inline constexpr uint64_t kPageSize = 0x1000;
-// Windows places every image at a multiple of this.
+// Windows places every image at a multiple of this alignment.
 inline constexpr uint64_t kImageAlignment = 0x10000;
 
 }  // namespace symres

@@ -8,8 +8,8 @@
 
 namespace symres {
 
-// A reader of one format of debug information. It says which unit holds an offset, and reads one unit.
-// Threads may call it at the same time.
+// Reads one format of debug information: it says which unit holds an offset, and reads one unit. Threads may
+// call it at the same time.
 class DebugInfo {
  public:
   using UnitId = uint64_t;
@@ -20,12 +20,13 @@ class DebugInfo {
   virtual ~DebugInfo() = default;
 
   [[nodiscard]] virtual Source source() const = 0;
+  // Returns which unit holds each range of offsets.
   RangeMap<UnitId> read_unit_map();
   virtual UnitContents read_unit(UnitId unit) = 0;
 
-  // Symbols and bounds that the format keeps outside its units.
+  // Adds the symbols and bounds that the format keeps outside its units.
   virtual void claim_symbols(SymbolClaims& /*claims*/) {}
-  // Variables, which can cost as much as reading every unit.
+  // Adds the variables, which can cost as much as reading every unit.
   virtual void claim_variables(SymbolClaims& /*claims*/) {}
   virtual std::vector<FrameData> frame_data() { return {}; }
 
@@ -34,11 +35,11 @@ class DebugInfo {
   virtual UnitRanges read_unit_ranges() = 0;
 };
 
-// A file of a format of its own that describes a module and holds none of it.
+// Represents a file in a debug format of its own, which describes a module and holds none of its contents.
 class DebugOnlyImage : public Image {
  public:
   [[nodiscard]] virtual Source source() const = 0;
-  // `layout` is that of the module, and must outlive the result.
+  // Opens the file's debug information. `layout` is that of the module, and must outlive the result.
   [[nodiscard]] virtual std::unique_ptr<DebugInfo> open_debug_info(const Layout& layout, Warn warn) const = 0;
 
   [[nodiscard]] bool has_section(std::string_view /*name*/) const final { return false; }
@@ -51,7 +52,7 @@ class DebugOnlyImage : public Image {
   using Image::Image;
 };
 
-// Whether it is one of those, and of that format.
+// Returns whether `image` is a DebugOnlyImage of the given format.
 bool is_debug_only(const Image& image, Source format);
 
 }  // namespace symres

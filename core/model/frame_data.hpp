@@ -6,7 +6,7 @@
 
 namespace symres {
 
-// What a PDB says about the stack frame in one stretch of 32-bit x86 code.
+// Holds what a PDB says about the stack frame in one stretch of 32-bit x86 code.
 struct FrameData {
   OffsetRange range;
   uint32_t locals_size = 0;
@@ -14,7 +14,7 @@ struct FrameData {
   std::string program;  // Assignments in postfix form that recover the caller's registers
 };
 
-// The program that an FPO record of a function without a frame pointer stands for.
+// Returns the program that an FPO record of a function without a frame pointer stands for.
 std::string frameless_program(uint32_t locals_size, bool uses_ebp);
 
 }  // namespace symres

@@ -9,14 +9,15 @@ namespace symres {
 
 enum class Agreement : uint8_t { match, mismatch, cannot_tell };
 
-// Which build a file belongs to. An empty id is unknown.
+// Says which build a file belongs to. An empty id is unknown.
 struct Identity {
   std::string code_id;                 // Finds the image: a PE's timestamp and size, or an ELF build-id
   std::string debug_id;                // Finds the debug file: a GUID and age, or a build-id
   std::string build_id;                // The key in a .build-id tree; MinGW stores it as the GUID
   std::optional<uint32_t> time_stamp;  // Of a PE: when it was linked, or a hash in a reproducible build
 
-  // An id of zeros is a placeholder that many files share, so these leave it unknown.
+  // The two functions below make an identity from an id's bytes. An id of zeros is a placeholder that many
+  // files share, so they leave it unknown.
   static Identity from_build_id(std::string_view bytes);
   static Identity from_guid(std::string_view guid, uint32_t age);
   static std::string pe_code_id(uint32_t timestamp, uint64_t image_size);
@@ -24,7 +25,7 @@ struct Identity {
 
 Agreement compare_ids(std::string_view left, std::string_view right);
 
-// What an image says about where its debug information went.
+// Holds what an image says about where its debug information went.
 struct DebugLinks {
   struct Checksummed {
     std::string name;

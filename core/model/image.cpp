@@ -43,7 +43,8 @@ void Image::read_gnu_links() {
     links_.alternate = {std::string(path), hex_bytes(gnu_alternate.slice(path.size() + 1).text())};
   }
 
-  // DWARF 5's form: a version, whether this is the supplement, its path, and a counted checksum.
+  // DWARF 5's form holds a version, whether this file is the supplement, the supplement's path, and a counted
+  // checksum.
   const Bytes supplement = section(".debug_sup");
   const std::string_view path = supplement.c_string(3);
   const std::string_view checksum = supplement.slice(path.size() + 5, supplement.u8(path.size() + 4)).text();

@@ -25,13 +25,13 @@ struct Architecture {
   friend bool operator==(const Architecture&, const Architecture&) = default;
 };
 
-// An export that another DLL implements.
+// Describes an export that another DLL implements.
 struct Forwarder {
   std::string name;
   std::string target;
 };
 
-// A SystemTap (SDT) probe point.
+// Describes a SystemTap (SDT) probe point.
 struct Probe {
   std::string provider;
   std::string name;
@@ -40,7 +40,7 @@ struct Probe {
   std::string arguments;
 };
 
-// An immutable view of one PE or ELF, from a file or from a copy of process memory.
+// Gives an immutable view of one PE or ELF, from a file or from a copy of process memory.
 class Image {
  public:
   Image(const Image&) = delete;
@@ -54,15 +54,16 @@ class Image {
   [[nodiscard]] const DebugLinks& debug_links() const { return links_; }
   [[nodiscard]] bool is_from_memory() const { return loaded_at_.has_value(); }
   [[nodiscard]] Bytes file() const { return blob_.bytes(); }
-  // Null unless it is a mapped file.
+  // Returns the mapped file, or null if the image is not read from one.
   [[nodiscard]] const MappedFile* mapping() const { return blob_.mapping(); }
-  // Whether that has been written to since.
+  // Returns whether the mapped file has been written to since it was mapped.
   [[nodiscard]] bool has_changed() const;
 
-  // From `offset` to the end of what its segment has in the file.
+  // Returns the bytes from `offset` to the end of what its segment has in the file.
   [[nodiscard]] Bytes bytes_at(ModuleOffset offset) const;
   [[nodiscard]] Bytes contents_of(const Region& region) const;
-  // The offset that a pointer stored in the image stands for; in memory it may have been relocated.
+  // Returns the offset that a pointer stored in the image stands for. In an image read from memory, the
+  // pointer may have been relocated.
   [[nodiscard]] ModuleOffset target_of(uint64_t pointer) const;
 
   // Returns the instruction set of the code at `offset`. An ARM64EC or ARM64X image holds code of two
@@ -70,22 +71,25 @@ class Image {
   [[nodiscard]] virtual Machine machine_at(ModuleOffset /*offset*/) const { return architecture_.machine; }
   [[nodiscard]] virtual bool is_hybrid() const { return false; }
 
-  // Whether the section has contents; cheap, where section() may have to decompress them.
+  // Returns whether the section has contents. The test is cheap, whereas section() may have to decompress
+  // them.
   [[nodiscard]] virtual bool has_section(std::string_view name) const = 0;
-  // The contents by name, loaded or not. Empty if it has none.
+  // Returns the contents of the named section, loaded or not. The result is empty if it has none.
   [[nodiscard]] virtual Bytes section(std::string_view name) const = 0;
   [[nodiscard]] virtual std::vector<Bytes> sections_named(std::string_view name) const {
     return {section(name)};
   }
-  // Whether section() has had to give nothing for one that has contents.
+  // Returns whether section() has failed to read a section that has contents.
   [[nodiscard]] virtual bool has_unreadable_sections() const { return false; }
-  // Where .eh_frame is loaded, if anywhere.
+  // Returns where .eh_frame is loaded, if anywhere.
   [[nodiscard]] virtual std::optional<OffsetRange> eh_frame() const { return std::nullopt; }
 
-  // The table that linkers write and `strip` removes; a separate debug file has it too.
+  // Returns whether the image has the symbol table that linkers write and `strip` removes. A separate debug
+  // file has it too.
   [[nodiscard]] virtual bool has_symbol_table() const = 0;
   virtual void claim_symbol_table(SymbolClaims& claims) const = 0;
-  // What the loader needs and so survives stripping: exports, stubs, unwind entries.
+  // Adds claims from the tables that the loader needs, which survive stripping: exports, stubs and unwind
+  // entries.
   virtual void claim_loader_tables(SymbolClaims& claims) const = 0;
 
   [[nodiscard]] virtual std::vector<Forwarder> forwarders() const { return {}; }

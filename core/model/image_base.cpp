@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint64_t kFourGiB = uint64_t{1} << 32;
 
-// The nearest address at or below `above` that has the given low half.
+// Returns the nearest address at or below `above` that has the given low half.
 LinkAddress widen_below(uint32_t low_half, LinkAddress above) {
   const LinkAddress candidate{align_down(above.value, kFourGiB) + low_half};
   return candidate > above && candidate.value >= kFourGiB ? candidate - kFourGiB : candidate;

@@ -22,7 +22,8 @@ const Region* region_at(const std::vector<Region>& regions, ModuleOffset offset)
 
 std::optional<ModuleOffset> Layout::offset_of(FileOffset position) const {
   for (const Region& segment : segments) {
-    // By the size in the file: a segment's zero-filled tail would claim the next segment's bytes.
+    // The test uses the size in the file, since a segment's zero-filled tail would claim the next segment's
+    // bytes.
     if (Range<FileOffset>::of_size(segment.file_offset, segment.file_size).contains(position)) {
       return segment.range.begin + (position - segment.file_offset);
     }

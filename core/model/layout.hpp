@@ -9,7 +9,7 @@
 
 namespace symres {
 
-// A section or a segment: part of a module, and the file bytes that fill its start.
+// Describes a section or a segment: part of a module, and the file bytes that fill its start.
 struct Region {
   std::string name;
   OffsetRange range;
@@ -18,7 +18,7 @@ struct Region {
   bool executable = false;
 };
 
-// How a module's file, its link addresses and its offsets correspond.
+// Describes how a module's file, its link addresses and its offsets correspond.
 struct Layout {
   ImageBase base;
   uint64_t size = 0;

@@ -4,7 +4,8 @@
 
 namespace symres {
 
-// A name that a running system gives to code which has no file: a JIT's method, or a function of the kernel.
+// Holds a name that a running system gives to code which has no file: a JIT's method, or a function of the
+// kernel.
 struct ListedSymbol {
   RuntimeRange range;
   std::string_view name;

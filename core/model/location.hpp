@@ -8,10 +8,11 @@
 
 namespace symres {
 
-// Why the files that were read are believed to be the module's. From the strongest to the weakest.
+// Says why the files that were read are believed to be the module's. The values go from the strongest to the
+// weakest.
 enum class Match : uint8_t { id, evidence, unverified };
 
-// Why an address has no name.
+// Says why an address has no name.
 enum class Reason : uint8_t {
   bad_address,
   no_module,
@@ -25,13 +26,14 @@ enum class Reason : uint8_t {
 std::string_view word_for(Match match);
 std::string_view word_for(Reason reason);
 
+// Explains why an address has no name.
 struct Miss {
   Reason reason = Reason::no_symbol;
   std::string detail;           // For people; may be empty
   std::string file_to_inspect;  // Set if `symres info` on it shows a search that failed
 };
 
-// Empty strings and zeros are unknown.
+// Describes one source frame at an address. Empty strings and zeros mean unknown.
 struct Frame {
   std::string_view function;
   std::string_view file;
@@ -40,13 +42,13 @@ struct Frame {
   bool inlined = false;
 };
 
-// The function or object that holds an address. Only its bounds may be known, and then `name` is empty.
+// Describes the function or object that holds an address. If only its bounds are known, `name` is empty.
 struct Symbol {
   std::string name;
   std::string linkage_name;
   std::vector<std::string> aliases;
-  ModuleOffset start;            // Of the contiguous part that holds the address
-  std::optional<uint64_t> size;  // Of that part
+  ModuleOffset start;            // The start of the contiguous part that holds the address
+  std::optional<uint64_t> size;  // The size of that part
   ModuleOffset entry;            // Where the function is entered
   Source source = Source::bounds;
   SymbolKind kind = SymbolKind::function;
@@ -55,17 +57,17 @@ struct Symbol {
   std::string version;
   bool old_version = false;
 
-  // Its name, else its ordinal, else sub_OFFSET.
+  // Returns the symbol's name, else its ordinal, else sub_OFFSET.
   [[nodiscard]] std::string display_name() const;
 };
 
-// A hint, never a name.
+// Gives the closest symbol before an unnamed address. It is a hint, and never the address's name.
 struct Near {
   std::string_view symbol;
   uint64_t distance = 0;
 };
 
-// The answer for one address: a plain value that outlives the module it came from.
+// Holds the answer for one address: a plain value that outlives the module it came from.
 struct Location {
   std::optional<RuntimeAddress> address;  // As given, never stepped back
   bool return_address = false;
@@ -76,7 +78,7 @@ struct Location {
   const Symbol* symbol = nullptr;
   std::vector<Frame> frames;  // Innermost first
   bool thumb = false;
-  std::optional<Near> near;  // These two only without a name
+  std::optional<Near> near;  // `near` and `miss` are set only if there is no name
   std::optional<Miss> miss;
   std::shared_ptr<const void> spellings;  // Keeps the symbol and the views alive
 

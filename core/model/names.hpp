@@ -4,7 +4,7 @@
 
 namespace symres {
 
-// For a name that comes already demangled: `ns::f(int) const` gives `ns::f`.
+// Strips the parameters from a name that is already demangled: `ns::f(int) const` gives `ns::f`.
 constexpr std::string_view without_parameters(std::string_view name) {
   const size_t close = name.rfind(')');
   if (close == std::string_view::npos || name.find_first_of(":>'}", close) != std::string_view::npos)

@@ -10,7 +10,7 @@
 
 namespace symres {
 
-// Disjoint ranges in one sorted array, each with a small value.
+// Keeps disjoint ranges in one sorted array, each with a small value.
 template <typename T, typename P = ModuleOffset>
 class RangeMap {
  public:
@@ -21,8 +21,8 @@ class RangeMap {
 
   RangeMap() = default;
 
-  // Where claims overlap, the one that `beats` the others holds the range. Between equals, the one
-  // that starts first holds it, then the one listed first.
+  // Builds the map from ranges that may overlap. Where they do, the one that `beats` the others wins. Between
+  // equals, the one that starts first wins, then the one listed first.
   template <typename Beats>
   RangeMap(std::vector<Entry> claims, Beats beats) {
     std::erase_if(claims, [](const Entry& claim) { return claim.range.empty(); });
@@ -43,7 +43,7 @@ class RangeMap {
     return !rest.empty() && rest.front().range.contains(offset) ? rest.data() : nullptr;
   }
 
-  // The entries that end after `offset`.
+  // Returns the entries that end after `offset`.
   [[nodiscard]] std::span<const Entry> from(P offset) const {
     const auto ended = [offset](const Entry& entry) { return entry.range.end <= offset; };
     return {std::partition_point(entries_.begin(), entries_.end(), ended), entries_.end()};

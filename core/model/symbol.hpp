@@ -11,7 +11,8 @@
 
 namespace symres {
 
-// From the most trusted to the least; the last two are for code in no module.
+// Says where a name came from. The values go from the most trusted to the least; the last two are for code in
+// no module.
 enum class Source : uint8_t { dwarf, pdb, breakpad, symtab, export_table, stub, bounds, perf_map, kallsyms };
 enum class SymbolKind : uint8_t { function, data, stub };
 enum class Binding : uint8_t { global, weak, local };
@@ -20,28 +21,28 @@ std::string_view word_for(Source source);
 std::string_view word_for(SymbolKind kind);
 std::string_view word_for(Binding binding);
 
-// What a table that holds a symbol proves about where the symbol ends.
+// Says what a table that holds a symbol proves about where the symbol ends.
 enum class Extent : uint8_t {
   sized,    // It gives the size
   to_next,  // It lists every function, so the next entry ends this one
   unknown,  // It lists only some (exports, publics): unnamed code may follow at any point
 };
 
-// How 32-bit x86 compilers wrapped a name.
+// Says how a 32-bit x86 compiler decorated a name.
 enum class Decoration : uint8_t {
   none,
   x86_symbol,  // _name, _name@8, @name@8
   x86_export,  // The same, except that a plain name has lost its underscore already
 };
 
-// A name as a file spells it.
+// Holds a name as a file spells it.
 struct RawName {
   std::string_view text;
   Decoration decoration = Decoration::none;
   std::string_view suffix;  // Added after demangling, such as "@plt"
 };
 
-// One claim of one table. Readers report these as they find them; only resolve/ ranks them.
+// Holds one claim of one table. Readers report claims as they find them; only resolve/ ranks them.
 struct RawSymbol {
   RawName name;
   ModuleOffset start;
@@ -60,28 +61,29 @@ struct RawSymbol {
   std::optional<ModuleOffset> named_after;  // A stub without a name takes those found here
 };
 
-// One contiguous part of a function, known without its name.
+// Describes one contiguous part of a function, known without its name.
 struct FunctionBounds {
   OffsetRange range;
   ModuleOffset entry;  // Differs from range.begin in a part that was moved away from the rest
   bool thumb = false;
 };
 
-// From `start` on, ARM code is or is not Thumb.
+// Marks where ARM code switches to or from Thumb.
 struct InstructionSetChange {
   ModuleOffset start;
   bool thumb = false;
 };
 
-// Everything that a module's files claim, unsorted. Names point into those files or into `strings` and
+// Holds everything that a module's files claim, unsorted. Names point into those files or into `strings` and
 // `buffers`.
 struct SymbolClaims {
-  // If set, readers may leave out the symbols that wants() rules out.
+  // Limits the claims to a range: if it is set, readers may leave out the symbols that wants() rules out.
   std::optional<OffsetRange> window;
   [[nodiscard]] bool wants(ModuleOffset start, uint64_t size = 0) const {
     return !window || OffsetRange::of_size(start, std::max<uint64_t>(size, 1)).overlaps(*window);
   }
-  // For the most that a reader is about to add. Memory that stays untouched costs nothing.
+  // Reserves room for the most symbols that a reader is about to add. Memory that stays untouched costs
+  // nothing.
   void make_room_for(uint64_t count) {
     if (!window && symbols.size() + count > symbols.capacity())
       symbols.reserve((symbols.size() + count) * 3 / 2);
@@ -91,7 +93,7 @@ struct SymbolClaims {
   std::vector<FunctionBounds> bounds;
   std::vector<ModuleOffset> boundaries;  // Where one object file's contribution gives way to the next
   std::vector<InstructionSetChange> instruction_sets;
-  bool has_variables_in_code = false;  // That are not among `symbols`
+  bool has_variables_in_code = false;  // Whether code holds variables that `symbols` lacks
   StringPool strings;
   std::vector<Blob> buffers;
 };

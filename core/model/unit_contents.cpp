@@ -2,7 +2,7 @@
 
 namespace symres {
 
-SettledUnit::SettledUnit(UnitContents contents)
+FlattenedUnit::FlattenedUnit(UnitContents contents)
     : files(std::move(contents.files)),
       scopes(std::move(contents.scopes)),
       function_of(scopes.size()),

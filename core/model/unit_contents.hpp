@@ -10,22 +10,22 @@ namespace symres {
 
 inline constexpr uint32_t kNoIndex = UINT32_MAX;
 
-// A line or column of zero is unknown.
+// Gives a file, line and column. A line or column of zero is unknown.
 struct SourcePosition {
-  uint32_t file = kNoIndex;  // In the unit's list of files
+  uint32_t file = kNoIndex;  // An index into the unit's list of files
   uint32_t line = 0;
   uint32_t column = 0;
 
   friend auto operator<=>(const SourcePosition&, const SourcePosition&) = default;
 };
 
-// A function as debug information names it. Either name may be empty.
+// Holds a function's names from debug information. Either name may be empty.
 struct FunctionName {
   std::string_view qualified;  // ns::Class::method
   std::string_view linkage;
 };
 
-// A function, or one place where a function was inlined.
+// Describes a function, or one place where a function was inlined.
 struct Scope {
   FunctionName name;
   uint32_t parent = kNoIndex;  // The scope it was inlined into, which precedes it in the list
@@ -34,21 +34,21 @@ struct Scope {
   Binding binding = Binding::local;
 };
 
-// What a reader found in one compilation unit, in any order.
+// Holds what a reader found in one compilation unit, in any order.
 struct UnitContents {
   std::vector<std::string_view> files;
   std::vector<Scope> scopes;
   std::vector<RangeMap<uint32_t>::Entry> scope_ranges;
-  std::vector<RangeMap<SourcePosition>::Entry> lines;  // Those of the innermost scope
+  std::vector<RangeMap<SourcePosition>::Entry> lines;  // The lines of the innermost scope
   bool has_variables_in_code = false;
   StringPool strings;
 };
 
-// The same, with one scope and one line for each byte.
-struct SettledUnit {
-  explicit SettledUnit(UnitContents contents);
+// Holds a unit's contents with all overlaps resolved, so that each byte has one scope and one line.
+struct FlattenedUnit {
+  explicit FlattenedUnit(UnitContents contents);
 
-  // One contiguous part of a function.
+  // Describes one contiguous part of a function.
   struct Part {
     uint32_t scope;
     OffsetRange range;

@@ -5,7 +5,8 @@
 namespace symres {
 namespace {
 
-// A position in one word. Zero stands for none, and a number that does not fit for an unknown one.
+// A source position is packed into one word. Zero stands for none, and a number that does not fit is stored
+// as unknown.
 constexpr unsigned kLineBits = 27;
 constexpr unsigned kColumnBits = 16;
 constexpr unsigned kFileBits = 20;
@@ -62,7 +63,7 @@ Row row_at(const PackedArray<uint32_t>& starts, const PackedArray<Row>& rows, ui
 
 class UnitTable::Builder {
  public:
-  explicit Builder(const SettledUnit& unit) : unit_(unit), file_numbers_(unit.files.size(), kNoIndex) {}
+  explicit Builder(const FlattenedUnit& unit) : unit_(unit), file_numbers_(unit.files.size(), kNoIndex) {}
 
   Blob build() {
     uint64_t origin = UINT64_MAX;
@@ -89,7 +90,8 @@ class UnitTable::Builder {
   RowList<ScopeRow> rows_of_scopes(uint64_t origin) {
     std::vector<RangeMap<uint32_t>::Entry> part_ranges;
     part_ranges.reserve(unit_.parts.size());
-    for (const SettledUnit::Part& part : unit_.parts) part_ranges.push_back({part.range, add_function(part)});
+    for (const FlattenedUnit::Part& part : unit_.parts)
+      part_ranges.push_back({part.range, add_function(part)});
     const RangeMap<uint32_t> part_at(std::move(part_ranges), [&](uint32_t a, uint32_t b) {
       return unit_.parts[a].scope < unit_.parts[b].scope;
     });
@@ -113,14 +115,15 @@ class UnitTable::Builder {
     return rows;
   }
 
-  uint32_t add_function(const SettledUnit::Part& part) {
+  uint32_t add_function(const FlattenedUnit::Part& part) {
     const Scope& scope = unit_.scopes[part.scope];
     functions_.push_back(
         {part.range, scope.entry, scopes_[part.scope].name, scope.binding == Binding::global ? 1U : 0U});
     return static_cast<uint32_t>(functions_.size() - 1);
   }
 
-  // Readers give all calls of one function the same views.
+  // Returns a name's number. It compares pointers, since readers give all calls of one function the same
+  // views.
   uint32_t number_of(const FunctionName& name) {
     const auto [known, added] = name_numbers_.try_emplace({name.qualified.data(), name.linkage.data()},
                                                           static_cast<uint32_t>(names_.size()));
@@ -128,7 +131,7 @@ class UnitTable::Builder {
     return known->second;
   }
 
-  // Only the files that are used are kept.
+  // Packs a position and renumbers its file, so that only the files that are used are kept.
   uint64_t packed(SourcePosition position) {
     if (position.file >= file_numbers_.size())
       return pack_position({kNoIndex, position.line, position.column});
@@ -147,7 +150,7 @@ class UnitTable::Builder {
     }
   };
 
-  const SettledUnit& unit_;
+  const FlattenedUnit& unit_;
   std::vector<uint32_t> file_numbers_;
   std::unordered_map<NameKey, uint32_t, HashOfName> name_numbers_;
   std::vector<PackedScope> scopes_;
@@ -157,7 +160,7 @@ class UnitTable::Builder {
   TextPacker characters_;
 };
 
-Blob UnitTable::pack(const SettledUnit& unit) { return Builder(unit).build(); }
+Blob UnitTable::pack(const FlattenedUnit& unit) { return Builder(unit).build(); }
 
 UnitTable::UnitTable(Packed packed) : packed_(std::move(packed)) {
   PackedArray<Head> head;

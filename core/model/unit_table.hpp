@@ -7,7 +7,7 @@
 
 namespace symres {
 
-// One contiguous part of a function.
+// Describes one contiguous part of a function.
 struct DebugFunction {
   FunctionName name;
   OffsetRange range;
@@ -15,8 +15,8 @@ struct DebugFunction {
   Binding binding = Binding::local;
 };
 
-// One compilation unit as flat sorted arrays, the same for DWARF and PDB, in memory and in the index. Names,
-// files and functions are numbered, so that what is made of one can be kept.
+// Holds one compilation unit as flat sorted arrays, the same for DWARF and PDB, in memory and in the index.
+// Names, files and functions are numbered, so that callers can cache what they derive from each.
 class UnitTable {
  public:
   struct Place {
@@ -30,7 +30,8 @@ class UnitTable {
     SourcePosition position;
   };
 
-  static Blob pack(const SettledUnit& unit);
+  // Serialises a unit into the bytes that the constructor takes.
+  static Blob pack(const FlattenedUnit& unit);
   explicit UnitTable(Packed packed);
 
   [[nodiscard]] const Packed& packed() const { return packed_; }
@@ -73,7 +74,7 @@ class UnitTable {
 
   Packed packed_;
   Head head_;
-  // A row holds from its start to the next one's.
+  // Each row applies from its start to the next row's start.
   PackedArray<uint32_t> line_starts_;
   PackedArray<uint64_t> line_rows_;
   PackedArray<uint32_t> scope_starts_;

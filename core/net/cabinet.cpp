@@ -24,7 +24,7 @@ Result<void> unpack_cabinet(const std::string& cabinet, const std::string& targe
   static const Mspack kMspack;
   const auto packed = Blob::map(cabinet);
   if (!packed) return failure_of(packed);
-  if (!kMspack.library.is_whole()) return fail("it is a CAB file, and libmspack is not installed");
+  if (!kMspack.library.has_all_symbols()) return fail("it is a CAB file, and libmspack is not installed");
   const std::unique_ptr<mscab_decompressor, decltype(kMspack.destroy)> reader(kMspack.create(nullptr),
                                                                               kMspack.destroy);
   const auto close = [&](mscabd_cabinet* opened) { reader->close(reader.get(), opened); };

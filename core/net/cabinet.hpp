@@ -6,7 +6,8 @@
 
 namespace symres::net {
 
-// Writes the one file of a CAB archive to `target`. It loads libmspack. The error is the cause alone.
+// Writes the one file of a CAB archive to `target`. It loads libmspack. An error gives the cause without the
+// path.
 Result<void> unpack_cabinet(const std::string& cabinet, const std::string& target);
 
 }  // namespace symres::net

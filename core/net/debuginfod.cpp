@@ -27,7 +27,7 @@ struct Debuginfod {
 thread_local Transfer* current_transfer = nullptr;
 
 int follow_progress(debuginfod_client* /*client*/, long received, long total) {
-  return current_transfer->keeps_pace(std::max(received, 0L), std::max(total, 0L)) ? 0 : 1;
+  return current_transfer->report_progress(std::max(received, 0L), std::max(total, 0L)) ? 0 : 1;
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ bool is_known_to_be_missing(const std::string& build_id, Artifact artifact) {
 Reply fetch(const std::string& build_id, Artifact artifact, Transfer& transfer, std::string& path) {
   using enum Reply::Status;
   static const Debuginfod kLibrary;
-  if (!kLibrary.library.is_whole()) return {failed, "libdebuginfod is not installed"};
+  if (!kLibrary.library.has_all_symbols()) return {failed, "libdebuginfod is not installed"};
   const std::unique_ptr<debuginfod_client, decltype(kLibrary.end)> client(kLibrary.begin(), kLibrary.end);
   if (!client) return {failed, "its client could not be started"};
   current_transfer = &transfer;

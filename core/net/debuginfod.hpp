@@ -4,16 +4,16 @@
 
 #include "core/net/transfer.hpp"
 
-// The servers in $DEBUGINFOD_URLS, through libdebuginfod, whose cache GDB uses too.
+// These functions reach the servers in $DEBUGINFOD_URLS through libdebuginfod, whose cache GDB uses too.
 namespace symres::net::debuginfod {
 
 enum class Artifact : uint8_t { debuginfo, executable };
 
-// Where that cache keeps it. An empty file there is a miss that is remembered.
+// Returns where libdebuginfod's cache keeps an artifact. An empty file there records an earlier miss.
 std::string cached_path(const std::string& build_id, Artifact artifact);
 bool is_known_to_be_missing(const std::string& build_id, Artifact artifact);
 
-// When it is received, `path` is set. It loads the library.
+// Downloads an artifact, and sets `path` if it is received. It loads libdebuginfod.
 Reply fetch(const std::string& build_id, Artifact artifact, Transfer& transfer, std::string& path);
 
 }  // namespace symres::net::debuginfod

@@ -19,7 +19,7 @@ struct Curl {
   decltype(&curl_easy_perform) perform = library.find<decltype(curl_easy_perform)>("curl_easy_perform");
   decltype(&curl_easy_getinfo) ask = library.find<decltype(curl_easy_getinfo)>("curl_easy_getinfo");
   decltype(&curl_easy_strerror) describe = library.find<decltype(curl_easy_strerror)>("curl_easy_strerror");
-  bool is_ready = library.is_whole() && start(CURL_GLOBAL_DEFAULT) == CURLE_OK;
+  bool is_ready = library.has_all_symbols() && start(CURL_GLOBAL_DEFAULT) == CURLE_OK;
 };
 
 struct Request {
@@ -44,7 +44,7 @@ struct Request {
                     curl_off_t /*sent*/) {
     auto& self = *static_cast<Request*>(request);
     self.received = received;
-    return self.transfer.keeps_pace(received, total) ? 0 : 1;
+    return self.transfer.report_progress(received, total) ? 0 : 1;
   }
 };
 
@@ -83,7 +83,7 @@ Reply HttpClient::get(const std::string& url, const Sink& sink, Transfer& transf
   if (outcome == CURLE_OK && status == 200) return {received};
   if (outcome != CURLE_OK && outcome != CURLE_HTTP_RETURNED_ERROR) return {failed, kCurl.describe(outcome)};
   if (status == 404) return {not_found};
-  // Object stores say 403 of what they lack.
+  // Object stores answer 403 for a file that they lack.
   return {status == 403 || status == 410 ? denied : failed,
           fmt::format("it answered with status {}", status)};
 }

@@ -8,11 +8,11 @@
 
 namespace symres::net {
 
-// Makes requests one after another, over connections that it keeps. It loads libcurl at the first.
-// Proxies come from the usual variables, and certificates from the system or $SSL_CERT_FILE.
+// Makes HTTP requests one after another, over connections that it keeps. It loads libcurl at the first
+// request. Proxies come from the usual variables, and certificates from the system or $SSL_CERT_FILE.
 class HttpClient {
  public:
-  // Gets the body as it comes. An error ends the request as refused.
+  // Receives the body as it arrives. Returning an error ends the request as refused.
   using Sink = std::function<Result<void>(std::string_view)>;
 
   Reply get(const std::string& url, const Sink& sink, Transfer& transfer);

@@ -6,8 +6,8 @@
 
 namespace symres::net {
 
-// A library that is loaded only when it is needed, and then stays. Linking these would add their start-up
-// time to every run.
+// Loads a shared library when it is needed, and never unloads it. Linking such libraries would add their
+// start-up time to every run.
 class SharedLibrary {
  public:
   explicit SharedLibrary(std::initializer_list<const char*> names) {
@@ -19,17 +19,17 @@ class SharedLibrary {
   template <typename Function>
   Function* find(const char* name) {
     void* address = handle_ == nullptr ? nullptr : ::dlsym(handle_, name);
-    is_whole_ &= address != nullptr;
+    has_all_symbols_ &= address != nullptr;
     return reinterpret_cast<Function*>(address);
   }
 
   [[nodiscard]] bool is_open() const { return handle_ != nullptr; }
-  // Whether everything was found.
-  [[nodiscard]] bool is_whole() const { return is_whole_; }
+  // Returns whether every call of find() so far has found its symbol.
+  [[nodiscard]] bool has_all_symbols() const { return has_all_symbols_; }
 
  private:
   void* handle_ = nullptr;
-  bool is_whole_ = true;
+  bool has_all_symbols_ = true;
 };
 
 }  // namespace symres::net

@@ -6,11 +6,11 @@
 
 namespace symres::pdb {
 
-// From a PDB's addresses to module offsets. They are the same unless an optimiser moved blocks of
-// code after linking; then the PDB keeps the old layout and an OMAP table of the moves.
+// Converts a PDB's addresses to module offsets. They are the same unless an optimiser moved blocks of code
+// after linking; then the PDB keeps the old layout and an OMAP table of the moves.
 class AddressMap {
  public:
-  // An offset in the layout that the linker made.
+  // Represents an offset in the layout that the linker made.
   using Original = uint64_t;
   using Ranges = llvm::SmallVector<OffsetRange, 1>;
 
@@ -24,7 +24,7 @@ class AddressMap {
   }
   [[nodiscard]] std::optional<ModuleOffset> offset_of(Original original) const;
   [[nodiscard]] std::optional<ModuleOffset> offset_of(SectionOffset place) const;
-  // Where the bytes of a range are now; those that were dropped are left out.
+  // Returns where the bytes of a range are now. Bytes that the optimiser dropped are left out.
   [[nodiscard]] Ranges ranges_of(Original begin, uint64_t size) const;
   [[nodiscard]] Ranges ranges_of(SectionOffset place, uint64_t size) const;
 

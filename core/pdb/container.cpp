@@ -26,7 +26,7 @@ Result<Container> Container::open(Blob file) {
   const Bytes blocks = bytes.slice(header->BlockMapAddr * block_size, list_size(header->NumDirectoryBytes));
   container.directory_ = container.read({header->NumDirectoryBytes, blocks}, 0, UINT64_MAX);
 
-  // The number of streams, their sizes, then each one's blocks. Streams share none.
+  // The directory holds the number of streams, their sizes, then each one's blocks. Streams share no blocks.
   const Bytes directory = container.directory_.bytes();
   const uint64_t count = directory.u32(0);
   if (!directory.holds(4, count * 4)) return fail("its stream directory is damaged: it is cut short");

@@ -6,14 +6,14 @@
 
 namespace symres::pdb {
 
-// The numbered streams of a PDB's MSF container.
+// Reads the numbered streams of a PDB's MSF container.
 class Container {
  public:
   static Result<Container> open(Blob file);
 
   [[nodiscard]] uint64_t size_of(uint32_t stream) const;
-  // As much of the range as the stream has; nothing if there is no such stream. It is a copy only if its
-  // blocks lie apart.
+  // Returns as much of the range as the stream has, or no bytes if there is no such stream. It copies them
+  // only if their blocks lie apart.
   [[nodiscard]] Blob read(uint32_t stream, uint64_t offset = 0, uint64_t size = UINT64_MAX) const;
 
  private:

@@ -21,7 +21,8 @@ void for_each_frame(const PdbFile& pdb, Visit visit) {
   }
 }
 
-// LLVM's accessors for these bits disagree with Microsoft's FPO_DATA.
+// Converts an FPO record. It reads the bits itself, since LLVM's accessors disagree with Microsoft's
+// FPO_DATA.
 FrameData from_old_record(const OldRecord& record) {
   constexpr unsigned kStandardFrame = 3;
   const unsigned attributes = record.Attributes;

@@ -7,7 +7,8 @@
 // x86 has no .pdata, but a PDB describes the frame of most functions, even when stripped.
 namespace symres::pdb {
 
-// Old FPO records come with the program that they stand for. `names` is the PDB's string table.
+// Reads the PDB's frame data. Old FPO records are given the program that they stand for. `names` is the PDB's
+// string table.
 std::vector<FrameData> read_frame_data(const PdbFile& pdb, const AddressMap& addresses, Bytes names);
 
 void claim_frame_bounds(const PdbFile& pdb, const AddressMap& addresses, SymbolClaims& claims);

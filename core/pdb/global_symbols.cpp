@@ -43,8 +43,9 @@ struct Reference {
   Blob procedure;  // The start of its record
 };
 
-// A reference holds a checksum, the record's offset in its module, the module from one, and the name. The
-// records lie all over the file, so each is asked for some time before it is read.
+// Prefetches the procedure record that a reference points at. A reference holds a checksum, the record's
+// offset in its module, the module counted from one, and the name. The records lie all over the file, so each
+// is fetched some time before it is read.
 Reference fetch_procedure(const PdbFile& pdb, Bytes reference) {
   const size_t module = reference.u16(8);
   if (module == 0 || module > pdb.modules.size()) return {};
@@ -63,7 +64,8 @@ void claim_procedure(const GlobalSymbols& from, const Reference& reference, Symb
   }
 }
 
-// The incremental linker's `jmp`: a kind, a size, two offsets and their two sections.
+// Adds a claim for the incremental linker's `jmp`. Its record holds a kind, a size, two offsets and their two
+// sections.
 void claim_trampoline(const GlobalSymbols& from, Bytes body, SymbolClaims& claims) {
   const auto start = from.addresses.offset_of(SectionOffset{body.u16(12), body.u32(4)});
   if (!start) return;

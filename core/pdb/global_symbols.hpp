@@ -5,14 +5,14 @@
 
 namespace symres::pdb {
 
-// What a PDB says about a module outside its line tables.
+// Reads what a PDB says about a module outside its line tables.
 struct GlobalSymbols {
   const PdbFile& pdb;
   const AddressMap& addresses;
   const Layout& layout;
   const Warn& warn;
 
-  // Publics, every procedure (folded ones too), thunks, and x86 function bounds.
+  // Adds publics, every procedure (folded ones too), thunks, and x86 function bounds.
   void claim_code(SymbolClaims& claims) const;
   void claim_variables(Types& types, SymbolClaims& claims) const;
 };

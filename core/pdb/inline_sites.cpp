@@ -48,7 +48,7 @@ void decode_inline_site(Bytes annotations, SourcePosition first_line,
         offset += step.U1;
         break;
       case ChangeCodeLengthAndCodeOffset:
-        // Unlike a length by itself, this one does not move the offset.
+        // Unlike ChangeCodeLength, this annotation's length does not move the offset.
         begin_span(step.U2);
         end_span(step.U1);
         break;

@@ -8,25 +8,26 @@
 
 namespace symres::pdb {
 
-// A run of code on one line, in the linker's layout.
+// Describes a run of code on one line, in the linker's layout.
 struct LineSpan {
   AddressMap::Original begin = 0;
   AddressMap::Original end = 0;
   SourcePosition position;
 };
 
-// The C13 line information of one module: its files, its functions' lines, and the first line of
-// each function that it inlined.
+// Reads the C13 line information of one module: its files, its functions' lines, and the first line of each
+// function that it inlined.
 class ModuleLines {
  public:
-  // `names` is the PDB's string table. File names are added to `files` as they are met.
+  // Reads a module's C13 subsections. `names` is the PDB's string table. File names are added to `files` as
+  // they are met.
   ModuleLines(Bytes subsections, Bytes names, const AddressMap& addresses,
               std::vector<std::string_view>& files);
 
-  // In the linker's layout.
+  // Returns the functions' lines, at their offsets in the linker's layout.
   [[nodiscard]] const RangeMap<SourcePosition>& lines() const { return lines_; }
   [[nodiscard]] SourcePosition start_of_inlinee(uint32_t id) const;
-  // CodeView names a file by the offset of its checksum.
+  // Returns the index in `files` of a file, which CodeView names by the offset of its checksum.
   uint32_t file_at(uint32_t checksum_offset);
 
  private:
@@ -43,7 +44,7 @@ class ModuleLines {
   RangeMap<SourcePosition> lines_;
 };
 
-// Zero for the markers that tell a debugger to step over or into compiler-made code.
+// Returns `line`, or zero for the markers that tell a debugger to step over or into compiler-made code.
 uint32_t real_line(uint32_t line);
 
 }  // namespace symres::pdb

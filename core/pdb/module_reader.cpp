@@ -57,7 +57,8 @@ class FunctionCollector {
     enter(&(functions_[*start] = {procedure, {*start}, {procedure.size}}));
   }
 
-  // Two links, the size, flags, then the offsets and the sections of this code and its procedure.
+  // Starts a separated part of a procedure. Its record holds two links, the size, flags, then the offsets and
+  // the sections of the part and its procedure.
   void begin_separated_code(Bytes body) {
     const auto start = addresses_.original_of({body.u16(24), body.u32(16)});
     const auto owner = functions_.find(addresses_.original_of({body.u16(26), body.u32(20)}).value_or(0));
@@ -94,8 +95,8 @@ class FunctionCollector {
   size_t part_ = 0;
 };
 
-// CodeView records no call lines. Instead every level has its own line for every byte, so the call
-// line of a site is its parent's line there. This flattens those levels into scopes and lines.
+// Flattens a function's levels of inlining into scopes and lines. CodeView records no call lines. Instead
+// every level has its own line for every byte, so the call line of a site is its parent's line there.
 class FunctionFlattener {
  public:
   FunctionFlattener(ModuleLines& module, const AddressMap& addresses, Types& types, UnitContents& unit)
@@ -119,7 +120,7 @@ class FunctionFlattener {
  private:
   using Line = RangeMap<SourcePosition>::Entry;
 
-  // What is known of one site.
+  // Holds what is known of one inline site.
   struct Level {
     std::string_view name;
     size_t first_line = 0;
@@ -226,7 +227,7 @@ class FunctionFlattener {
   UnitContents& unit_;
   uint32_t root_ = 0;
   std::vector<uint32_t> earlier_scopes_;  // By scope: the one before it of the same site
-  // Of the current function
+  // The members below describe the current function.
   std::vector<Level> levels_;
   std::vector<Line> site_lines_;
   std::vector<LineSpan> spans_;

@@ -12,7 +12,7 @@ UnitContents read_module(const PdbFile& pdb, const ModuleStream& module, Bytes n
 
 bool is_variable_in_code(const Record& record, const AddressMap& addresses, const Layout& layout);
 
-// The symbol records of a module, without the signature before them.
+// Returns the symbol records of a module, without the signature before them.
 Blob read_symbol_records(const PdbFile& pdb, const ModuleStream& module);
 
 }  // namespace symres::pdb

@@ -10,7 +10,8 @@ namespace {
 
 namespace raw = llvm::pdb;
 
-// The info stream ends with a hash table from names to streams. Its pairs follow two bit sets.
+// Returns the number of a named stream. The info stream ends with a hash table from names to streams. Its
+// pairs follow two bit sets.
 uint32_t find_named_stream(Bytes info, std::string_view wanted) {
   uint64_t position = sizeof(raw::InfoStreamHeader);
   const Bytes names = info.slice(position + 4, info.u32(position));
@@ -25,7 +26,8 @@ uint32_t find_named_stream(Bytes info, std::string_view wanted) {
   return UINT32_MAX;
 }
 
-// Each stream goes to one module, so that all modules together are no larger than the file.
+// Reads the DBI stream's module list. Each stream goes to one module only, so that all modules together are
+// no larger than the file.
 std::vector<ModuleStream> read_modules(Bytes list, const Container& container) {
   std::vector<ModuleStream> modules;
   std::vector<bool> taken(UINT16_MAX + 1);

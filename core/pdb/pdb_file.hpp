@@ -7,13 +7,13 @@
 
 namespace symres::pdb {
 
-// A place as CodeView gives it: a section, counted from one, and an offset in it.
+// Gives an address in CodeView's form: a section, counted from one, and an offset in it.
 struct SectionOffset {
   uint16_t section = 0;
   uint32_t offset = 0;
 };
 
-// One object file's stream of symbols and lines.
+// Locates one object file's stream of symbols and lines.
 struct ModuleStream {
   uint16_t stream = UINT16_MAX;
   uint32_t symbols_size = 0;
@@ -27,7 +27,7 @@ struct Contribution {
   uint16_t module = 0;
 };
 
-// What the PDB and DBI streams say: whose PDB this is, and where everything else lies.
+// Holds what the PDB and DBI streams say: whose PDB this is, and where everything else lies.
 struct PdbFile {
   Container container;
   Identity identity;

@@ -9,7 +9,7 @@ namespace symres::pdb {
 
 struct PdbFile;
 
-// A PDB seen as a debug-only image: it has an identity and sections, and no code.
+// Presents a PDB as a debug-only image: it has an identity and sections, and no code.
 class PdbImage final : public DebugOnlyImage {
  public:
   static bool has_magic(Bytes file);

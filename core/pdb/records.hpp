@@ -6,7 +6,7 @@
 
 namespace symres::pdb {
 
-// A CodeView symbol or type record: a length, a kind and a body.
+// Holds a CodeView symbol or type record: a length, a kind and a body.
 struct Record {
   uint16_t kind = 0;
   Bytes body;
@@ -14,14 +14,14 @@ struct Record {
   [[nodiscard]] uint64_t size() const { return body.size() + 4; }
 };
 
-// Nothing unless `bytes` starts with a whole record.
+// Returns the record that starts `bytes`, or nothing if it is not whole.
 inline std::optional<Record> first_record(Bytes bytes) {
   const uint16_t length = bytes.u16(0);
   if (length < 2 || !bytes.holds(2, length)) return std::nullopt;
   return Record{bytes.u16(2), bytes.slice(4, length - 2U)};
 }
 
-// Returns false if the records end before the bytes do.
+// Calls `visit` with each record. Returns false if the records end before the bytes do.
 template <typename Visit>
 bool for_each_record(Bytes bytes, Visit visit) {
   while (const auto record = first_record(bytes)) {
@@ -31,7 +31,7 @@ bool for_each_record(Bytes bytes, Visit visit) {
   return bytes.size() < 4;
 }
 
-// Most records keep a place as an offset followed by its section.
+// Reads an address in the form that most records use: an offset followed by its section.
 inline SectionOffset place_at(Bytes body, uint64_t position) {
   return {body.u16(position + 4), body.u32(position)};
 }
@@ -49,7 +49,8 @@ inline std::optional<Procedure> as_procedure(const Record& record) {
   const bool local = record.kind == S_LPROC32 || record.kind == S_LPROC32_ID ||
                      record.kind == S_LPROC32_DPC || record.kind == S_LPROC32_DPC_ID;
   if (!global && !local) return std::nullopt;
-  // Three links to other records, the size, two debug offsets, the type, the place, flags, the name.
+  // The record holds three links to other records, the size, two debug offsets, the type, the address, flags
+  // and the name.
   return Procedure{record.body.c_string(35), place_at(record.body, 28), record.body.u32(12),
                    global ? Binding::global : Binding::local};
 }
@@ -61,7 +62,8 @@ struct Variable {
   Binding binding = Binding::local;
 };
 
-// Jump tables have such a record too, without a name.
+// Returns the variable that a data record describes, or nothing for any other record. Jump tables have a data
+// record too, without a name, and give nothing.
 inline std::optional<Variable> as_variable(const Record& record) {
   const bool global = record.kind == llvm::codeview::S_GDATA32;
   if ((!global && record.kind != llvm::codeview::S_LDATA32) || record.body.u8(10) == 0) return std::nullopt;
@@ -71,7 +73,7 @@ inline std::optional<Variable> as_variable(const Record& record) {
 
 inline std::optional<Procedure> as_thunk(const Record& record) {
   if (record.kind != llvm::codeview::S_THUNK32) return std::nullopt;
-  // Three links, the place, the size, a kind, the name.
+  // The record holds three links, the address, the size, a kind and the name.
   return Procedure{record.body.c_string(21), place_at(record.body, 12), record.body.u16(18)};
 }
 

@@ -13,7 +13,7 @@ struct Number {
   uint64_t size = 0;
 };
 
-// A small number stands for itself; a large one follows a word that gives its width.
+// Reads a numeric leaf. A small number stands for itself; a large one follows a word that gives its width.
 Number read_number(Bytes bytes) {
   const uint16_t lead = bytes.u16(0);
   if (lead < cv::LF_NUMERIC) return {lead, 2};
@@ -92,7 +92,7 @@ std::string_view Types::function_name(uint32_t id) {
   if (!added) return entry->second;
   const auto record = ids_.record(id);
   if (!record || (record->kind != cv::LF_FUNC_ID && record->kind != cv::LF_MFUNC_ID)) return {};
-  // Both hold their scope, their type and their name.
+  // Both kinds of function id record hold a scope, a type and a name.
   std::string& name = entry->second;
   if (record->kind == cv::LF_FUNC_ID) {
     name = string_of(record->body.u32(0));

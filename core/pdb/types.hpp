@@ -7,12 +7,13 @@
 
 namespace symres::pdb {
 
-// The records of the TPI or IPI stream by index, read a few at a time: these streams can be huge.
+// Looks up the records of the TPI or IPI stream by index. It reads a few at a time, since the streams can be
+// huge.
 class TypeStream {
  public:
   TypeStream(const Container& container, uint32_t stream);
 
-  // The record's bytes last as long as this object.
+  // Returns the record of a type index, or nothing if there is none. Its bytes last as long as this object.
   std::optional<Record> record(uint32_t index);
   [[nodiscard]] uint32_t first_index() const { return first_index_; }
   [[nodiscard]] uint32_t end_index() const { return end_index_; }
@@ -32,14 +33,14 @@ class TypeStream {
   std::vector<Chunk> chunks_;
 };
 
-// The little of a PDB's types that symbolizing needs. Threads can share it.
+// Reads the little of a PDB's types that symbolizing needs. Threads can share it.
 class Types {
  public:
   explicit Types(const Container& container);
 
-  // The qualified name of an inlined function; empty if unknown.
+  // Returns the qualified name of an inlined function, or an empty string if it is unknown.
   std::string_view function_name(uint32_t id);
-  // Zero if unknown.
+  // Returns the size of a type in bytes, or zero if it is unknown.
   uint64_t size_of(uint32_t type);
 
  private:

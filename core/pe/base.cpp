@@ -5,8 +5,8 @@
 namespace symres::pe {
 namespace {
 
-// Section headers have 32 bits for an address, so only DWARF shows all of one. Returns the lowest
-// code address in .debug_aranges.
+// Returns the lowest code address in .debug_aranges. Section headers have 32 bits for an address, so only
+// DWARF shows all of one.
 std::optional<LinkAddress> lowest_code_address(const Headers& headers, Bytes file) {
   const auto section = std::ranges::find(headers.sections, ".debug_aranges", &SectionHeader::name);
   if (section == headers.sections.end()) return std::nullopt;

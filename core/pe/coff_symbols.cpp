@@ -32,7 +32,8 @@ std::optional<CoffSymbol> take_symbol(const Headers& headers, uint64_t& index) {
   return symbol;
 }
 
-// `strip --discard-all` leaves the global symbols, and then static functions hide between them.
+// Returns whether the table still has its local symbols. `strip --discard-all` leaves the global symbols, and
+// then static functions hide between them.
 bool lists_local_symbols(const Headers& headers) {
   for (uint64_t next = 0; const auto symbol = take_symbol(headers, next);) {
     if (symbol->storage_class == coff::IMAGE_SYM_CLASS_STATIC && symbol->function) return true;
@@ -62,8 +63,8 @@ std::optional<CoffSymbol> coff_symbol_at(const Headers& headers, uint64_t index)
 
 std::optional<uint32_t> image_base_symbol(const Headers& headers) {
   constexpr uint64_t kSectionNumberField = 12;
-  // Runs whenever a PE is opened. Linkers put their own symbols last, and no auxiliary record passes for this
-  // one.
+  // The search runs whenever a PE is opened, so it goes backwards: linkers put their own symbols last. No
+  // auxiliary record can be mistaken for this symbol.
   for (uint64_t at = align_down(headers.symbols.size(), coff::Symbol16Size); at != 0;) {
     at -= coff::Symbol16Size;
     if (headers.symbols.u16(at + kSectionNumberField) != UINT16_MAX) continue;

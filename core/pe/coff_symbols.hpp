@@ -16,7 +16,7 @@ struct CoffSymbol {
 
 std::optional<CoffSymbol> coff_symbol_at(const Headers& headers, uint64_t index);
 
-// The value of __ImageBase or __image_base__.
+// Returns the value of __ImageBase or __image_base__, or nothing if the file has neither.
 std::optional<uint32_t> image_base_symbol(const Headers& headers);
 
 void claim_coff_symbols(const Headers& headers, const Layout& layout, SymbolClaims& claims);

@@ -26,7 +26,7 @@ struct SectionHeader {
   bool executable = false;
 };
 
-// The headers of a PE image or a COFF object, read as leniently as Wine's loader reads them.
+// Holds the headers of a PE image or a COFF object, read as leniently as Wine's loader reads them.
 struct Headers {
   bool is_image = false;
   Architecture architecture;
@@ -44,7 +44,7 @@ struct Headers {
 
 bool has_magic(Bytes file);
 
-// Needs only the first bytes of the file, as far as the section table.
+// Reads the headers. It needs only the first bytes of the file, as far as the section table.
 Result<Headers> read_headers(Bytes file);
 
 Machine machine_from(uint16_t coff_machine);

@@ -5,7 +5,7 @@
 
 namespace symres::pe {
 
-// What an ARM64EC or ARM64X image says about its two kinds of code. It is empty for any other image.
+// Holds what an ARM64EC or ARM64X image says about its two kinds of code. It is empty for any other image.
 struct HybridCode {
   RangeMap<Machine> machines;
   Directory extra_functions;  // The exception table of the machine that the header does not name

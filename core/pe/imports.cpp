@@ -9,7 +9,8 @@
 namespace symres::pe {
 namespace {
 
-// Far above any real program. Descriptors that all point at one long table would take quadratic time.
+// This limit is far above any real program. Without it, descriptors that all point at one long table would
+// take quadratic time.
 constexpr size_t kMaxImports = size_t{1} << 20;
 
 class ImportReader {

@@ -23,7 +23,8 @@ void claim_x64(const FunctionTable& table, std::vector<FunctionBounds>& bounds) 
   }
 }
 
-// An entry holds the length, in instructions, either itself or in the record that it points at.
+// Adds bounds from an ARM or ARM64 exception table. An entry holds the length, in instructions, either itself
+// or in the record that it points at.
 void claim_arm(const PeImage& image, Bytes table, std::vector<FunctionBounds>& bounds) {
   const bool thumb = image.architecture().machine == Machine::arm;
   for (; table.holds(0, kArmEntrySize); table = table.slice(kArmEntrySize)) {

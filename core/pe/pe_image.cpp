@@ -19,7 +19,7 @@ struct Fixup {
   bool section_relative = false;
 };
 
-// The relocations that DWARF in an object file uses.
+// Describes a relocation, if it is of a type that DWARF in an object file uses.
 Fixup fixup_for(Machine machine, uint16_t type) {
   if (machine == Machine::x86_64 && type == coff::IMAGE_REL_AMD64_ADDR64) return {8, false};
   if (machine == Machine::x86_64 && type == coff::IMAGE_REL_AMD64_SECREL) return {4, true};
@@ -178,10 +178,10 @@ std::string PeImage::relocated_contents(const SectionHeader& section, Bytes orig
 
 // Without the string table, which is never loaded and may be stripped, a long name is cut or is a number.
 std::optional<OffsetRange> PeImage::eh_frame() const {
-  constexpr std::string_view kStartOfCommonEntry("\0\0\0\0\1z", 6);
+  constexpr std::string_view kStartOfCie("\0\0\0\0\1z", 6);
   for (const Region& region : layout_.sections) {
     const bool unnamed =
-        region.name.starts_with('/') && contents_of(region).slice(4).starts_with(kStartOfCommonEntry);
+        region.name.starts_with('/') && contents_of(region).slice(4).starts_with(kStartOfCie);
     if (unnamed || region.name == ".eh_frame" || region.name == ".eh_fram") return region.range;
   }
   return std::nullopt;

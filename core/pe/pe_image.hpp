@@ -12,7 +12,8 @@ namespace symres::pe {
 class PeImage final : public Image {
  public:
   static Result<std::unique_ptr<Image>> from_file(Blob file, const Warn& warn);
-  // `memory` is the module as a process has it at `base`, each section at its RVA.
+  // Reads an image from `memory`, a copy of the module as a process has it at `base`, with each section at
+  // its RVA.
   static Result<std::unique_ptr<Image>> from_memory(Blob memory, RuntimeAddress base);
 
   PeImage(Blob blob, Headers headers, std::optional<RuntimeAddress> loaded_at, Warn warn);

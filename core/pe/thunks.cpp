@@ -10,8 +10,8 @@ constexpr uint64_t kArmThunkSize = 12;
 
 bool is_x86_padding(uint8_t byte) { return byte == 0xcc || byte == 0x90; }
 
-// The same six bytes end any function whose last act is to call an import. A thunk stands alone:
-// beside another thunk, or after padding or a return.
+// Returns whether an indirect jump is a thunk. The same six bytes end any function whose last act is to call
+// an import. A thunk stands alone: beside another thunk, or after padding or a return.
 bool stands_alone(const std::vector<Thunk>& jumps, size_t index, const Region& section, Bytes code) {
   const auto adjoins = [&](const Thunk& first, const Thunk& second) {
     const Bytes gap = code.slice(first.range.end - section.range.begin, second.range.begin - first.range.end);
@@ -32,7 +32,7 @@ void find_x86_thunks(const PeImage& image, const Region& section,
   const bool relative = image.architecture().machine == Machine::x86_64;
   constexpr std::string_view kIndirectJump = "\xff\x25";
   std::vector<Thunk> jumps;
-  // The second byte is the rarer one.
+  // The search looks for the jump's second byte, which is the rarer one.
   for (size_t found = code.text().find(kIndirectJump[1], 1); found != std::string_view::npos;
        found = code.text().find(kIndirectJump[1], found + 1)) {
     const size_t at = found - 1;
@@ -47,7 +47,7 @@ void find_x86_thunks(const PeImage& image, const Region& section,
   }
 }
 
-// With room for the neighbours by which a thunk is judged.
+// Returns the part of a section around `window`, with room for the neighbours by which a thunk is judged.
 Region part_around(Region section, OffsetRange window) {
   constexpr uint64_t kMargin = 64;
   const auto position = [&](ModuleOffset at) {
@@ -61,7 +61,7 @@ Region part_around(Region section, OffsetRange window) {
   return section;
 }
 
-// adrp x16, page; ldr x16, [x16, offset]; br x16
+// Decodes: adrp x16, page; ldr x16, [x16, offset]; br x16
 std::optional<ModuleOffset> arm64_thunk_slot(Bytes code, ModuleOffset at) {
   if (!arm64::is_adrp_x16(code.u32(0)) || (code.u32(4) & 0xffc003ff) != 0xf9400210 ||
       code.u32(8) != 0xd61f0200) {
@@ -70,7 +70,7 @@ std::optional<ModuleOffset> arm64_thunk_slot(Bytes code, ModuleOffset at) {
   return ModuleOffset{arm64::adrp_target(code.u32(0), at.value) + arm64::load_offset(code.u32(4))};
 }
 
-// movw ip, low; movt ip, high; ldr.w pc, [ip]
+// Decodes: movw ip, low; movt ip, high; ldr.w pc, [ip]
 std::optional<ModuleOffset> thumb_thunk_slot(Bytes code, const PeImage& image) {
   const auto pointer = thumb::value_moved_to_ip(code);
   if (!pointer || code.u32(8) != thumb::kLoadPcFromIp) return std::nullopt;
@@ -105,7 +105,7 @@ std::vector<Thunk> find_jump_thunks(const PeImage& image, const std::function<bo
   return thunks;
 }
 
-// Each puts the slot's address in a register and jumps to a helper that the whole DLL shares.
+// A delay-load thunk puts the slot's address in a register and jumps to a helper that the whole DLL shares.
 std::optional<Thunk> find_delay_load_thunk(const PeImage& image, ModuleOffset slot) {
   const Architecture& architecture = image.architecture();
   const ModuleOffset target = image.target_of(image.bytes_at(slot).integer(0, architecture.address_size));

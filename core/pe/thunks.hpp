@@ -11,11 +11,11 @@ struct Thunk {
   ModuleOffset slot;
 };
 
-// Finds the linker's "jump to what this import slot holds" in all code sections.
+// Finds, in all code sections, the linker's thunks that jump through an import slot.
 std::vector<Thunk> find_jump_thunks(const PeImage& image, const std::function<bool(ModuleOffset)>& is_slot,
                                     std::optional<OffsetRange> window);
 
-// The code that a delay-import slot points at until its first call.
+// Finds the code that a delay-import slot points at until its first call.
 std::optional<Thunk> find_delay_load_thunk(const PeImage& image, ModuleOffset slot);
 
 }  // namespace symres::pe

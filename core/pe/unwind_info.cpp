@@ -15,14 +15,15 @@ constexpr size_t kMaxChainLength = 32;
 
 RuntimeFunction entry_in(Bytes bytes) { return {{{bytes.u32(0)}, {bytes.u32(4)}}, {bytes.u32(8)}}; }
 
-// Such an entry points at another entry, and adds nothing to it.
+// Returns whether an entry only points at another entry, and adds nothing to it.
 bool is_alias(RuntimeFunction entry) { return entry.info.value % 2 != 0; }
 
 // Returns how many two-byte slots the code takes, or zero if there is no such code.
 unsigned read_code(Bytes slots, unsigned version, std::vector<UnwindCode>& codes) {
   using enum UnwindOperation;
   const unsigned operation = slots.u8(1) & 15U;
-  // From version 2 on, 6 says where an epilogue is; the code itself shows that too.
+  // From version 2 on, operation 6 says where an epilogue is. It is skipped, since the code itself shows that
+  // too.
   if (operation == 6) return version >= 2 ? 1 : 2;
   if (operation == 7) return 3;
   if (operation > static_cast<unsigned>(machine_frame)) return 0;

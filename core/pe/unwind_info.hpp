@@ -2,7 +2,7 @@
 
 #include "core/model/image.hpp"
 
-// The exception tables of x64: .pdata, and the records that it points at.
+// This header reads the exception tables of x64: .pdata, and the unwind records that it points at.
 namespace symres::pe {
 
 struct RuntimeFunction {
@@ -10,7 +10,7 @@ struct RuntimeFunction {
   ModuleOffset info;
 };
 
-// The values are those of the format.
+// Lists the operations of unwind codes, with the values that the format gives them.
 enum class UnwindOperation : uint8_t {
   push = 0,
   allocate_large = 1,
@@ -23,12 +23,13 @@ enum class UnwindOperation : uint8_t {
   machine_frame = 10,
 };
 
-// One instruction of a prologue.
+// Describes one instruction of a prologue.
 struct UnwindCode {
   uint8_t done_at = 0;  // The offset of the instruction after it
   UnwindOperation operation = UnwindOperation::push;
-  uint8_t number =
-      0;  // Of a register, as instructions encode it; for a machine frame, 1 if it has an error code
+  // Holds a register's number, as instructions encode it. For a machine frame, it is 1 if there is an error
+  // code.
+  uint8_t number = 0;
   uint32_t bytes = 0;  // A size, or an offset from the frame's base
 };
 
@@ -39,24 +40,25 @@ struct UnwindInfo {
   std::vector<UnwindCode> codes;  // The last instruction first
 };
 
+// Looks up the entries of an x64 image's .pdata.
 class FunctionTable {
  public:
-  // Empty unless the image is an x64 PE.
+  // Opens the image's .pdata. The table is empty unless the image is an x64 PE.
   explicit FunctionTable(const Image& image);
 
   [[nodiscard]] size_t size() const;
-  // False if the file lacks part of the table, as a debug-only or truncated one does.
+  // Returns whether the file has the whole table. A debug-only or truncated file does not.
   [[nodiscard]] bool is_whole() const { return whole_; }
   [[nodiscard]] RuntimeFunction at(size_t index) const;
-  // The index of the first entry that starts at `offset` or later.
+  // Returns the index of the first entry that starts at `offset` or later.
   [[nodiscard]] size_t first_from(ModuleOffset offset) const;
   [[nodiscard]] std::optional<RuntimeFunction> find(ModuleOffset offset) const;
 
-  // The entry and those that it continues, up to the one for the function's start.
+  // Returns `entry` and the entries that it is chained to, up to the one for the function's start.
   [[nodiscard]] std::vector<RuntimeFunction> chain_of(RuntimeFunction entry) const;
-  // Where the function is entered that this is a part of.
+  // Returns the entry point of the function that `part` belongs to.
   [[nodiscard]] ModuleOffset entry_of(RuntimeFunction part) const;
-  // Nothing if the record is damaged.
+  // Decodes an entry's unwind record, or returns nothing if the record is damaged.
   [[nodiscard]] std::optional<UnwindInfo> decode(RuntimeFunction entry) const;
 
  private:

@@ -40,7 +40,7 @@ CoreProcess::CoreProcess(Blob file, elf::Headers headers)
   add_anonymous_segments();
 }
 
-// A count and a page size, then each mapping's start, end and file page, then the paths.
+// Reads NT_FILE: a count and a page size, then each mapping's start, end and file page, then the paths.
 void CoreProcess::read_file_note(Bytes note) {
   const unsigned width = headers_.architecture.address_size;
   const auto word = [&](uint64_t index) {
@@ -88,28 +88,30 @@ void CoreProcess::add_anonymous_segments() {
 // Each thread's notes start with its status; the thread that got the signal comes first.
 Result<std::vector<Thread>> CoreProcess::threads(bool /*all*/) {
   const Machine machine = headers_.architecture.machine;
-  if (machine != Machine::x86 && machine != Machine::x86_64)
+  const Cpu* cpu = cpu_of(machine);
+  if (cpu == nullptr)
     return fail("only x86 and x86-64 stacks can be walked, and this core is of {}", word_for(machine));
-  const bool wide = machine == Machine::x86_64;
+  // The offsets in the notes depend on the size of a long.
+  const bool is_lp64 = cpu->word_size == 8;
   const auto about = std::ranges::find(notes_, abi::NT_PRPSINFO, &elf::Note::type);
   const Bytes process = about == notes_.end() ? Bytes() : about->description;
   std::vector<Thread> threads;
   Bytes registers;
   for (const auto& [owner, type, body] : notes_) {
     if (type == abi::NT_PRSTATUS) {
-      Thread& thread = threads.emplace_back(Thread{.id = body.u32(wide ? 32 : 24)});
-      registers = body.slice(wide ? 112 : 72);
-      read_linux_registers(registers, wide, thread);
+      Thread& thread = threads.emplace_back(Thread{.id = body.u32(is_lp64 ? 32 : 24)});
+      registers = body.slice(is_lp64 ? 112 : 72);
+      read_linux_registers(registers, *cpu, thread);
       if (const unsigned signal = body.u16(12); threads.size() == 1 && signal != 0 && signal != SIGSTOP)
         thread.signal = signal;
       // A core has the name of the first thread only.
-      if (thread.id == process.u32(wide ? 24 : 12)) thread.name = process.padded_string(wide ? 40 : 28, 16);
+      if (thread.id == process.u32(is_lp64 ? 24 : 12))
+        thread.name = process.padded_string(is_lp64 ? 40 : 28, 16);
     }
     // Each descriptor has its number, then its base.
-    for (uint64_t at = 0; type == abi::NT_386_TLS && !wide && !threads.empty() && body.holds(at, 16);
+    for (uint64_t at = 0; type == abi::NT_386_TLS && *cpu == kX86 && !threads.empty() && body.holds(at, 16);
          at += 16) {
-      if (body.u32(at) * 8 + 3 == narrow_fs_selector(registers))
-        threads.back().thread_block = {body.u32(at + 4)};
+      if (body.u32(at) * 8 + 3 == x86_fs_selector(registers)) threads.back().teb = {body.u32(at + 4)};
     }
   }
   if (threads.empty()) return fail("the core lists no thread");

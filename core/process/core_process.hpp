@@ -3,22 +3,21 @@
 #include <memory>
 
 #include "core/elf/notes.hpp"
-#include "core/model/process.hpp"
 #include "core/process/memory_pieces.hpp"
+#include "core/process/process.hpp"
 
 namespace symres {
 
-// A process as an ELF core dump has it. The file is mapped, not read.
+// Presents an ELF core dump as a process. The file is mapped, not read.
 class CoreProcess final : public Process {
  public:
-  // Errors and warnings give the cause alone.
+  // Opens a core dump. Errors and warnings give the cause without the path.
   static Result<std::unique_ptr<CoreProcess>> open(const Blob& file, const Warn& warn);
 
   CoreProcess(Blob file, elf::Headers headers);
 
   Result<std::vector<Mapping>> mappings() override { return mappings_; }
   std::string read(RuntimeAddress address, uint64_t size) override { return memory_.read(address, size); }
-  std::vector<std::string> paths_to(const Mapping& /*mapping*/) override { return {}; }
   Result<std::vector<Thread>> threads(bool all) override;
 
  private:

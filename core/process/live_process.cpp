@@ -4,14 +4,16 @@
 #include <unistd.h>
 
 #include "core/base/text.hpp"
+#include "core/cpu/x86.hpp"
 #include "core/listings/perf_map.hpp"
-#include "core/process/freezer.hpp"
 #include "core/process/maps.hpp"
+#include "core/process/ptrace.hpp"
 
 namespace symres {
 namespace {
 
-// Once the first thread has exited, only the others' folders still show the memory.
+// Returns a folder of /proc that shows the process's memory. Once the first thread has exited, only the
+// others' folders still show the memory.
 std::string folder_with_memory(uint64_t pid) {
   std::string folder = fmt::format("/proc/{}", pid);
   if (path_exists(folder + "/root")) return folder;
@@ -21,7 +23,7 @@ std::string folder_with_memory(uint64_t pid) {
   return folder;
 }
 
-// When it started, in clock ticks since the boot.
+// Returns when the process started, in clock ticks since the boot.
 std::optional<uint64_t> start_ticks_of(uint64_t pid) {
   constexpr size_t kFieldAfterName = 19;
   const std::string text = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
@@ -29,7 +31,7 @@ std::optional<uint64_t> start_ticks_of(uint64_t pid) {
   return fields.size() > kFieldAfterName ? parse_decimal(fields[kFieldAfterName]) : std::nullopt;
 }
 
-// The result may be off by a second or two.
+// Returns when the process started. The result may be off by a second or two.
 std::optional<std::time_t> start_time_of(uint64_t pid) {
   timespec since_boot = {};
   const auto ticks = start_ticks_of(pid);
@@ -37,14 +39,15 @@ std::optional<std::time_t> start_time_of(uint64_t pid) {
   return std::time(nullptr) - since_boot.tv_sec + (static_cast<int64_t>(*ticks) / ::sysconf(_SC_CLK_TCK));
 }
 
-// A signal handler may run on a stack of its own. The kernel's record of the interrupted registers shows
-// by its segment selectors; a false find only makes us copy more.
+// Returns the stack pointers that signal frames on `stack` have saved, since a signal handler may run on a
+// stack of its own. The kernel's record of the interrupted registers is recognised by its segment selectors;
+// a false find only makes us copy more.
 std::vector<RuntimeAddress> interrupted_stack_pointers(Bytes stack) {
   constexpr uint64_t kSearched = 0x10000;
   constexpr uint16_t kStackSegment = 0x2b;
   std::vector<RuntimeAddress> pointers;
   for (uint64_t at = 0; at < std::min(stack.size(), kSearched); at += 4) {
-    if (stack.u8(at) != kWideCodeSegment && stack.u8(at) != kNarrowCodeSegment) continue;
+    if (stack.u8(at) != kX64CodeSegment && stack.u8(at) != kX86CodeSegment) continue;
     if (stack.u16(at + 6) == kStackSegment) pointers.push_back({stack.u64(at - 24)});
     if (stack.u16(at + 12) == kStackSegment) pointers.push_back({stack.u32(at + 8)});
   }
@@ -165,7 +168,7 @@ bool LiveProcess::is_running() const {
   return ticks && ticks == start_ticks_ && path_exists(folder_with_memory(pid_) + "/root");
 }
 
-bool LiveProcess::is_younger_than(const std::string& path) const {
+bool LiveProcess::started_after_write_of(const std::string& path) const {
   constexpr int64_t kLeeway = 3;  // Seconds, for rounding
   struct stat file = {};
   return ::stat(path.c_str(), &file) == 0 && file.st_mtime + kLeeway < start_time_of(pid_);
@@ -173,7 +176,7 @@ bool LiveProcess::is_younger_than(const std::string& path) const {
 
 std::optional<std::time_t> LiveProcess::start_time() { return start_time_of(pid_); }
 
-// Anyone can put a file there, and an earlier process may have left one.
+// The map is checked before use: anyone can put a file at its path, and an earlier process may have left one.
 std::string LiveProcess::perf_map() {
   const std::string status = read_file(folder_ + "/status").value_or("");
   std::string_view ids = std::string_view(status).substr(std::min(status.find("NStgid:"), status.size()));
@@ -183,7 +186,7 @@ std::string LiveProcess::perf_map() {
   struct stat file = {};
   const bool is_trusted = ::lstat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode) &&
                           (file.st_uid == 0 || file.st_uid == ::geteuid() || file.st_uid == owner());
-  return is_trusted && !is_younger_than(path) ? path : "";
+  return is_trusted && !started_after_write_of(path) ? path : "";
 }
 
 std::string LiveProcess::variable(std::string_view name) {
@@ -199,8 +202,8 @@ Result<std::vector<Thread>> LiveProcess::threads(bool all) {
   snapshot_.reset();
   std::vector<Thread> threads;
   std::optional<StackCopier> copier;
-  const auto stopped = while_frozen(pid_, [&](std::vector<Thread> frozen) {
-    threads = std::move(frozen);
+  const auto stopped = with_threads_stopped(pid_, [&](std::vector<Thread> stopped_threads) {
+    threads = std::move(stopped_threads);
     if (!all && !threads.empty()) threads.resize(1);
     copier.emplace(*this, mappings().value_or(std::vector<Mapping>()));
     for (const Thread& thread : threads) {

@@ -5,25 +5,25 @@
 #include <memory>
 
 #include "core/base/file.hpp"
-#include "core/model/process.hpp"
 #include "core/process/memory_pieces.hpp"
+#include "core/process/process.hpp"
 
 namespace symres {
 
-// What a walk of one thread will read, beyond the stack that the thread is on.
+// Lists what a walk of one thread will read, beyond the stack that the thread is on.
 struct StackMemory {
   std::vector<RuntimeRange> stacks;      // Their whole extents, where known
   std::vector<RuntimeAddress> pointers;  // Each is the top of a stack's live part
   std::vector<RuntimeRange> records;
 };
 
-// A running process of this machine, read through /proc. Only threads() stops it.
+// Reads a running process of this machine through /proc. Only threads() stops the process.
 class LiveProcess final : public Process {
  public:
-  using FindStacks = StackMemory (*)(Process&, const Thread&);
+  using FindStacks = StackMemory (*)(Memory&, const Thread&);
 
-  // Fails if the process is gone or its mappings may not be read. Its memory may still be closed to
-  // us; then read() gives nothing, and the mapped files have to do.
+  // Opens a process, and fails if it is gone or its mappings may not be read. Its memory may still be closed
+  // to us; then read() gives nothing, and the mapped files have to do.
   static Result<std::unique_ptr<LiveProcess>> open(uint64_t pid, FindStacks find_stacks);
 
   explicit LiveProcess(uint64_t pid, FindStacks find_stacks = nullptr);
@@ -39,10 +39,10 @@ class LiveProcess final : public Process {
   std::string perf_map() override;
 
   [[nodiscard]] uid_t owner() const;
-  // False also once another process has its id.
+  // Returns whether the process still runs. It returns false also once another process has its id.
   [[nodiscard]] bool is_running() const;
-  // Whether the file was last written before the process started.
-  [[nodiscard]] bool is_younger_than(const std::string& path) const;
+  // Returns whether the file was last written before the process started.
+  [[nodiscard]] bool started_after_write_of(const std::string& path) const;
   std::optional<std::time_t> start_time() override;
 
   [[nodiscard]] std::chrono::microseconds time_stopped() const { return time_stopped_; }

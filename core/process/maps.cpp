@@ -3,7 +3,6 @@
 #include "core/base/text.hpp"
 
 namespace symres {
-namespace {
 
 bool read_permissions(std::string_view word, Mapping& mapping) {
   if (word.size() != 4 || word.find_first_not_of("rwxps-") != std::string_view::npos) return false;
@@ -13,8 +12,6 @@ bool read_permissions(std::string_view word, Mapping& mapping) {
   mapping.shared = word[3] == 's';
   return true;
 }
-
-}  // namespace
 
 void read_mapped_path(std::string_view rest, Mapping& mapping) {
   constexpr std::string_view kDeleted = " (deleted)";
@@ -45,23 +42,6 @@ std::vector<Mapping> parse_proc_maps(std::string_view text) {
     mapping.file_offset = {*offset};
     mapping.inode = *inode;
     read_mapped_path(line, mapping);
-    mappings.push_back(std::move(mapping));
-  }
-  return mappings;
-}
-
-std::vector<Mapping> parse_gdb_mappings(std::string_view text) {
-  std::vector<Mapping> mappings;
-  for (std::string_view line : split(text, "\n")) {
-    const auto begin = parse_hex(take_word(line));
-    const auto end = parse_hex(take_word(line));
-    take_word(line);  // The size
-    const auto offset = parse_hex(take_word(line));
-    if (!begin || !end || !offset || *end <= *begin) continue;
-    Mapping mapping{.range = {{*begin}, {*end}}, .file_offset = {*offset}};
-    std::string_view after_permissions = line;
-    if (read_permissions(take_word(after_permissions), mapping)) line = after_permissions;
-    read_mapped_path(trim(line), mapping);
     mappings.push_back(std::move(mapping));
   }
   return mappings;

@@ -10,7 +10,7 @@ MemoryPieces::MemoryPieces(const std::vector<Piece>& pieces) {
   piece_at_ = decltype(piece_at_)(std::move(entries));
 }
 
-std::string MemoryPieces::read(RuntimeAddress address, uint64_t size) const {
+std::string MemoryPieces::read(RuntimeAddress address, uint64_t size) {
   std::string bytes;
   for (const auto& [range, piece] : piece_at_.from(address)) {
     const RuntimeAddress at = address + bytes.size();

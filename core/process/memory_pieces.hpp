@@ -4,11 +4,12 @@
 
 #include "core/base/bytes.hpp"
 #include "core/model/range_map.hpp"
+#include "core/process/memory.hpp"
 
 namespace symres {
 
-// Parts of a process's memory that were copied somewhere. They may overlap and come in any order.
-class MemoryPieces {
+// Reads from parts of a process's memory that were copied somewhere. They may overlap and come in any order.
+class MemoryPieces final : public Memory {
  public:
   struct Piece {
     RuntimeAddress address;
@@ -18,8 +19,7 @@ class MemoryPieces {
   MemoryPieces() = default;
   explicit MemoryPieces(const std::vector<Piece>& pieces);
 
-  // Stops short at the first byte that no piece has.
-  [[nodiscard]] std::string read(RuntimeAddress address, uint64_t size) const;
+  std::string read(RuntimeAddress address, uint64_t size) override;
 
  private:
   RangeMap<Piece, RuntimeAddress> piece_at_;

@@ -6,7 +6,7 @@
 
 #include "core/process/register_records.hpp"
 
-// llvm::object::MinidumpFile refuses a whole dump if any stream is cut off.
+// The dump is parsed here because llvm::object::MinidumpFile refuses a whole dump if any stream is cut off.
 namespace symres {
 namespace {
 
@@ -15,7 +15,7 @@ namespace md = llvm::minidump;
 constexpr uint32_t type_of(md::StreamType type) { return static_cast<uint32_t>(type); }
 constexpr uint32_t kThreadNames = 24;
 
-// A count, then the records. Some writers pad the count to eight bytes.
+// Reads a list: a count, then the records. Some writers pad the count to eight bytes.
 template <typename Record>
 std::vector<Record> records_in(Bytes list) {
   const uint64_t count = list.u32(0);
@@ -87,7 +87,7 @@ void Minidump::read_modules() {
       module.identity = Identity::from_guid(codeview.slice(4, 16).text(), codeview.u32(20));
       module.pdb_path = codeview.c_string(24);
     }
-    // Breakpad and Crashpad record an ELF build-id so.
+    // Breakpad and Crashpad record an ELF build-id under this signature.
     if (codeview.starts_with("LEpB")) {
       module.identity = Identity::from_build_id(codeview.slice(4).text());
     } else {
@@ -107,7 +107,7 @@ void Minidump::read_memory() {
     add(thread.Stack);
   for (const auto& range : records_in<md::MemoryDescriptor>(stream(type_of(md::StreamType::MemoryList))))
     add(range);
-  // A count, where the contents start, then the ranges, whose contents follow one another.
+  // The stream holds a count, where the contents start, then the ranges, whose contents follow one another.
   const Bytes whole = stream(type_of(md::StreamType::Memory64List));
   uint64_t offset = whole.u64(8);
   for (uint64_t i = 0; i < whole.u64(0) && whole.holds((i + 1) * 16, 16); ++i) {
@@ -136,11 +136,11 @@ Result<std::vector<Mapping>> Minidump::mappings() {
 Result<std::vector<Thread>> Minidump::threads(bool /*all*/) {
   // The machine in the dump's system information is the writer's, so each record speaks for itself.
   const auto registers_at = [&](md::LocationDescriptor place) -> Result<Registers> {
-    constexpr uint32_t kWideContextSize = 0x4d0;
+    constexpr uint32_t kX64ContextSize = 0x4d0;
     if (place.DataSize == 0) return fail("the dump has no registers for it");
     const Bytes record = file_.bytes().slice(place.RVA, place.DataSize);
-    auto registers = place.DataSize >= kWideContextSize ? read_windows_context(record, true) : std::nullopt;
-    if (!registers) registers = read_windows_context(record, false);
+    auto registers = place.DataSize >= kX64ContextSize ? read_windows_context(record, kX64) : std::nullopt;
+    if (!registers) registers = read_windows_context(record, kX86);
     if (!registers) return fail("the dump has no x86 or x86-64 registers for it");
     return *registers;
   };
@@ -151,7 +151,7 @@ Result<std::vector<Thread>> Minidump::threads(bool /*all*/) {
     threads.push_back({.windows_id = record.ThreadId,
                        .name = string_at(names[record.ThreadId]),
                        .registers = registers_at(record.Context),
-                       .thread_block = RuntimeAddress{record.EnvironmentBlock}});
+                       .teb = RuntimeAddress{record.EnvironmentBlock}});
   }
   if (const auto crash = stream(type_of(md::StreamType::Exception)).record<md::ExceptionStream>(0)) {
     const std::optional<uint64_t> id = crash->ThreadId;

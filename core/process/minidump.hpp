@@ -5,12 +5,12 @@
 
 #include "core/base/file.hpp"
 #include "core/model/identity.hpp"
-#include "core/model/process.hpp"
 #include "core/process/memory_pieces.hpp"
+#include "core/process/process.hpp"
 
 namespace symres {
 
-// A module as a minidump lists it.
+// Describes a module as a minidump lists it.
 struct DumpedModule {
   std::string path;  // As Windows spells it
   RuntimeRange range;
@@ -19,22 +19,21 @@ struct DumpedModule {
   uint32_t checksum = 0;
 };
 
-// A process as a minidump has it. A truncated dump gives what it still holds.
+// Presents a minidump as a process. A truncated dump gives what it still holds.
 class Minidump final : public Process {
  public:
   static bool has_magic(Bytes file) { return file.starts_with("MDMP"); }
-  // Errors and warnings give the cause alone.
+  // Opens a minidump. Errors and warnings give the cause without the path.
   static Result<std::unique_ptr<Minidump>> open(const Blob& file, const Warn& warn);
 
   explicit Minidump(Blob file) : file_(std::move(file)) {}
 
-  // The program first.
+  // Returns the dump's modules, the program first.
   [[nodiscard]] const std::vector<DumpedModule>& modules() const { return modules_; }
 
-  // Only a dump that was made with memory information has any.
+  // Returns the mappings. Only a dump that was made with memory information has any.
   Result<std::vector<Mapping>> mappings() override;
   std::string read(RuntimeAddress address, uint64_t size) override { return memory_.read(address, size); }
-  std::vector<std::string> paths_to(const Mapping& /*mapping*/) override { return {}; }
   Result<std::vector<Thread>> threads(bool all) override;
 
  private:

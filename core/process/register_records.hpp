@@ -1,20 +1,21 @@
 #pragma once
 
-#include "core/model/process.hpp"
+#include "core/process/thread.hpp"
 
-// The records in which Linux and Windows keep a thread's registers.
+// These functions read the records in which Linux and Windows keep a thread's registers.
 namespace symres {
 
-// A user_regs_struct, as ptrace and cores have it. `wide` is the record's width, which the code's need not
-// be.
-void read_linux_registers(Bytes record, bool wide, Thread& thread);
-// The segment selector in a 32-bit record's fs.
-uint32_t narrow_fs_selector(Bytes record);
+// Reads a user_regs_struct of `cpu`, as ptrace and cores have it. The thread may be running another CPU's
+// code.
+void read_linux_registers(Bytes record, const Cpu& cpu, Thread& thread);
+// Returns the segment selector in the fs of a 32-bit user_regs_struct.
+uint32_t x86_fs_selector(Bytes record);
 
-// How much of a CONTEXT the integer registers take.
+// The integer registers lie within this many bytes of a CONTEXT.
 inline constexpr uint64_t kContextSize = 0x100;
-std::span<const RegisterSlot> context_slots(bool wide);
-// Nothing unless the record says that it is a CONTEXT of that width, with the control registers.
-std::optional<Registers> read_windows_context(Bytes record, bool wide);
+std::span<const RegisterSlot> context_slots(const Cpu& cpu);
+// Reads a CONTEXT of `cpu`. Returns nothing unless the record says that it is one, with the control
+// registers.
+std::optional<Registers> read_windows_context(Bytes record, const Cpu& cpu);
 
 }  // namespace symres

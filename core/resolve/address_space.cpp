@@ -36,11 +36,14 @@ void PlacedModule::locate(FrameAddress address, NameStyle style, Location& locat
 }
 
 void download_debug_files(const std::vector<const PlacedModule*>& modules, Downloader& downloader) {
-  downloader.download_together([&] {
-    for (const PlacedModule* placed : modules) {
-      if (placed->open()) placed->open()->module->rehearse_search();
-    }
+  std::vector<DownloadRequest> requests = downloader.collect_requests([&] {
+    for (const PlacedModule* placed : modules) placed->open();
   });
+  for (const PlacedModule* placed : modules) {
+    if (placed->open())
+      std::ranges::move(placed->open()->module->download_requests(downloader), std::back_inserter(requests));
+  }
+  downloader.download_all(std::move(requests));
 }
 
 Location AddressSpace::locate(FrameAddress address, NameStyle style) const {
@@ -94,8 +97,8 @@ std::vector<const PlacedModule*> AddressSpace::named(std::string_view name) cons
   if (found.empty()) found = matching([](const Description& d) { return std::string_view(d.path); });
   // `ntdll` is ntdll.dll, as it is to Wine, even where there is an ntdll.so.
   if (found.empty())
-    found =
-        matching([](const Description& d) { return d.format == Format::elf ? "" : without_ending(d.name); });
+    found = matching(
+        [](const Description& d) { return d.format == Format::elf ? "" : without_extension(d.name); });
   if (found.empty())
     found =
         matching([](const Description& d) { return std::string_view(d.name).substr(0, d.name.find(".so")); });

@@ -12,7 +12,7 @@ struct OpenModule {
   Match match = Match::id;
 };
 
-// A module at its base. Its file is opened when something first needs it.
+// Represents a module at its base address. Its file is opened when something first needs it.
 class PlacedModule {
  public:
   using Opening = tl::expected<OpenModule, Miss>;
@@ -21,8 +21,8 @@ class PlacedModule {
     RuntimeRange range;
     std::optional<Format> format;
     std::string path;
-    uint64_t vacant_start = 0;  // How much of the start of `range` other modules may use
-    std::string version;        // Tells apart the builds that one path has held
+    uint64_t unused_prefix_size = 0;  // How much of the start of `range` other modules may use
+    std::string version;              // Tells apart the builds that one path has held
   };
 
   PlacedModule(Description description, std::function<Opening()> open)
@@ -35,12 +35,14 @@ class PlacedModule {
   [[nodiscard]] ModuleOffset offset_of(RuntimeAddress address) const { return {address - base()}; }
 
   [[nodiscard]] bool holds(RuntimeAddress address) const {
-    return description_.range.contains(address) && offset_of(address).value >= description_.vacant_start;
+    return description_.range.contains(address) &&
+           offset_of(address).value >= description_.unused_prefix_size;
   }
 
+  // Opens the module on the first call, and returns it or the reason why it cannot be opened.
   const Opening& open() const;
   [[nodiscard]] Location locate(FrameAddress address, NameStyle style) const;
-  // The same, in the memory of an earlier answer.
+  // Looks up an address as the overload above does, but reuses the memory of an earlier answer.
   void locate(FrameAddress address, NameStyle style, Location& location) const;
 
  private:
@@ -49,26 +51,26 @@ class PlacedModule {
   mutable std::optional<Opening> opened_;
 };
 
-// Fetches what these modules would each fetch on first use, several files at a time.
+// Downloads the files that `modules` would each download on first use, several at a time.
 void download_debug_files(const std::vector<const PlacedModule*>& modules, Downloader& downloader);
 
-// Modules at their bases, from a process, a log or the command line.
+// Holds modules at their base addresses, from a process, a log or the command line.
 class AddressSpace {
  public:
   const PlacedModule& add(PlacedModule module) { return modules_.emplace_back(std::move(module)); }
   [[nodiscard]] const std::deque<PlacedModule>& modules() const { return modules_; }
 
-  // Is asked for an address in no module, and returns whether it has named it.
+  // Tries to name an address that is in no module, and returns whether it has.
   using Fallback = std::function<bool(FrameAddress, NameStyle, Location&)>;
   void add_fallback(Fallback fallback) { fallbacks_.push_back(std::move(fallback)); }
 
-  // Refuses to choose between modules that overlap there.
+  // Looks up an address in the module that holds it. It refuses to choose between modules that overlap there.
   [[nodiscard]] Location locate(FrameAddress address, NameStyle style) const;
   void locate(FrameAddress address, NameStyle style, Location& location) const;
-  // Makes locate() quicker for these, by reading for them on all cores.
+  // Reads on all cores what locate() will need for `addresses`, to make it quicker.
   void prepare(std::span<const RuntimeAddress> addresses) const;
 
-  // By file name in any letter case, with or without its ending.
+  // Returns the modules that have this file name, in any letter case, with or without its extension.
   [[nodiscard]] std::vector<const PlacedModule*> named(std::string_view name) const;
 
  private:

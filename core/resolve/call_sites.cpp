@@ -8,8 +8,7 @@ namespace {
 x86::CallEnding x86_call_ending(const Image& image, ModuleOffset end) {
   const Region& section = *image.layout().section_at(end - 1);
   const uint64_t size = std::min(x86::kLongestCall, end - section.range.begin);
-  return x86::call_ending(image.bytes_at(end - size).slice(0, size), end.value,
-                          image.machine_at(end - 1) == Machine::x86_64);
+  return x86::call_ending(image.bytes_at(end - size).slice(0, size), end.value, image.machine_at(end - 1));
 }
 
 bool x86_call_ends_at(const Image& image, ModuleOffset end) {

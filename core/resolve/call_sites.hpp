@@ -4,15 +4,15 @@
 
 namespace symres {
 
-// Whether a call instruction ends just before `offset`, as one does before every return address.
-// It cannot tell if the image lacks the code or the machine is unknown.
+// Returns whether a call instruction ends just before `offset`, as one does before every return address. It
+// cannot tell if the image lacks the code or the machine is unknown.
 Agreement follows_call(const Image& image, ModuleOffset offset);
 
-// Where a call goes, as far as the instruction itself says.
+// Says where a call goes, as far as the instruction itself says.
 struct CallTarget {
-  std::optional<ModuleOffset> code;  // Of a direct call, past any thunk that only jumps on
-  std::optional<ModuleOffset>
-      slot;  // Of a call or thunk that takes its target from memory, such as an import's
+  std::optional<ModuleOffset> code;  // The target of a direct call, past any thunk that only jumps on
+  // Holds the slot of a call or thunk that takes its target from memory, such as an import's.
+  std::optional<ModuleOffset> slot;
 };
 
 // Returns the target of the call that ends just before `offset`.

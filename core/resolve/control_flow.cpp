@@ -14,7 +14,7 @@ constexpr uint64_t kLongestSweep = uint64_t{64} << 10;
 std::optional<x86::Instruction> instruction_at(const Image& image, ModuleOffset offset) {
   const Machine machine = image.machine_at(offset);
   if (machine != Machine::x86 && machine != Machine::x86_64) return std::nullopt;
-  return x86::decode(image.bytes_at(offset), offset.value, machine == Machine::x86_64);
+  return x86::decode(image.bytes_at(offset), offset.value, machine);
 }
 
 }  // namespace
@@ -42,6 +42,28 @@ Agreement starts_instruction(Module& module, ModuleOffset offset) {
   }
   if (at != offset) return Agreement::mismatch;
   return instruction_at(image, at) ? Agreement::match : Agreement::cannot_tell;
+}
+
+bool has_pushed_nothing(Module& module, ModuleOffset offset) {
+  constexpr uint64_t kLongestLeafSweep = 512;
+  const Image& image = module.image();
+  const auto function = function_at(module, offset);
+  if (!function || function->entry != function->range.begin || offset - function->entry > kLongestLeafSweep)
+    return false;
+  for (ModuleOffset at = function->entry; at < offset;) {
+    const auto instruction = instruction_at(image, at);
+    const auto disassembly =
+        instruction ? x86::disassemble(image.bytes_at(at), image.machine_at(at)) : std::nullopt;
+    if (!disassembly ||
+        (instruction->flow != x86::Flow::next && instruction->flow != x86::Flow::conditional_jump))
+      return false;
+    const std::string_view text = trim(disassembly->text);
+    if (text.starts_with("push") || text.starts_with("pop") || text.starts_with("enter") ||
+        text.ends_with("sp"))
+      return false;
+    at = at + instruction->size;
+  }
+  return true;
 }
 
 bool may_reach(Module& module, ModuleOffset start, ModuleOffset goal, bool by_calls) {

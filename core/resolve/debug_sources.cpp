@@ -41,10 +41,10 @@ DebugSources::DebugSources(DebugFile image, const std::string& name, const std::
 
 Warn DebugSources::faults_of(const std::string& path) {
   return [this, path, warn = warn_about(path, warn_)](const std::string& fault) {
-    const auto lock = lock_surroundings();
+    const auto lock = lock_shared_state();
     had_faults_ = true;
-    if (!notice_changes()) warn(fault);
-    // A download is made again the next time that it is needed.
+    if (!check_for_changes()) warn(fault);
+    // A damaged download is deleted, so that it is made again the next time that it is needed.
     cache::discard(path);
   };
 }
@@ -59,8 +59,8 @@ bool DebugSources::had_faults() const {
          });
 }
 
-bool DebugSources::notice_changes() {
-  const auto lock = lock_surroundings();
+bool DebugSources::check_for_changes() {
+  const auto lock = lock_shared_state();
   // Of the split files, the one that was just read is among the last.
   constexpr size_t kLatest = 8;
   const std::span<const DebugFile> latest =
@@ -101,7 +101,7 @@ void DebugSources::open_debug_only(const DebugFile& file) {
   debug_info_.push_back(described.open_debug_info(image_.image->layout(), faults_of(file.path)));
 }
 
-// A small ELF inside the image, with the symbols that .dynsym lacks and no contents.
+// Opens MiniDebugInfo: a small ELF inside the image, with the symbols that .dynsym lacks and no contents.
 void DebugSources::open_mini_debug_info() {
   const Bytes embedded = image_.image->section(".gnu_debugdata");
   if (embedded.empty()) return;

@@ -5,8 +5,8 @@
 
 namespace symres {
 
-// What a module has beyond its loader's tables: symbol tables, DWARF, and a PDB or Breakpad file, wherever
-// they were found.
+// Finds and holds what a module has beyond its loader's tables: symbol tables, DWARF, and a PDB or Breakpad
+// file, wherever they are.
 class DebugSources {
  public:
   DebugSources(DebugFile image, const std::string& name, const std::string& root,
@@ -15,23 +15,25 @@ class DebugSources {
   DebugSources& operator=(const DebugSources&) = delete;
   ~DebugSources() = default;
 
-  // The most trusted first.
+  // Returns the readers of debug information, the most trusted first.
   [[nodiscard]] const std::vector<std::unique_ptr<DebugInfo>>& debug_info() const { return debug_info_; }
   void claim_symbols(SymbolClaims& claims, bool with_variables) const;
 
-  // The image and the debug files that the search found; then those of split DWARF that reading units has
-  // found.
+  // files() returns the image and the debug files that the search found. split_files() returns the files of
+  // split DWARF that reading units has found so far.
   [[nodiscard]] const std::vector<DebugFile>& files() const { return files_; }
   [[nodiscard]] const std::vector<DebugFile>& split_files() const { return split_files_; }
-  // Whether one of them has been written to since it was opened. Any thread may call these two.
-  bool notice_changes();
+  // Returns whether any file in use has been written to since it was opened. Any thread may call it.
+  bool check_for_changes();
+  // Warns of damage in the debug file. Any thread may call it.
   void report(const std::string& fault);
-  // Empty until a change is noticed.
+  // Returns the path of the file that check_for_changes() found changed, or an empty string.
   [[nodiscard]] const std::string& changed_file() const { return changed_file_; }
-  // Whether reading has met damage, or missed a file.
+  // Returns whether reading has met damage, or missed a file.
   [[nodiscard]] bool had_faults() const;
 
-  // The file that has the module's DWARF, else the image; and the link address of the module's base in it.
+  // Gives the file that has the module's DWARF, else the image, and the link address of the module's base in
+  // it.
   struct DwarfHolder {
     const Image* image = nullptr;
     LinkAddress base;
@@ -40,11 +42,12 @@ class DebugSources {
 
   [[nodiscard]] bool has(Source source) const;
   [[nodiscard]] Source best_source() const;
-  // Empty if there is none. It may be the image itself.
+  // Returns the path of the file with the debug information, which may be the image itself. It is empty if
+  // there is none.
   [[nodiscard]] const std::string& debug_file() const { return debug_file_; }
-  // False if a debug file is in use that nothing proves to be the right one.
+  // Returns whether the debug file, if one is in use, is proven to be the right one.
   [[nodiscard]] bool is_verified() const { return !separate_ || separate_->verified; }
-  // Why an address may have no name, as a phrase.
+  // Returns a phrase that says why an address may have no name.
   [[nodiscard]] const std::string& what_is_missing() const { return missing_; }
   [[nodiscard]] const DebugFileFinder& finder() const { return finder_; }
 

@@ -23,7 +23,7 @@ Index::Index(const std::string& module_name, const std::string& place, const Deb
       key_.clear();
       break;
     }
-    // The headers are for file systems whose times cannot be trusted.
+    // The key includes the file's headers, for file systems whose times cannot be trusted.
     key_ += fmt::format("\n{} {} {}", file.image->mapping()->stamp(), file.image->identity().debug_id,
                         file.image->file().slice(0, kPageSize).text());
   }
@@ -53,13 +53,13 @@ void Index::discard() {
   path_.clear();
 }
 
-std::string Index::obstacle() const {
+std::string Index::why_not_indexable() const {
   if (key_.empty()) return "it is not a file";
   if (sources_.had_faults()) return "its debug information is damaged or incomplete";
   for (const auto* files : {&sources_.files(), &sources_.split_files()}) {
     for (const DebugFile& file : *files) {
       const MappedFile* mapping = file.image->mapping();
-      if (mapping == nullptr || !mapping->was_settled() || mapping->has_changed())
+      if (mapping == nullptr || !mapping->has_reliable_stamp() || mapping->has_changed())
         return file.path + " is being written";
     }
   }
@@ -67,7 +67,7 @@ std::string Index::obstacle() const {
 }
 
 Result<void> Index::save(std::vector<std::string_view> tables) {
-  if (const std::string why = obstacle(); !why.empty()) return fail("{}", why);
+  if (const std::string why = why_not_indexable(); !why.empty()) return fail("{}", why);
   std::string listed;
   for (const DebugFile& file : sources_.split_files())
     listed += real_path(file.path) + '\0' + file.image->mapping()->stamp() + '\0';

@@ -4,21 +4,22 @@
 
 namespace symres {
 
-// The place in the cache for one module's saved tables. An entry there is used only with the very files that
-// it was made from, and only by the program that made it.
+// Saves and loads one module's tables as a cache entry. The entry is used only with the very files that it
+// was made from, and only by the program that made it.
 class Index {
  public:
-  // `place` says where the module is; a rebuilt module's index replaces the old one.
+  // Chooses the module's cache entry. `place` says where the module is, so a rebuilt module's index replaces
+  // the old one.
   Index(const std::string& module_name, const std::string& place, const DebugSources& sources, Warn warn);
 
-  // Empty if there is none to use.
+  // Returns the saved tables, or no bytes if there is no usable index.
   Packed load();
-  // For one that has proved damaged.
+  // Deletes an index that has proved damaged.
   void discard();
-  // Why these files cannot have an index; empty if they can.
-  [[nodiscard]] std::string obstacle() const;
+  // Returns why the module's files cannot have an index, or an empty string if they can.
+  [[nodiscard]] std::string why_not_indexable() const;
   Result<void> save(std::vector<std::string_view> tables);
-  // Of what was loaded or saved.
+  // Returns the path of the index that was loaded or saved.
   [[nodiscard]] const std::string& path() const { return path_; }
 
  private:

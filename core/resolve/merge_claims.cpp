@@ -37,14 +37,14 @@ class Merger {
     for (uint32_t i = 0; i < out_.entries.size(); ++i) ranges.push_back({out_.entries[i].range, i});
     // Where symbols nest, the innermost holds the address, and the outer one resumes after it.
     out_.entry_at = {std::move(ranges), std::greater<>()};
-    // Such a stub takes its name from anywhere.
+    // A nameless stub can take its name from outside the window, so then no range is complete.
     if (!claims_.window || !has_stubs_to_name) out_.complete = complete_range();
     return std::move(out_);
   }
 
  private:
-  // A claim without a size reaches to the next, so nothing is known before the window's first or after its
-  // last.
+  // Returns the range in which the window's claims are complete. A claim without a size reaches to the next,
+  // so nothing is known before the window's first claim or after its last.
   [[nodiscard]] OffsetRange complete_range() const {
     if (!claims_.window) return {{0}, {UINT64_MAX}};
     const auto first = std::ranges::lower_bound(out_.symbols, claims_.window->begin, {}, &RawSymbol::start);
@@ -103,7 +103,7 @@ class Merger {
     }
   }
 
-  // Null for an offset in no section. Claims come in order, so the last answer is mostly the next.
+  // Returns the section at `offset`, or null. Claims come in order, so the last answer is tried first.
   const Region* section_at(ModuleOffset offset) {
     if (section_ == nullptr || !section_->range.contains(offset)) section_ = layout_.section_at(offset);
     return section_;
@@ -129,8 +129,8 @@ class Merger {
     return std::ranges::equal_range(out_.symbols, start, {}, &RawSymbol::start);
   }
 
-  // An ifunc's stub is named after the symbol whose resolver it calls, not after the resolver itself. Returns
-  // whether the claims have changed.
+  // Names the nameless stubs, and returns whether the claims have changed. An ifunc's stub is named after the
+  // symbol whose resolver it calls, not after the resolver itself.
   bool name_stubs() {
     std::vector<RawSymbol> named;
     std::vector<RangeMap<FunctionBounds>::Entry> bounds;
@@ -162,7 +162,7 @@ class Merger {
     return true;
   }
 
-  // Labels inside functions, and jumps that only look like import thunks.
+  // Drops labels inside functions, and jumps that only look like import thunks.
   void drop_false_claims() {
     ModuleOffset sized_until;
     for_each_group([&](Group group, ModuleOffset) {

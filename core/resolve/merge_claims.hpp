@@ -5,9 +5,10 @@
 
 namespace symres {
 
-// The claims of all of a module's tables, as ranges that are proven to hold what they name.
+// Holds the claims of all of a module's tables, as ranges that are proven to hold what they name.
 struct MergedClaims {
-  // One thing and its names. An inexact one reaches as far as it could; the symbol table narrows it.
+  // Describes one function or object and its names. An inexact entry reaches as far as it could; the symbol
+  // table narrows it.
   struct Entry {
     OffsetRange range;
     uint32_t first_symbol = 0;
@@ -19,10 +20,10 @@ struct MergedClaims {
   std::vector<Entry> entries;
   RangeMap<uint32_t> entry_at;
   RangeMap<FunctionBounds> bounds;
-  OffsetRange complete;  // Where they are what they would be without the claims' window
+  OffsetRange complete;  // Where the result is the same as without the claims' window
 };
 
-// The result points into `claims`, which it changes.
+// Ranks the claims and turns them into ranges. It changes `claims`, and the result points into them.
 MergedClaims merge_claims(const Image& image, SymbolClaims& claims);
 
 }  // namespace symres

@@ -18,50 +18,52 @@ DebugSources& Module::debug_sources() {
   return *sources_;
 }
 
-void Module::rehearse_search() const {
-  if (!sources_)
-    const DebugSources rehearsal({path_, image_}, name_, root_, search_, [](const std::string&) {});
+std::vector<DownloadRequest> Module::download_requests(Downloader& downloader) const {
+  if (sources_) return {};
+  return downloader.collect_requests([&] {
+    const DebugSources discarded({path_, image_}, name_, root_, search_, [](const std::string&) {});
+  });
 }
 
 ModuleTables& Module::tables() {
-  if (tables_.empty()) start_over(index_.emplace(name_, real_path(path_), debug_sources(), warn_).load());
+  if (tables_.empty()) reset_tables(index_.emplace(name_, real_path(path_), debug_sources(), warn_).load());
   return tables_.back();
 }
 
-void Module::forget_spellings() {
+void Module::reset_namers() {
   for (std::optional<Namer>& namer : namers_) namer.reset();
 }
 
-void Module::start_over(Packed index) {
-  forget_spellings();
+void Module::reset_tables(Packed index) {
+  reset_namers();
   tables_.emplace_back(*image_, *sources_, std::move(index));
 }
 
 template <typename Read>
-auto Module::from_sound_tables(Read read) {
+auto Module::with_verified_tables(Read read) {
   auto result = read(tables());
-  if (!tables().is_spoiled()) return result;
+  if (!tables().index_is_corrupt()) return result;
   index_->discard();
-  start_over({});
+  reset_tables({});
   return read(tables());
 }
 
 const SymbolTable& Module::table() {
-  return *from_sound_tables([](ModuleTables& tables) {
+  return *with_verified_tables([](ModuleTables& tables) {
     tables.symbols().packed().check_all();
     return &tables.symbols();
   });
 }
 
 const SymbolTable& Module::table_with_variables() {
-  return *from_sound_tables([](ModuleTables& tables) {
+  return *with_verified_tables([](ModuleTables& tables) {
     tables.symbols_with_variables().packed().check_all();
     return &tables.symbols_with_variables();
   });
 }
 
 std::vector<const UnitTable*> Module::all_units() {
-  return from_sound_tables([](ModuleTables& tables) {
+  return with_verified_tables([](ModuleTables& tables) {
     const std::vector<const UnitTable*> units = tables.all_units();
     for (const UnitTable* unit : units) unit->packed().check_all();
     return units;
@@ -69,12 +71,12 @@ std::vector<const UnitTable*> Module::all_units() {
 }
 
 void Module::explain(ModuleOffset offset, NameStyle style, Location& location) {
-  const bool is_named = from_sound_tables([&](ModuleTables& tables) {
+  const bool is_named = with_verified_tables([&](ModuleTables& tables) {
     std::optional<Namer>& namer = namers_[static_cast<size_t>(style)];
     if (!namer) namer.emplace(tables, *sources_, image_->layout(), style);
     namer->name(offset, location);
-    if (tables.leave_surroundings_if_overreached()) {
-      forget_spellings();
+    if (tables.rebuild_if_window_missed()) {
+      reset_namers();
       namer.emplace(tables, *sources_, image_->layout(), style).name(offset, location);
     }
     return location.has_name();
@@ -96,7 +98,7 @@ void Module::explain_miss(ModuleOffset offset, Location& location) {
 Result<std::string> Module::build_index(const Progress& progress) {
   tried_saving_ = true;
   for (const DebugFile& file : debug_sources().files()) {
-    if (tables_.empty() && file.image->mapping() != nullptr) file.image->mapping()->wait_until_settled();
+    if (tables_.empty() && file.image->mapping() != nullptr) file.image->mapping()->wait_for_reliable_stamp();
   }
   tables().build_all(progress);
   table();
@@ -109,9 +111,9 @@ Result<std::string> Module::build_index(const Progress& progress) {
 void Module::save_index_if_cheap() {
   if (tried_saving_ || tables_.empty() || !tables().is_worth_saving()) return;
   tried_saving_ = true;
-  if (!index_->obstacle().empty()) return;
+  if (!index_->why_not_indexable().empty()) return;
   tables().build_all({});
-  // Nobody asked for it, so nobody hears if the cache has no room.
+  // A failure is ignored, since the user did not ask for this index.
   static_cast<void>(index_->save(tables().pack()));
 }
 

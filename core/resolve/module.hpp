@@ -7,11 +7,12 @@
 
 namespace symres {
 
-// An image with everything that can name its contents. It holds no load address, so processes share
+// Combines an image with everything that can name its contents. It holds no load address, so processes share
 // it, and it reads nothing until asked.
 class Module {
  public:
-  // `path` is empty for an image that was read from memory. It is a path under `root`, if that is given.
+  // Creates a module for `image`. `path` is a path under `root`, if that is given, and is empty for an image
+  // that was read from memory.
   Module(std::string name, std::string path, std::string root, std::shared_ptr<const Image> image,
          std::shared_ptr<const SearchPath> search, Warn warn);
 
@@ -19,40 +20,43 @@ class Module {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Image& image() const { return *image_; }
 
+  // Returns the module's debug sources, and searches for them on the first call.
   DebugSources& debug_sources();
-  // Searches as debug_sources() would, but quietly, and keeps nothing.
-  void rehearse_search() const;
+  // Returns the downloads that debug_sources() would make. It searches without warnings, and keeps nothing.
+  // `downloader` must be that of the module's search path.
+  [[nodiscard]] std::vector<DownloadRequest> download_requests(Downloader& downloader) const;
 
-  // These three check all that they give, and what they give lasts as long as the module.
+  // Returns the symbol table, with all its checksums verified. It lasts as long as the module.
   const SymbolTable& table();
-  // The table with the debug information's variables too, which cost more to read.
+  // Returns a table like table() that also has the debug information's variables, which cost more to read.
   const SymbolTable& table_with_variables();
+  // Returns every compilation unit, with all checksums verified. They last as long as the module.
   std::vector<const UnitTable*> all_units();
 
-  // Makes explain() quicker for these offsets, by reading for them on all cores.
+  // Reads on all cores what explain() will need for `offsets`, to make it quicker.
   void prepare(std::span<const ModuleOffset> offsets) { tables().prepare(offsets); }
   // Fills in what is at `offset`: the symbol and frames, or the hint and the reason.
   void explain(ModuleOffset offset, NameStyle style, Location& location);
 
-  // Makes sure that the module has a sound index, and returns its path.
+  // Makes sure that the module has a valid index, and returns its path.
   Result<std::string> build_index(const Progress& progress);
-  // Saves one if most of its cost has been paid already.
+  // Saves an index if most of the work of building it has been done already.
   void save_index_if_cheap();
-  // Empty if none is in use.
+  // Returns the path of the index in use, or an empty string if there is none.
   std::string index_path() { return tables().is_indexed() ? index_->path() : ""; }
 
-  // Whether a debug file has appeared or changed since the search.
+  // Returns whether a debug file has appeared or changed since the search.
   [[nodiscard]] bool is_outdated() const { return sources_ && sources_->finder().is_outdated(); }
-  // Roughly what keeping it costs.
+  // Returns roughly how many bytes keeping the module costs.
   [[nodiscard]] uint64_t memory_size() const;
 
  private:
   ModuleTables& tables();
-  void forget_spellings();
-  void start_over(Packed index);
+  void reset_namers();
+  void reset_tables(Packed index);
   // Runs `read` on the tables, and once more without the index if that proves damaged.
   template <typename Read>
-  auto from_sound_tables(Read read);
+  auto with_verified_tables(Read read);
   void explain_miss(ModuleOffset offset, Location& location);
 
   std::string name_;

@@ -5,7 +5,7 @@
 namespace symres {
 namespace {
 
-// Of the modules that nothing is using
+// These limits apply to the modules that nothing is using.
 constexpr size_t kMaxKeptModules = 512;
 constexpr uint64_t kMaxKeptBytes = uint64_t{1} << 30;
 

@@ -11,23 +11,23 @@ class ModuleCache {
  public:
   explicit ModuleCache(Warn warn);
 
-  // Applies to the modules opened from now on.
+  // Sets the search path for the modules opened from now on.
   void set_search_path(std::shared_ptr<const SearchPath> search) { search_ = std::move(search); }
   [[nodiscard]] const SearchPath& search_path() const { return *search_; }
   [[nodiscard]] const Warn& warn() const { return warn_; }
-  // Also for the modules that are open already.
-  void divert_warnings(Warn warn) { *listener_ = std::move(warn); }
+  // Sends warnings to `warn` from now on, including those of the modules that are open already.
+  void redirect_warnings(Warn warn) { *listener_ = std::move(warn); }
 
-  // How a module is known, where that is not by the path that opens its file.
+  // Gives a module's name and path, for when they differ from the path that opens its file.
   struct Naming {
     std::string name;  // Default: that of the path
     std::string path;
     std::string root;  // What `path` is under
   };
-  // The error is the cause alone.
+  // Opens the module at `path`, or returns the cached one. An error gives the cause without the path.
   Result<std::shared_ptr<Module>> open(const std::string& path, Naming naming);
   Result<std::shared_ptr<Module>> open(const std::string& path) { return open(path, {.path = path}); }
-  // For an image that has no file.
+  // Makes a module from an image that has no file.
   [[nodiscard]] std::shared_ptr<Module> adopt(std::string name, std::string former_path,
                                               std::unique_ptr<Image> image) const;
 

@@ -13,12 +13,13 @@ constexpr size_t kSymbolsBlock = 0;
 constexpr size_t kVariablesBlock = 1;
 constexpr size_t kFirstMapBlock = 2;
 
-// What was read from a file that has changed meanwhile could be of two builds, and is dropped.
+// Returns the table that `read` builds. A table from a file that has changed meanwhile could mix two builds,
+// and is dropped.
 template <typename Read>
 Blob guarded(DebugSources& sources, Read read) {
   try {
     Blob table = read();
-    return sources.notice_changes() ? Blob() : table;
+    return sources.check_for_changes() ? Blob() : table;
   } catch (const std::bad_alloc&) {
     sources.report("there is not enough memory to read all of it, so names and lines may be missing");
     return {};
@@ -55,9 +56,9 @@ Blob ModuleTables::build_symbols(bool with_variables, std::optional<OffsetRange>
   return image_.has_changed() ? Blob() : table;
 }
 
-Blob ModuleTables::build_unit(Wish wish) const {
+Blob ModuleTables::build_unit(UnitRef unit) const {
   return guarded(sources_, [&] {
-    return UnitTable::pack(SettledUnit(wish.units->info->read_unit(wish.units->facts[wish.number].id)));
+    return UnitTable::pack(FlattenedUnit(unit.units->info->read_unit(unit.units->facts[unit.number].id)));
   });
 }
 
@@ -143,57 +144,57 @@ std::vector<const UnitTable*> ModuleTables::all_units() {
 
 void ModuleTables::prepare(std::span<const ModuleOffset> offsets) {
   if (is_indexed() || offsets.empty()) return;
-  // On these machines a symbol's value is not its start.
+  // ARM and PPC64 get no window, since a symbol's value there is not its start.
   const Machine machine = image_.architecture().machine;
   const bool is_lone =
-      offsets.size() == 1 && !nearby_symbols_ && machine != Machine::arm && machine != Machine::ppc64;
+      offsets.size() == 1 && !window_symbols_ && machine != Machine::arm && machine != Machine::ppc64;
   constexpr uint64_t kReach = 0x10000;
   const auto window =
       OffsetRange::of_size(offsets.front() - std::min(kReach, offsets.front().value), 2 * kReach);
   Blob symbols;
   const auto build_some_units = [&] {
-    std::vector<Wish> wishes;
+    std::vector<UnitRef> missing;
     for (Units& all : units()) {
       if (all.tables.size() == all.facts.size()) continue;
       std::set<uint64_t> numbers;
       for (const ModuleOffset offset : offsets) {
         const auto found = range_at(all, offset);
         if (found && !all.tables.contains(found->unit) && numbers.insert(found->unit).second)
-          wishes.push_back({&all, found->unit});
+          missing.push_back({&all, found->unit});
       }
     }
-    build(wishes, {});
+    build(missing, {});
   };
   run_in_parallel(symbols_ ? 1 : 2, [&](size_t job) {
     if (job == 0) build_some_units();
     if (job == 1) symbols = build_symbols(false, is_lone ? std::optional(window) : std::nullopt);
   });
-  if (!symbols_) (is_lone ? nearby_symbols_ : symbols_).emplace(image_, keep_built(symbols));
+  if (!symbols_) (is_lone ? window_symbols_ : symbols_).emplace(image_, keep_built(symbols));
 }
 
-bool ModuleTables::leave_surroundings_if_overreached() {
-  if (!nearby_symbols_ || !nearby_symbols_->has_overreached()) return false;
-  nearby_symbols_.reset();
+bool ModuleTables::rebuild_if_window_missed() {
+  if (!window_symbols_ || !window_symbols_->missed_window()) return false;
+  window_symbols_.reset();
   symbols();
   return true;
 }
 
 void ModuleTables::build_all(const Progress& progress) {
   if (is_indexed()) return;
-  std::vector<Wish> wishes;
+  std::vector<UnitRef> missing;
   for (Units& all : units()) {
     for (uint64_t number = 0; number < all.facts.size(); ++number) {
-      if (!all.tables.contains(number)) wishes.push_back({&all, number});
+      if (!all.tables.contains(number)) missing.push_back({&all, number});
     }
   }
-  build(wishes, progress);
+  build(missing, progress);
 }
 
-void ModuleTables::build(const std::vector<Wish>& wishes, const Progress& progress) {
-  std::vector<Blob> built(wishes.size());
-  run_in_parallel(wishes.size(), [&](size_t i) { built[i] = build_unit(wishes[i]); }, progress);
-  for (size_t i = 0; i < wishes.size(); ++i)
-    wishes[i].units->tables.emplace(wishes[i].number, keep_built(built[i]));
+void ModuleTables::build(const std::vector<UnitRef>& missing, const Progress& progress) {
+  std::vector<Blob> built(missing.size());
+  run_in_parallel(missing.size(), [&](size_t i) { built[i] = build_unit(missing[i]); }, progress);
+  for (size_t i = 0; i < missing.size(); ++i)
+    missing[i].units->tables.emplace(missing[i].number, keep_built(built[i]));
 }
 
 bool ModuleTables::is_worth_saving() const {

@@ -6,21 +6,27 @@
 
 namespace symres {
 
-// A module's look-up tables. Each is taken from the index if there is one, and otherwise built on first use.
-// Only this class knows which.
+// Holds a module's look-up tables. Each is taken from the index if there is one, and otherwise built on first
+// use. Only this class knows which.
 class ModuleTables {
  public:
-  // `image` and `sources` must outlive it. `index` is what pack() gave for the same files, or is empty.
+  // Sets up the tables. `image` and `sources` must outlive them. `index` is what pack() gave for the same
+  // files, or is empty.
   ModuleTables(const Image& image, DebugSources& sources, Packed index);
 
   const SymbolTable& symbols();
-  // The same, or a table of only the surroundings of the one offset that was prepared.
-  const SymbolTable& symbols_at_hand() { return symbols_ || !nearby_symbols_ ? symbols() : *nearby_symbols_; }
-  // Whether that was asked for more than it has. From then on the whole table is at hand.
-  bool leave_surroundings_if_overreached();
-  // The table with the debug information's variables too, which cost more to read.
+  // Returns the whole symbol table, or the table of just a window if prepare() built one around a single
+  // offset.
+  const SymbolTable& symbols_or_window() {
+    return symbols_ || !window_symbols_ ? symbols() : *window_symbols_;
+  }
+  // Returns whether an answer from the window's table depended on something outside the window. If so,
+  // symbols_or_window() returns the whole table from then on.
+  bool rebuild_if_window_missed();
+  // Returns the symbol table that also has the debug information's variables, which cost more to read.
   const SymbolTable& symbols_with_variables();
-  // `source` counts through the module's debug information. Null if no unit holds the offset.
+  // Returns the unit that holds `offset`, or null if none does. `source` is an index into
+  // DebugSources::debug_info().
   const UnitTable* unit_at(size_t source, ModuleOffset offset);
   std::vector<const UnitTable*> all_units();
 
@@ -29,14 +35,14 @@ class ModuleTables {
   void build_all(const Progress& progress);
 
   [[nodiscard]] bool is_indexed() const { return directory_.size() != 0; }
-  // Whether reading the index has met damage. What was read since then is of no use.
-  [[nodiscard]] bool is_spoiled() const { return index_.checks && index_.checks->has_failed(); }
-  // Whether so much has been built that the rest costs little, and so much that an index would spare
-  // something.
+  // Returns whether reading the index has met damage. What was read since then is of no use.
+  [[nodiscard]] bool index_is_corrupt() const { return index_.checks && index_.checks->has_failed(); }
+  // Returns whether an index is worth saving: so much has been built that the rest costs little, and that an
+  // index would spare real work.
   [[nodiscard]] bool is_worth_saving() const;
-  // Of what was built.
+  // Returns the size in bytes of the tables that were built.
   [[nodiscard]] uint64_t memory_size() const { return built_size_; }
-  // The index, in pieces that last as long as this object. Everything has to be built.
+  // Returns the index, in pieces that last as long as this object. All tables must have been built.
   std::vector<std::string_view> pack();
 
  private:
@@ -52,10 +58,10 @@ class ModuleTables {
     DebugInfo::UnitId id = 0;
     uint64_t code_size = 0;
   };
-  // Of one source of debug information.
+  // Holds the units of one source of debug information.
   struct Units {
     DebugInfo* info = nullptr;
-    size_t first_block = 0;  // Of the map; those of the units follow
+    size_t first_block = 0;  // The map's block; the units' blocks follow
     Packed map;
     PackedArray<UnitRange> ranges;
     PackedArray<UnitFacts> facts;
@@ -63,7 +69,7 @@ class ModuleTables {
     OffsetRange last_range;
     const UnitTable* last_table = nullptr;
   };
-  struct Wish {
+  struct UnitRef {
     Units* units;
     uint64_t number;
   };
@@ -71,9 +77,9 @@ class ModuleTables {
   [[nodiscard]] Packed block(size_t number) const;
   Packed keep_built(Blob table);
   [[nodiscard]] Blob build_symbols(bool with_variables, std::optional<OffsetRange> window = {}) const;
-  [[nodiscard]] Blob build_unit(Wish wish) const;
+  [[nodiscard]] Blob build_unit(UnitRef unit) const;
   [[nodiscard]] Blob build_map(DebugInfo& info) const;
-  void build(const std::vector<Wish>& wishes, const Progress& progress);
+  void build(const std::vector<UnitRef>& missing, const Progress& progress);
   std::vector<Units>& units();
   const UnitTable& table_of(Units& units, uint64_t number);
   static std::optional<UnitRange> range_at(const Units& units, ModuleOffset offset);
@@ -83,7 +89,7 @@ class ModuleTables {
   Packed index_;
   PackedArray<Block> directory_;
   std::optional<SymbolTable> symbols_;
-  std::optional<SymbolTable> nearby_symbols_;
+  std::optional<SymbolTable> window_symbols_;
   std::optional<SymbolTable> symbols_with_variables_;
   std::optional<std::vector<Units>> units_;
   uint64_t built_size_ = 0;

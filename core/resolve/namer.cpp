@@ -56,17 +56,18 @@ void Namer::name(ModuleOffset offset, Location& location) {
     if (const Symbol* symbol = symbol_at(offset, hit)) location.symbol = symbol;
   }
   add_frames(hit, location);
-  location.thumb = tables_.symbols_at_hand().is_thumb(offset);
+  location.thumb = tables_.symbols_or_window().is_thumb(offset);
   location.near.reset();
   if (const auto before =
-          location.has_name() ? std::nullopt : tables_.symbols_at_hand().nearest_before(offset)) {
+          location.has_name() ? std::nullopt : tables_.symbols_or_window().nearest_before(offset)) {
     const auto [known, added] = hints_.try_emplace(before->start.value);
     if (added) known->second = keep(spell(before->name, style_));
     location.near = {known->second, offset - before->start};
   }
 }
 
-// The first source that has a function there, else the last that has a line.
+// Finds the unit for `offset` in the first source that has a function there, else in the last that has a
+// line.
 Namer::Hit Namer::find(ModuleOffset offset) {
   Hit hit;
   for (size_t i = 0; i < sources_.debug_info().size() && hit.place.scope == kNoIndex; ++i) {
@@ -87,7 +88,8 @@ Namer::Hit Namer::find(ModuleOffset offset) {
   return hit;
 }
 
-// It has only bounds if the debug information does not name it.
+// Returns the symbol of the hit's function, or null. It has only bounds if the debug information does not
+// name it.
 const Symbol* Namer::function_at(const Hit& hit) {
   if (hit.place.scope == kNoIndex) return nullptr;
   const Symbol*& symbol = hit.spellings->functions[hit.place.function];
@@ -95,14 +97,14 @@ const Symbol* Namer::function_at(const Hit& hit) {
   const DebugFunction function = hit.unit->function(hit.place.function);
   const bool is_named = !function.name.qualified.empty() || !function.name.linkage.empty();
   return symbol =
-             keep(is_named ? symbol_from_debug_info(function, hit.source, tables_.symbols_at_hand(), style_)
+             keep(is_named ? symbol_from_debug_info(function, hit.source, tables_.symbols_or_window(), style_)
                            : Symbol{.start = function.range.begin,
                                     .size = function.range.size(),
                                     .entry = function.entry});
 }
 
 const Symbol* Namer::symbol_at(ModuleOffset offset, const Hit& hit) {
-  const SymbolTable* table = &tables_.symbols_at_hand();
+  const SymbolTable* table = &tables_.symbols_or_window();
   auto entry = table->find(offset);
   // The padding between functions is no reason to read all variables.
   if (entry ? entry->kind == SymbolKind::data
@@ -162,7 +164,8 @@ const Symbol* Namer::keep(Symbol symbol) {
   return &spellings_->symbols.emplace_back(std::move(symbol));
 }
 
-// Texts are copied out of the tables, whose file may vanish under a location.
+// Keeps one copy of a text. Texts are copied out of the tables, whose file may vanish while a location is in
+// use.
 std::string_view Namer::keep(std::string text) {
   if (const auto known = texts_.find(text); known != texts_.end()) return *known;
   memory_size_ += sizeof(std::string) + text.size();

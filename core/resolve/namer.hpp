@@ -18,12 +18,12 @@ class Namer {
   [[nodiscard]] uint64_t memory_size() const { return memory_size_; }
 
  private:
-  // What locations point into.
+  // Owns the symbols and strings that locations point into.
   struct Spellings {
     std::deque<Symbol> symbols;
     StringPool strings;
   };
-  // By the unit's numbers. Null is what is not spelled yet.
+  // Caches one unit's spellings by the unit's own numbers. A null item is not spelled yet.
   struct UnitSpellings {
     std::vector<const Symbol*> functions;
     std::vector<std::string_view> inlined;
@@ -54,7 +54,7 @@ class Namer {
   std::unordered_map<const UnitTable*, UnitSpellings> of_unit_;
   std::pair<const UnitTable*, UnitSpellings*> last_unit_;
   std::unordered_map<const SymbolTable*, std::unordered_map<uint64_t, const Symbol*>> of_table_;
-  // Across units, which repeat them
+  // These caches span all units, since units repeat names and paths.
   std::unordered_map<std::string_view, std::string_view> demangled_;
   std::unordered_set<std::string_view> texts_;
   std::unordered_map<uint64_t, std::string_view> hints_;

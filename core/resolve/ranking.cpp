@@ -16,16 +16,16 @@ auto standing_of(const RawSymbol& claim) {
       claim.ordinal, !claim.typed,
       // Exports can be renamed at will, so the compiler's own tables come first.
       claim.source, claim.kind == SymbolKind::data,
-      // The version that programs link against today.
+      // Prefers the version that programs link against today.
       claim.old_version,
-      // What other modules call it.
+      // Prefers a name that other modules can use.
       claim.binding == Binding::local);
 }
 
 auto spelling_rank_of(const RawSymbol& claim) {
   const std::string_view name = undecorated(claim.name);
   return std::tuple(
-      // What programmers write: glibc's `puts` is a weak alias of `_IO_puts`.
+      // Prefers what programmers write: glibc's `puts` is a weak alias of `_IO_puts`.
       is_mangled(claim.name) ? 0 : name.find_first_not_of('_'), claim.binding,
       // The rest only makes the choice independent of the order of the file.
       name.size(), name, claim.version.empty(), claim.name.text);
@@ -37,7 +37,8 @@ RawName without_clone_suffix(RawName name) {
   return name;
 }
 
-// The claim that gives a function its linkage name, and so its signature. Nothing if several could.
+// Returns the claim that gives a function its linkage name, and so its signature. Returns null if several
+// could.
 const RawSymbol* linkage_claim(const FunctionName& function, std::span<const RawSymbol> claims) {
   std::vector<const RawSymbol*> agreeing;
   for (const RawSymbol& claim : claims) {
@@ -83,7 +84,7 @@ void name_from_debug_info(const FunctionName& function, std::span<const RawSymbo
   }
 }
 
-// A PDB has both `ns::f` and its mangled public; they are one name.
+// Lists a symbol's other names. A PDB has both `ns::f` and its mangled public, which count as one name.
 void list_aliases(std::span<const RawSymbol> claims, const FunctionName* function, NameStyle style,
                   Symbol& symbol) {
   const auto is_the_name = [&](const RawSymbol& c) {

@@ -5,21 +5,23 @@
 #include "core/model/location.hpp"
 #include "core/model/unit_contents.hpp"
 
-// Every rule for choosing among the names of one address. docs/ranking.md states them for users.
+// This header has every rule for choosing among the names of one address. docs/ranking.md states them for
+// users.
 namespace symres {
 
-// The last three are as other tools print names: mangled but without x86's decoration, or demangled by LLVM
-// or by GNU, with signatures for inlined calls too.
+// Says how names are printed. The last three styles imitate other tools: mangled but without x86's
+// decoration, or demangled by LLVM or by GNU, with signatures for inlined calls too.
 enum class NameStyle : uint8_t { demangled, linkage, undecorated, as_llvm, as_gnu };
 
-// A strict order over claims that start at one address: the first is the name, the rest are aliases.
+// Returns whether `left` ranks before `right`. It is a strict order over claims that start at one address:
+// the first is the name, and the rest are aliases.
 bool outranks(const RawSymbol& left, const RawSymbol& right);
 
-// Whether a stub at this address is what the other claims there describe, and not a function of
-// the program that happens to consist of one jump.
+// Returns whether a stub at this address is what the other claims there describe, and not a function of the
+// program that happens to consist of one jump.
 bool stub_explains(const RawSymbol& stub, std::span<RawSymbol* const> others);
 
-// Whether a table's claim is for the function that debug information names so.
+// Returns whether a table's claim is for the function that debug information calls `function`.
 bool names_same_function(const FunctionName& function, const RawSymbol& claim);
 
 // Fills in the name, linkage name, aliases, binding and version. `claims` are in rank order, and
@@ -27,8 +29,9 @@ bool names_same_function(const FunctionName& function, const RawSymbol& claim);
 void name_symbol(const FunctionName* function, std::span<const RawSymbol> claims, NameStyle style,
                  Symbol& symbol);
 
+// Returns a name as `style` prints it.
 std::string spell(const RawName& name, NameStyle style);
-// Inlined calls have no signature, because a PDB records none.
+// Returns the name to print for an inlined call. It has no signature, because a PDB records none.
 std::string spell_inlined(const FunctionName& function, NameStyle style);
 
 }  // namespace symres

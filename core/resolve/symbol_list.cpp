@@ -26,7 +26,8 @@ SymbolList::SymbolList(Blob text, std::vector<ListedSymbol> symbols, Source sour
 
 std::shared_ptr<SymbolList> SymbolList::from_perf_map(const std::string& path, bool is_live,
                                                       const Warn& warn) {
-  // A copy, since its process may write to it at any time. The name follows the entries.
+  // The map is copied, since its process may write to it at any time. The file's name is stored after the
+  // entries.
   const std::string name(base_name(path));
   auto contents = read_file(path);
   if (!contents && path_exists(path)) warn(fmt::format("{}: {}", path, contents.error().message));

@@ -8,18 +8,19 @@
 
 namespace symres {
 
-// Names for code that is in no module.
+// Names code that is in no module, from a list such as a perf map or kallsyms.
 class SymbolList {
  public:
-  // `text` holds what `symbols` point into. Those of one range are aliases, the best first; of others that
-  // overlap, the later holds the address.
+  // Builds the list. `text` holds what `symbols` point into. Symbols of one range are aliases, the best
+  // first; of others that overlap, the later holds the address.
   SymbolList(Blob text, std::vector<ListedSymbol> symbols, Source source, Match match);
 
-  // A process's perf map. If the process is gone, it is not known which of two overlapping entries an address
-  // was in.
+  // Reads a process's perf map. If the process is gone, it is not known which of two overlapping entries an
+  // address was in.
   static std::shared_ptr<SymbolList> from_perf_map(const std::string& path, bool is_live, const Warn& warn);
 
-  // False, and `location` stays as it is, if nothing is listed there.
+  // Fills in `location` and returns true if the list covers the address. Otherwise it leaves `location` as it
+  // is.
   bool locate(FrameAddress address, NameStyle style, Location& location);
 
  private:

@@ -4,9 +4,9 @@
 
 namespace symres {
 
-// Where the functions and objects start that have this name, in address order. A name may be given
-// mangled, demangled, without its signature or as name@VERSION. If none has exactly that name, the
-// pattern is tried as a glob.
+// Returns the starts of the functions and objects that have this name, in address order. A name may be given
+// mangled, demangled, without its signature or as name@VERSION. If none has exactly that name, the pattern is
+// tried as a glob.
 std::vector<ModuleOffset> find_symbols(Module& module, const std::string& pattern);
 
 struct NamedCode {
@@ -14,7 +14,7 @@ struct NamedCode {
   std::string name;  // sub_OFFSET where none is proven
 };
 
-// Every part of every function, in address order and without overlaps.
+// Returns every part of every function, in address order and without overlaps.
 std::vector<NamedCode> list_code(Module& module, NameStyle style);
 
 }  // namespace symres

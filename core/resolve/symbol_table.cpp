@@ -37,7 +37,7 @@ void unpack_traits(uint32_t word, RawSymbol& claim) {
   });
 }
 
-// The number of the item whose range holds the offset.
+// Returns the number of the item whose range holds the offset.
 template <typename T>
 std::optional<size_t> holder_of(const PackedArray<T>& items, ModuleOffset offset) {
   const size_t number = items.count_while([offset](const T& item) { return item.range.end <= offset; });
@@ -119,7 +119,7 @@ SymbolTable::Entry SymbolTable::proven_part_of(uint64_t number) const {
   const Machine machine = image_.machine_at(entry.range.begin);
   if (added && (machine == Machine::x86 || machine == Machine::x86_64)) {
     const Bytes code = image_.bytes_at(entry.range.begin).slice(0, entry.range.size());
-    const uint64_t length = x86::proven_length(code, entry.range.begin.value, machine == Machine::x86_64);
+    const uint64_t length = x86::proven_length(code, entry.range.begin.value, machine);
     if (length > 1 && !image_.has_changed()) known->second = length;
   }
   entry.range.end = entry.range.begin + known->second;

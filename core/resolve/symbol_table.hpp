@@ -7,10 +7,10 @@
 
 namespace symres {
 
-// A module's merged claims as flat sorted arrays, in memory and in the index.
+// Holds a module's merged claims as flat sorted arrays, in memory and in the index.
 class SymbolTable {
  public:
-  // One contiguous part of a function or an object.
+  // Describes one contiguous part of a function or an object.
   struct Entry {
     uint64_t number = 0;  // The same each time that it is found
     OffsetRange range;
@@ -21,29 +21,30 @@ class SymbolTable {
     size_t claim_count = 0;  // Zero if only the bounds are known
   };
 
+  // Merges the claims, and serialises them into the bytes that the constructor takes.
   static Blob pack(const Image& image, SymbolClaims claims);
-  // `image` must outlive the table.
+  // Opens a table that pack() made. `image` must outlive the table.
   SymbolTable(const Image& image, Packed packed);
 
   [[nodiscard]] const Packed& packed() const { return packed_; }
   [[nodiscard]] std::optional<Entry> find(ModuleOffset offset) const;
-  // All that find() can give, in address order.
+  // Returns every entry that find() can give, in address order.
   [[nodiscard]] std::vector<Entry> entries() const;
-  // In rank order.
+  // Returns an entry's claims in rank order.
   [[nodiscard]] std::vector<RawSymbol> claims_of(const Entry& entry) const;
-  // The closest name before `offset` in its section, which proves nothing about it.
+  // Returns the closest name before `offset` in its section. The name proves nothing about the offset.
   [[nodiscard]] std::optional<RawSymbol> nearest_before(ModuleOffset offset) const;
   [[nodiscard]] bool is_thumb(ModuleOffset offset) const;
 
-  // By address, then rank.
+  // Returns a claim by its number. Claims are numbered by address, then by rank.
   [[nodiscard]] RawSymbol claim(size_t number) const;
   [[nodiscard]] size_t claim_count() const { return claims_.size(); }
   [[nodiscard]] size_t bounds_count() const { return bounds_.size(); }
-  // Whether the debug information has variables in code that this table lacks.
+  // Returns whether the debug information has variables in code that this table lacks.
   [[nodiscard]] bool has_variables_in_code() const { return head_.has_variables_in_code != 0; }
-  // Of a table made for a window: whether an answer so far has depended on what lies outside, and is of no
-  // use.
-  [[nodiscard]] bool has_overreached() const { return has_overreached_; }
+  // Returns whether a table made for a window has given an answer that depended on what lies outside the
+  // window. Such an answer is of no use.
+  [[nodiscard]] bool missed_window() const { return missed_window_; }
 
  private:
   struct Head {
@@ -57,7 +58,7 @@ class SymbolTable {
     uint32_t ending = 0;
     uint32_t traits = 0;
   };
-  // What follows a name. There are few different ones.
+  // Holds the suffix and version that follow a name. There are few different ones.
   struct Ending {
     PackedText suffix;
     PackedText version;
@@ -76,7 +77,7 @@ class SymbolTable {
     uint64_t thumb = 0;
   };
 
-  void rely_on(ModuleOffset offset) const { has_overreached_ |= !head_.complete.contains(offset); }
+  void rely_on(ModuleOffset offset) const { missed_window_ |= !head_.complete.contains(offset); }
   [[nodiscard]] size_t claims_before(ModuleOffset offset) const;
   [[nodiscard]] Entry proven_part_of(uint64_t number) const;
   [[nodiscard]] std::optional<Entry> find_named(ModuleOffset offset) const;
@@ -92,7 +93,7 @@ class SymbolTable {
   PackedArray<ModeChange> instruction_sets_;
   PackedArray<char> characters_;
   mutable std::unordered_map<uint64_t, uint64_t> proven_lengths_;
-  mutable bool has_overreached_ = false;
+  mutable bool missed_window_ = false;
 };
 
 }  // namespace symres

@@ -9,16 +9,12 @@ namespace {
 
 class CfiInterpreter {
  public:
-  CfiInterpreter(const dwarf::FrameRecord& record, bool wide)
-      : record_(record),
-        common_(*record.common),
-        wide_(wide),
-        function_{record.range},
-        at_(record.range.begin) {}
+  CfiInterpreter(const dwarf::Fde& record, const Cpu& cpu)
+      : record_(record), cie_(*record.cie), cpu_(cpu), function_{record.range}, at_(record.range.begin) {}
 
   FunctionRules run() {
-    rules_.interrupted = common_.signal_frame;
-    bool whole = run(common_.instructions);
+    rules_.interrupted = cie_.signal_frame;
+    bool whole = run(cie_.instructions);
     initial_ = rules_;
     whole = whole && run(record_.instructions);
     if (whole) advance(record_.range.end - at_);
@@ -46,13 +42,13 @@ class CfiInterpreter {
     at_ = at_ + distance;
   }
 
-  // Each of these returns whether the opcode is one of its own.
+  // Each of the functions below runs one group of opcodes, and returns whether `opcode` is in its group.
   bool move(unsigned opcode, Operands& in) {
     using namespace llvm::dwarf;
     if ((opcode & 0xc0) == DW_CFA_advance_loc) {
-      advance((opcode & 0x3f) * common_.code_alignment);
+      advance((opcode & 0x3f) * cie_.code_alignment);
     } else if (opcode >= DW_CFA_advance_loc1 && opcode <= DW_CFA_advance_loc4) {
-      advance(in.fixed(1U << (opcode - DW_CFA_advance_loc1)) * common_.code_alignment);
+      advance(in.fixed(1U << (opcode - DW_CFA_advance_loc1)) * cie_.code_alignment);
     } else if (opcode == DW_CFA_remember_state && remembered_.size() < kMaxRemembered) {
       remembered_.push_back(rules_);
     } else if (opcode == DW_CFA_restore_state && !remembered_.empty()) {
@@ -135,17 +131,17 @@ class CfiInterpreter {
   }
 
   [[nodiscard]] unsigned column_for(uint64_t number) const {
-    if (number == common_.return_address_column) return dwarf_number_of(Register::pc, wide_);
+    if (number == cie_.return_address_column) return cpu_.return_column;
     return static_cast<unsigned>(std::min(number, kMaxColumn));
   }
 
   [[nodiscard]] int64_t factored(uint64_t offset) const {
-    return static_cast<int64_t>(offset * static_cast<uint64_t>(common_.data_alignment));
+    return static_cast<int64_t>(offset * static_cast<uint64_t>(cie_.data_alignment));
   }
 
-  const dwarf::FrameRecord& record_;
-  const dwarf::CommonFrame& common_;
-  bool wide_;
+  const dwarf::Fde& record_;
+  const dwarf::Cie& cie_;
+  const Cpu& cpu_;
   FunctionRules function_;
   ModuleOffset at_;
   FrameRules rules_;
@@ -155,8 +151,8 @@ class CfiInterpreter {
 
 }  // namespace
 
-FunctionRules interpret(const dwarf::FrameRecord& record, bool wide) {
-  return CfiInterpreter(record, wide).run();
+FunctionRules interpret(const dwarf::Fde& record, const Cpu& cpu) {
+  return CfiInterpreter(record, cpu).run();
 }
 
 }  // namespace symres::unwind

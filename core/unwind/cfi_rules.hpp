@@ -5,7 +5,8 @@
 
 namespace symres::unwind {
 
-// Runs a record's instructions. The rules' range ends early at one that is damaged or unknown.
-FunctionRules interpret(const dwarf::FrameRecord& record, bool wide);
+// Runs an FDE's instructions and returns the rules. Their range ends early at an instruction that is damaged
+// or unknown.
+FunctionRules interpret(const dwarf::Fde& record, const Cpu& cpu);
 
 }  // namespace symres::unwind

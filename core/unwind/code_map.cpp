@@ -1,99 +1,98 @@
 #include "core/unwind/code_map.hpp"
 
-#include "core/x86/decoder.hpp"
-#include "core/x86/patterns.hpp"
-
 namespace symres::unwind {
 
-CodeMap::CodeMap(const AddressSpace& space, Process& process, RulesCache& tables)
-    : process_(process), tables_(tables), mappings_(process.mappings().value_or(std::vector<Mapping>())) {
+CodeMap::CodeMap(const AddressSpace& space, std::vector<Mapping> mappings, Memory& code, RulesCache& tables)
+    : code_(code), tables_(tables), mappings_(std::move(mappings)) {
   std::vector<decltype(module_at_)::Entry> entries;
   for (const PlacedModule& placed : space.modules()) {
     const PlacedModule::Description& module = placed.description();
-    entries.push_back({{module.range.begin + module.vacant_start, module.range.end}, &placed});
+    entries.push_back({{module.range.begin + module.unused_prefix_size, module.range.end}, &placed});
   }
   module_at_ = decltype(module_at_)(std::move(entries));
 }
 
-Site CodeMap::site_at(RuntimeAddress address) {
-  Site site{address};
+CodeLocation CodeMap::location_at(RuntimeAddress address) {
+  CodeLocation location{address};
   const Mapping* mapping = mapping_at(mappings_, address);
   // Packers and hooks run code in sections that the file calls data.
-  site.is_code = mapping != nullptr && mapping->executable.value_or(false);
+  location.is_code = mapping != nullptr && mapping->executable.value_or(false);
   const auto* entry = module_at_.find(address);
-  if (entry == nullptr) return site;
-  site.placed = entry->value;
-  const PlacedModule::Opening& opened = site.placed->open();
-  const Region* section = opened ? opened->module->image().layout().section_at(site.offset()) : nullptr;
-  site.is_code |= !opened || (section != nullptr && section->executable);
+  if (entry == nullptr) return location;
+  location.placed = entry->value;
+  const PlacedModule::Opening& opened = location.placed->open();
+  const Region* section = opened ? opened->module->image().layout().section_at(location.offset()) : nullptr;
+  location.is_code |= !opened || (section != nullptr && section->executable);
   // A PDB or a debug file can stand in for a module, but has neither its code nor its tables.
   const auto has_code = [](const Region& region) { return region.executable && region.file_size != 0; };
-  if (!opened || std::ranges::none_of(opened->module->image().layout().sections, has_code)) return site;
-  site.module = opened->module.get();
-  if (can_unwind(site.module->image().architecture().machine)) site.tables = &tables_.of(opened->module);
-  return site;
+  if (!opened || std::ranges::none_of(opened->module->image().layout().sections, has_code)) return location;
+  location.module = opened->module.get();
+  if (cpu_of(location.module->image()) != nullptr) location.tables = &tables_.of(opened->module);
+  return location;
 }
 
 const FrameRules* CodeMap::rules_at(RuntimeAddress address, bool starts_instruction) {
   const auto [entry, added] = rules_[starts_instruction ? 1 : 0].try_emplace(address.value);
-  if (const Site site = added ? site_at(address) : Site(); site.tables != nullptr)
-    entry->second = site.tables->at(site.offset(), starts_instruction);
+  if (const CodeLocation location = added ? location_at(address) : CodeLocation(); location.tables != nullptr)
+    entry->second = location.tables->at(location.offset(), starts_instruction);
   return entry->second ? &*entry->second : nullptr;
 }
 
-std::optional<RuntimeAddress> CodeMap::function_entry(const Site& site) {
-  const auto entry = site.module != nullptr ? site.module->table().find(site.offset()) : std::nullopt;
-  return entry ? std::optional(site.placed->address_of(entry->entry)) : std::nullopt;
+std::optional<RuntimeAddress> CodeMap::function_entry(const CodeLocation& location) {
+  const auto entry =
+      location.module != nullptr ? location.module->table().find(location.offset()) : std::nullopt;
+  return entry ? std::optional(location.placed->address_of(entry->entry)) : std::nullopt;
 }
 
-std::string CodeMap::code_at(RuntimeAddress address, uint64_t size) {
-  std::string code = process_.read(address, size);
-  const Site site = code.size() < size ? site_at(address) : Site();
-  if (site.module != nullptr) code = site.module->image().bytes_at(site.offset()).slice(0, size).text();
+std::string CodeMap::code_at(RuntimeAddress address) {
+  const uint64_t size = CodeHeuristics::kCodeWindow;
+  std::string code = code_.read(address, size);
+  const CodeLocation location = code.size() < size ? location_at(address) : CodeLocation();
+  if (location.module != nullptr)
+    code = location.module->image().bytes_at(location.offset()).slice(0, size).text();
   return code;
 }
 
-const CodeMap::Call& CodeMap::call_before(RuntimeAddress address, bool wide) {
+const CodeMap::Call& CodeMap::call_before(RuntimeAddress address, const Cpu& cpu) {
   static const Call kNoCall;
   if (const auto known = calls_.find(address.value); known != calls_.end()) return known->second;
-  const Site site = site_at(address - 1);
-  if (!site.is_code) return kNoCall;
+  const CodeLocation location = location_at(address - 1);
+  if (!location.is_code) return kNoCall;
   Call& call = calls_[address.value];
+  const uint64_t longest_call = cpu.heuristics.longest_call();
   const auto judge = [&](Bytes code) {
-    const x86::CallEnding ending = x86::call_ending(code, address.value, wide);
-    if (ending.direct_target && site_at({*ending.direct_target}).is_code) {
-      call = {Fit::possible, RuntimeAddress{*ending.direct_target}};
-    } else if (ending.indirect) {
-      call = {Fit::possible};
+    const CodeHeuristics::Call ending = cpu.heuristics.call_ending(code, address.value);
+    if (ending.direct_target && location_at({*ending.direct_target}).is_code) {
+      call = {ReturnAddressConfidence::possible, RuntimeAddress{*ending.direct_target}};
+    } else if (ending.is_indirect) {
+      call = {ReturnAddressConfidence::possible};
     }
   };
   // Memory may hold a breakpoint, and the file may be packed: a call in either will do.
-  if (site.module != nullptr)
-    judge(site.module->image().bytes_at(site.offset() + 1 - x86::kLongestCall).slice(0, x86::kLongestCall));
-  if (call.fit != Fit::none) return call;
-  for (uint64_t size = x86::kLongestCall; size >= 2; --size) {
-    const std::string code = process_.read(address - size, size);
+  if (location.module != nullptr)
+    judge(location.module->image().bytes_at(location.offset() + 1 - longest_call).slice(0, longest_call));
+  if (call.confidence != ReturnAddressConfidence::none) return call;
+  for (uint64_t size = longest_call; size >= 2; --size) {
+    const std::string code = code_.read(address - size, size);
     if (code.size() != size) continue;
     judge(Bytes(code));
     return call;
   }
-  if (site.module == nullptr) call.fit = Fit::unchecked;
+  if (location.module == nullptr) call.confidence = ReturnAddressConfidence::unchecked;
   return call;
 }
 
-bool CodeMap::may_lead_to(RuntimeAddress target, const Site& callee, bool wide) {
+bool CodeMap::may_lead_to(RuntimeAddress target, const CodeLocation& callee, const Cpu& cpu) {
   constexpr int kMaxThunks = 4;
   constexpr uint64_t kLongestFunction = 0x10000;
   const auto entry = function_entry(callee);
   for (int thunks = 0; thunks < kMaxThunks && target != entry; ++thunks) {
-    const std::string bytes = code_at(target, 20);
-    const uint64_t marker = bytes.starts_with("\xf3\x0f\x1e") ? 4 : 0;  // endbr
-    const auto first = x86::decode(Bytes(bytes).slice(marker), target.value + marker, wide);
-    if (!first || first->flow != x86::Flow::jump) break;
-    if (!first->target) return true;
-    target = {*first->target};
+    const auto jump = cpu.heuristics.thunk_jump(Bytes(code_at(target)), target.value);
+    if (!jump) break;
+    if (!jump->direct_target) return true;
+    target = {*jump->direct_target};
   }
-  const Site called = site_at(target);
+  const CodeLocation called = location_at(target);
   if (called.placed != callee.placed) return false;
   if (!entry)
     return callee.placed == nullptr ||
@@ -102,16 +101,20 @@ bool CodeMap::may_lead_to(RuntimeAddress target, const Site& callee, bool wide) 
   if (target <= *entry && *entry - target <= 8) return true;
   const auto function = called.module->table().find(called.offset());
   return function &&
-         x86::may_jump_to(
+         cpu.heuristics.may_jump_to(
              called.module->image().bytes_at(function->range.begin).slice(0, function->range.size()),
              function->range.begin.value, called.placed->offset_of(*entry).value);
 }
 
-Fit CodeMap::fit(RuntimeAddress return_address, bool wide) { return call_before(return_address, wide).fit; }
+bool CodeMap::may_follow_call(RuntimeAddress address, const Cpu& cpu) {
+  return call_before(address, cpu).confidence != ReturnAddressConfidence::none;
+}
 
-Fit CodeMap::fit(RuntimeAddress return_address, bool wide, const Site& callee) {
-  const Call call = call_before(return_address, wide);
-  return call.target && !may_lead_to(*call.target, callee, wide) ? Fit::other_call : call.fit;
+ReturnAddressConfidence CodeMap::confidence_in(RuntimeAddress return_address, const Cpu& cpu,
+                                               const CodeLocation& callee) {
+  const Call call = call_before(return_address, cpu);
+  return call.target && !may_lead_to(*call.target, callee, cpu) ? ReturnAddressConfidence::other_call
+                                                                : call.confidence;
 }
 
 }  // namespace symres::unwind

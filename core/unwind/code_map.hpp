@@ -1,19 +1,21 @@
 #pragma once
 
+#include <array>
 #include <unordered_map>
 
-#include "core/model/process.hpp"
+#include "core/process/mapping.hpp"
+#include "core/process/memory.hpp"
 #include "core/resolve/address_space.hpp"
 #include "core/unwind/module_rules.hpp"
 
 namespace symres::unwind {
 
-// What is at a code address.
-struct Site {
+// Says what is at a code address.
+struct CodeLocation {
   RuntimeAddress address;
   const PlacedModule* placed = nullptr;  // Null outside every module, as in JIT code
-  Module* module = nullptr;              // Null also if its code is not to be had
-  ModuleRules* tables = nullptr;         // Null also for a machine that cannot be unwound
+  Module* module = nullptr;              // Null also if the module's code is not available
+  ModuleRules* tables = nullptr;         // Null also for a CPU whose stacks cannot be walked
   bool is_code = false;
 
   [[nodiscard]] ModuleOffset offset() const { return placed->offset_of(address); }
@@ -25,44 +27,48 @@ struct Site {
   }
 };
 
-// How well a word fits as the return address of a function. From the worst to the best.
-enum class Fit : uint8_t {
+// Says how well a word fits as the return address of a function, from the worst to the best.
+enum class ReturnAddressConfidence : uint8_t {
   none,        // No call comes before it
   unchecked,   // It is in a module whose code cannot be read
-  other_call,  // That call is of another function, though tail calls can lead anywhere
+  other_call,  // The call before it is of another function, though tail calls can lead anywhere
   possible,
 };
 
-// The code of one process, as a stack walk sees it. It remembers every answer.
+// Answers a stack walk's questions about the code of one process, and caches the answers. It never reads a
+// stack, so one map can serve stacks that were copied at different moments.
 class CodeMap {
  public:
-  // All of these must outlive it.
-  CodeMap(const AddressSpace& space, Process& process, RulesCache& tables);
+  // Builds the map. `code` supplies generated and unpacked code, which no file has. The references must
+  // outlive the map.
+  CodeMap(const AddressSpace& space, std::vector<Mapping> mappings, Memory& code, RulesCache& tables);
 
-  [[nodiscard]] Process& process() const { return process_; }
   [[nodiscard]] const std::vector<Mapping>& mappings() const { return mappings_; }
 
-  Site site_at(RuntimeAddress address);
-  // Null if no table covers it.
+  CodeLocation location_at(RuntimeAddress address);
+  // Returns the unwind rules for an address, or null if no table covers it.
   const FrameRules* rules_at(RuntimeAddress address, bool starts_instruction);
-  // Nothing if unknown.
-  std::optional<RuntimeAddress> function_entry(const Site& site);
-  std::string code_at(RuntimeAddress address, uint64_t size);
+  // Returns where the function that holds the location is entered, if that is known.
+  std::optional<RuntimeAddress> function_entry(const CodeLocation& location);
+  // Returns enough of the code at an address for the CPU's heuristics.
+  std::string code_at(RuntimeAddress address);
 
-  // Whether any call comes before it; never `other_call`.
-  Fit fit(RuntimeAddress return_address, bool wide);
-  Fit fit(RuntimeAddress return_address, bool wide, const Site& callee);
+  // Returns whether any call comes before the address, or the code there cannot be read.
+  bool may_follow_call(RuntimeAddress address, const Cpu& cpu);
+  // Returns how well the address fits as the return address of the function at `callee`.
+  ReturnAddressConfidence confidence_in(RuntimeAddress return_address, const Cpu& cpu,
+                                        const CodeLocation& callee);
 
  private:
   struct Call {
-    Fit fit = Fit::none;
+    ReturnAddressConfidence confidence = ReturnAddressConfidence::none;
     std::optional<RuntimeAddress> target;
   };
 
-  const Call& call_before(RuntimeAddress address, bool wide);
-  bool may_lead_to(RuntimeAddress target, const Site& callee, bool wide);
+  const Call& call_before(RuntimeAddress address, const Cpu& cpu);
+  bool may_lead_to(RuntimeAddress target, const CodeLocation& callee, const Cpu& cpu);
 
-  Process& process_;
+  Memory& code_;
   RulesCache& tables_;
   std::vector<Mapping> mappings_;
   RangeMap<const PlacedModule*, RuntimeAddress> module_at_;

@@ -10,8 +10,8 @@ namespace {
 
 class StackMachine {
  public:
-  StackMachine(const Registers& registers, Process& process, std::optional<uint64_t> cfa)
-      : registers_(registers), process_(process), cfa_(cfa) {}
+  StackMachine(const Registers& registers, Memory& memory, std::optional<uint64_t> cfa)
+      : registers_(registers), memory_(memory), cfa_(cfa) {}
 
   std::optional<uint64_t> run(Bytes expression) {
     constexpr int kMaxSteps = 1000;  // It can jump backwards.
@@ -32,7 +32,7 @@ class StackMachine {
  private:
   void push(std::optional<uint64_t> value) {
     failed_ |= !value;
-    stack_.push_back(registers_.wrap(value.value_or(0)));
+    stack_.push_back(registers_.cpu().wrap(value.value_or(0)));
   }
   uint64_t pop() {
     const uint64_t value = peek(0).value_or(0);
@@ -44,10 +44,10 @@ class StackMachine {
     return depth < stack_.size() ? std::optional(stack_[stack_.size() - 1 - depth]) : std::nullopt;
   }
   [[nodiscard]] int64_t as_signed(uint64_t value) const {
-    return static_cast<int64_t>(sign_extend(value, registers_.word_size() * 8));
+    return static_cast<int64_t>(sign_extend(value, registers_.cpu().word_size * 8));
   }
 
-  // These two return whether the opcode is one of their own.
+  // Each of the two functions below runs one group of opcodes, and returns whether `opcode` is in its group.
   bool push_value(unsigned opcode, Operands& in) {
     using namespace llvm::dwarf;
     if (opcode >= DW_OP_lit0 && opcode <= DW_OP_lit31) {
@@ -59,9 +59,7 @@ class StackMachine {
     } else if (opcode == DW_OP_constu || opcode == DW_OP_consts) {
       push(opcode == DW_OP_constu ? in.unsigned_leb() : static_cast<uint64_t>(in.signed_leb()));
     } else if ((opcode >= DW_OP_breg0 && opcode <= DW_OP_breg31) || opcode == DW_OP_bregx) {
-      const auto name = register_numbered(opcode == DW_OP_bregx ? in.unsigned_leb() : opcode - DW_OP_breg0,
-                                          registers_.is_wide());
-      push(name ? registers_.get(*name) : std::nullopt);
+      push(registers_.get_numbered(opcode == DW_OP_bregx ? in.unsigned_leb() : opcode - DW_OP_breg0));
       push(pop() + in.signed_leb());
     } else if (opcode == DW_OP_call_frame_cfa) {
       push(cfa_);
@@ -95,10 +93,10 @@ class StackMachine {
         sink_top(3);
         break;
       case DW_OP_deref:
-        push(process_.read_integer({pop()}, registers_.word_size()));
+        push(memory_.read_integer({pop()}, registers_.cpu().word_size));
         break;
       case DW_OP_deref_size:
-        push(process_.read_integer({pop()}, std::min(static_cast<unsigned>(in.fixed(1)), 8U)));
+        push(memory_.read_integer({pop()}, std::min(static_cast<unsigned>(in.fixed(1)), 8U)));
         break;
       case DW_OP_abs:
         push(as_signed(peek(0).value_or(0)) < 0 ? -pop() : pop());
@@ -173,7 +171,7 @@ class StackMachine {
   }
 
   const Registers& registers_;
-  Process& process_;
+  Memory& memory_;
   std::optional<uint64_t> cfa_;
   std::vector<uint64_t> stack_;
   bool failed_ = false;
@@ -181,9 +179,9 @@ class StackMachine {
 
 }  // namespace
 
-std::optional<uint64_t> evaluate(std::string_view expression, const Registers& registers, Process& process,
+std::optional<uint64_t> evaluate(std::string_view expression, const Registers& registers, Memory& memory,
                                  std::optional<uint64_t> cfa) {
-  return StackMachine(registers, process, cfa).run(Bytes(expression));
+  return StackMachine(registers, memory, cfa).run(Bytes(expression));
 }
 
 std::optional<Pointer> source_of_cfa(const CfaRule& rule) {
@@ -200,7 +198,7 @@ std::string expression_for(Pointer pointer) {
   return ByteWriter().u8(llvm::dwarf::DW_OP_breg0 + pointer.base).signed_leb(pointer.offset).take();
 }
 
-std::string loading(std::string_view address, int64_t offset) {
+std::string load_expression(std::string_view address, int64_t offset) {
   using namespace llvm::dwarf;
   ByteWriter out;
   out.raw(address).u8(DW_OP_deref);

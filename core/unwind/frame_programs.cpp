@@ -9,8 +9,8 @@
 namespace symres::unwind {
 namespace {
 
-// A value as a DWARF expression plus a constant. Keeping the two apart shows which values are
-// plain offsets from the CFA.
+// Holds a value as a DWARF expression plus a constant. Keeping the two apart shows which values are plain
+// offsets from the CFA.
 struct Sum {
   std::string code;  // Empty for a constant
   int64_t offset = 0;
@@ -31,10 +31,8 @@ struct Term {
 std::string code_for_cfa() { return ByteWriter().u8(llvm::dwarf::DW_OP_call_frame_cfa).take(); }
 
 std::optional<unsigned> column_named(std::string_view word) {
-  for (unsigned column = 0; const auto name = register_numbered(column, false); ++column) {
-    if (word.starts_with('$') && word.substr(1) == name_of(*name, false)) return column;
-  }
-  return std::nullopt;
+  const auto name = word.starts_with('$') ? kX86.register_named(word.substr(1)) : std::nullopt;
+  return name ? std::optional(kX86.dwarf_number_of(*name)) : std::nullopt;
 }
 
 std::optional<Sum> apply_operator(char sign, const Sum& left, const Sum& right) {
@@ -106,10 +104,10 @@ class ProgramRunner {
 
 CfaRule cfa_rule_for(const Sum& stack_pointer, const FrameData& frame) {
   if (stack_pointer.code == code_for_cfa()) {
-    return {CfaRule::Kind::search, dwarf_number_of(Register::sp, false),
+    return {CfaRule::Kind::search, kX86.dwarf_number_of(Register::sp),
             int64_t{frame.locals_size} + frame.saved_registers_size};
   }
-  for (unsigned column = 0; register_numbered(column, false); ++column) {
+  for (unsigned column = 0; kX86.register_numbered(column); ++column) {
     if (stack_pointer.code == expression_for({column}))
       return {.base = column, .offset = stack_pointer.offset};
   }
@@ -125,7 +123,7 @@ std::optional<FrameRules> translate(const FrameData& frame) {
   }
   if (!runner.variables().contains("$esp") || !runner.variables().contains("$eip")) return std::nullopt;
   const Sum& cfa = runner.variables().at("$esp").value;
-  FrameRules rules{.cfa = cfa_rule_for(cfa, frame), .source = FoundBy::frame_data};
+  FrameRules rules{.cfa = cfa_rule_for(cfa, frame), .source = UnwindMethod::frame_data};
   if (rules.cfa.kind == CfaRule::Kind::search && cfa.offset != 0) return std::nullopt;
   for (const auto& [name, term] : runner.variables()) {
     const auto column = column_named(name);

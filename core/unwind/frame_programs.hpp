@@ -5,8 +5,8 @@
 
 namespace symres::unwind {
 
-// The rules that a PDB's program stands for, such as "$T0 .raSearch = $eip $T0 ^ = $esp $T0 4 + =".
-// Nothing if it is damaged or does not give the caller's eip and esp.
+// Returns the rules that a PDB's frame program stands for, such as "$T0 .raSearch = $eip $T0 ^ = $esp $T0 4 +
+// =". Returns nothing if the program is damaged or does not give the caller's eip and esp.
 std::optional<FrameRules> translate(const FrameData& frame);
 
 }  // namespace symres::unwind

@@ -2,22 +2,17 @@
 
 #include "core/unwind/cfi_rules.hpp"
 #include "core/unwind/frame_programs.hpp"
-#include "core/x86/patterns.hpp"
 
 namespace symres::unwind {
 
-bool can_unwind(Machine machine) { return machine == Machine::x86 || machine == Machine::x86_64; }
-
 ModuleRules::ModuleRules(Module& module)
-    : module_(module),
-      wide_(module.image().architecture().machine == Machine::x86_64),
-      pdata_(module.image()) {}
+    : module_(module), cpu_(*cpu_of(module.image())), pdata_(module.image()) {}
 
 void ModuleRules::CfiIndex::build() {
-  std::vector<RangeMap<const dwarf::FrameRecord*>::Entry> entries;
+  std::vector<RangeMap<const dwarf::Fde*>::Entry> entries;
   entries.reserve(table.records.size());
-  for (const dwarf::FrameRecord& record : table.records) entries.push_back({record.range, &record});
-  record_at = RangeMap<const dwarf::FrameRecord*>(std::move(entries));
+  for (const dwarf::Fde& record : table.records) entries.push_back({record.range, &record});
+  record_at = RangeMap<const dwarf::Fde*>(std::move(entries));
 }
 
 const ModuleRules::CfiIndex& ModuleRules::eh_frame() {
@@ -40,7 +35,7 @@ const ModuleRules::CfiIndex& ModuleRules::debug_frame() {
 const RangeMap<const FrameData*>& ModuleRules::frame_data() {
   if (frame_at_) return *frame_at_;
   for (const auto& info : module_.debug_sources().debug_info()) {
-    if (frames_.empty() && !wide_) frames_ = info->frame_data();
+    if (frames_.empty() && cpu_ == kX86) frames_ = info->frame_data();
   }
   std::vector<RangeMap<const FrameData*>::Entry> entries;
   entries.reserve(frames_.size());
@@ -56,17 +51,17 @@ std::optional<FrameRules> ModuleRules::at(ModuleOffset offset, bool starts_instr
   const auto* record = eh_frame().record_at.find(offset);
   if (record == nullptr) record = debug_frame().record_at.find(offset);
   if (record != nullptr) {
-    const FunctionRules function = interpret(*record->value, wide_);
+    const FunctionRules function = interpret(*record->value, cpu_);
     return function.at(offset) != nullptr ? std::optional(*function.at(offset)) : std::nullopt;
   }
 
   const auto* frame = frame_data().find(offset);
   if (frame == nullptr) return std::nullopt;
   // Frame data leaves out epilogues.
-  const auto tail = starts_instruction
-                        ? x86::epilogue_tail(module_.image().bytes_at(offset), offset.value, wide_)
-                        : std::nullopt;
-  if (tail && !tail->jump_target) return rules_for_pops(tail->popped, wide_, FoundBy::frame_data);
+  const auto pushed = starts_instruction
+                          ? cpu_.heuristics.pushed_in_epilogue(module_.image().bytes_at(offset))
+                          : std::nullopt;
+  if (pushed) return rules_for_pushes(*pushed, cpu_, UnwindMethod::frame_data);
   return translate(*frame->value);
 }
 
@@ -88,8 +83,8 @@ void ModuleRules::for_each(std::span<const FunctionRules> preferred,
   for (const FunctionRules& function : preferred) offer(function);
   for (size_t i = 0; i < pdata_.table().size(); ++i) offer(pdata_.of_entry(pdata_.table().at(i)));
   for (const CfiIndex* index : {&eh_frame(), &debug_frame()}) {
-    for (const dwarf::FrameRecord& record : index->table.records) {
-      if (!taken.contains(record.range.end)) offer(interpret(record, wide_));
+    for (const dwarf::Fde& record : index->table.records) {
+      if (!taken.contains(record.range.end)) offer(interpret(record, cpu_));
     }
   }
   for (const auto& [range, frame] : frame_data().entries()) {

@@ -6,26 +6,29 @@
 
 namespace symres::unwind {
 
-// Every unwind table of one x86 or x86-64 module. They are asked in this order, and each is read when first
-// asked: .pdata, .eh_frame, .debug_frame, the PDB's frame data.
+// Looks up rules in every unwind table of one x86 or x86-64 module. The tables are asked in this order, and
+// each is read when first asked: .pdata, .eh_frame, .debug_frame, the PDB's frame data.
 class ModuleRules {
  public:
-  // `module` must outlive this.
+  // Prepares to read the tables of `module`, which must outlive this object. cpu_of() must know its CPU.
   explicit ModuleRules(Module& module);
 
-  // `starts_instruction` is false for an offset inside a call.
+  // Returns the rules at `offset`, or nothing if no table covers it. `starts_instruction` is false for an
+  // offset inside a call.
   std::optional<FrameRules> at(ModuleOffset offset, bool starts_instruction);
-  // By Windows' rule, x64 code without a .pdata entry leaves the stack pointer alone.
+  // Returns whether `offset` is in x64 code without a .pdata entry. By Windows' rule, such code leaves the
+  // stack pointer alone.
   [[nodiscard]] bool is_leaf(ModuleOffset offset) const;
 
-  // All of them, for ranges that do not overlap. `preferred` rules take the place of those that they overlap.
+  // Calls `visit` with all of the module's rules, for ranges that do not overlap. `preferred` rules take the
+  // place of those that they overlap.
   void for_each(std::span<const FunctionRules> preferred,
                 const std::function<void(const FunctionRules&)>& visit);
 
  private:
   struct CfiIndex {
     dwarf::FrameTable table;
-    RangeMap<const dwarf::FrameRecord*> record_at;
+    RangeMap<const dwarf::Fde*> record_at;
 
     void build();
   };
@@ -35,7 +38,7 @@ class ModuleRules {
   const RangeMap<const FrameData*>& frame_data();
 
   Module& module_;
-  bool wide_;
+  const Cpu& cpu_;
   PdataRules pdata_;
   std::optional<CfiIndex> eh_frame_;
   std::optional<CfiIndex> debug_frame_;
@@ -51,7 +54,5 @@ class RulesCache {
  private:
   std::map<std::weak_ptr<Module>, ModuleRules, std::owner_less<>> kept_;
 };
-
-bool can_unwind(Machine machine);
 
 }  // namespace symres::unwind

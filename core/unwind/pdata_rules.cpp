@@ -1,5 +1,6 @@
 #include "core/unwind/pdata_rules.hpp"
 
+#include "core/cpu/x86.hpp"
 #include "core/x86/patterns.hpp"
 
 namespace symres::unwind {
@@ -7,7 +8,7 @@ namespace {
 
 using Operation = pe::UnwindOperation;
 
-unsigned column_of(Register name) { return dwarf_number_of(name, true); }
+unsigned column_of(Register name) { return kX64.dwarf_number_of(name); }
 
 // Undoes the part of a prologue that has run, from its last instruction to its first.
 class PrologueUndoer {
@@ -52,7 +53,7 @@ class PrologueUndoer {
   }
 
   void undo(const pe::UnwindCode& code, const pe::UnwindInfo& info) {
-    const unsigned column = column_of(encoded_register(code.number));
+    const unsigned column = column_of(x86_register(code.number));
     switch (code.operation) {
       case Operation::push:
         push(column);
@@ -62,7 +63,7 @@ class PrologueUndoer {
         depth_ += code.bytes;
         break;
       case Operation::set_frame:
-        frame_ = {column_of(encoded_register(info.frame_register)), depth_, info.frame_offset};
+        frame_ = {column_of(x86_register(info.frame_register)), depth_, info.frame_offset};
         break;
       case Operation::save:
       case Operation::save_far:
@@ -70,8 +71,8 @@ class PrologueUndoer {
         break;
       case Operation::save_vector:
       case Operation::save_vector_far:
-        saved_.push_back(
-            {kFirstVectorColumn + code.number, record_start_, code.bytes, info.frame_register != 0});
+        saved_.push_back({kX64.vectors.first_dwarf_number + code.number, record_start_, code.bytes,
+                          info.frame_register != 0});
         break;
       case Operation::machine_frame:  // An error code perhaps, then rip, cs, flags, rsp and ss
         depth_ += code.number != 0 ? 8 : 0;
@@ -83,7 +84,7 @@ class PrologueUndoer {
     }
   }
 
-  FrameRules rules_{.source = FoundBy::pdata};
+  FrameRules rules_{.source = UnwindMethod::pdata};
   std::vector<Saved> saved_;
   std::optional<FramePointer> frame_;
   int64_t depth_ = 0;
@@ -103,7 +104,7 @@ std::optional<PdataRules::Chain> PdataRules::decode_chain(pe::RuntimeFunction en
 }
 
 std::optional<FrameRules> PdataRules::in_epilogue(Bytes code, ModuleOffset offset) const {
-  const auto tail = x86::epilogue_tail(code, offset.value, true);
+  const auto tail = x86::epilogue_tail(code, offset.value, Machine::x86_64);
   if (!tail) return std::nullopt;
   // A jump within the function, or to a part that was moved away from it, keeps the frame.
   if (const ModuleOffset target{tail->jump_target.value_or(0)}; tail->jump_target) {
@@ -111,11 +112,11 @@ std::optional<FrameRules> PdataRules::in_epilogue(Bytes code, ModuleOffset offse
     if (const auto entry = table_.find(target)) {
       const auto chain = decode_chain(*entry);
       if (!chain || PrologueUndoer().undo(*chain, target - entry->range.begin).cfa !=
-                        rules_for_pops({}, true, FoundBy::pdata).cfa)
+                        rules_for_pushes({}, kX64, UnwindMethod::pdata).cfa)
         return std::nullopt;
     }
   }
-  return rules_for_pops(tail->popped, true, FoundBy::pdata);
+  return rules_for_pushes(x86_registers(tail->popped), kX64, UnwindMethod::pdata);
 }
 
 std::optional<FrameRules> PdataRules::at(ModuleOffset offset, bool starts_instruction) const {

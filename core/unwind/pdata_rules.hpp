@@ -5,17 +5,18 @@
 
 namespace symres::unwind {
 
-// Rules from an x64 PE's .pdata. It describes prologues only; epilogues are recognised in the code.
+// Derives unwind rules from an x64 PE's .pdata. The table describes prologues only; epilogues are recognised
+// in the code.
 class PdataRules {
  public:
   explicit PdataRules(const Image& image) : image_(image), table_(image) {}
 
   [[nodiscard]] const pe::FunctionTable& table() const { return table_; }
 
-  // Nothing if no entry covers the offset, or its record is damaged. `starts_instruction` is false for
-  // an offset inside a call.
+  // Returns the rules at `offset`, or nothing if no entry covers it or the entry's record is damaged.
+  // `starts_instruction` is false for an offset inside a call.
   [[nodiscard]] std::optional<FrameRules> at(ModuleOffset offset, bool starts_instruction) const;
-  // Has no rows if the record is damaged.
+  // Returns the rules for all of an entry's code. The result has no rows if the record is damaged.
   [[nodiscard]] FunctionRules of_entry(pe::RuntimeFunction entry) const;
 
  private:

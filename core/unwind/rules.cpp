@@ -2,7 +2,7 @@
 
 namespace symres::unwind {
 
-std::string_view word_for(FoundBy method) {
+std::string_view word_for(UnwindMethod method) {
   constexpr std::array<std::string_view, 7> kWords = {"context",       "pdata",      "cfi", "frame-data",
                                                       "frame-pointer", "transition", "scan"};
   return kWords[static_cast<size_t>(method)];
@@ -13,35 +13,23 @@ const FrameRules* FunctionRules::at(ModuleOffset offset) const {
   return after == rows.begin() || !range.contains(offset) ? nullptr : &(after - 1)->rules;
 }
 
-Register encoded_register(unsigned number) {
-  return number < 8 ? *register_numbered(number, false) : static_cast<Register>(number % 16);
-}
-
-FrameRules rules_for_pops(std::span<const uint8_t> popped, bool wide, FoundBy source) {
-  const int64_t word = wide ? 8 : 4;
-  const int64_t size = (std::ssize(popped) + 1) * word;
-  FrameRules rules{.cfa = {.base = dwarf_number_of(Register::sp, wide), .offset = size}, .source = source};
+FrameRules rules_for_pushes(std::span<const Register> pushed, const Cpu& cpu, UnwindMethod source) {
+  const int64_t word = cpu.word_size;
+  const int64_t size = (std::ssize(pushed) + 1) * word;
+  FrameRules rules{.cfa = {.base = cpu.dwarf_number_of(Register::sp), .offset = size}, .source = source};
   int64_t offset = -size;
-  for (const uint8_t number : popped) {
-    rules.registers[dwarf_number_of(encoded_register(number), wide)] = {RegisterRule::Kind::at_offset,
-                                                                        offset};
+  for (const Register name : pushed) {
+    rules.registers[cpu.dwarf_number_of(name)] = {RegisterRule::Kind::at_offset, offset};
     offset += word;
   }
-  rules.registers[dwarf_number_of(Register::pc, wide)] = {RegisterRule::Kind::at_offset, offset};
+  rules.registers[cpu.return_column] = {RegisterRule::Kind::at_offset, offset};
   return rules;
 }
 
-FrameRules frame_pointer_rules(bool wide) {
-  constexpr std::array<uint8_t, 1> kFramePointer = {5};
-  FrameRules rules = rules_for_pops(kFramePointer, wide, FoundBy::frame_pointer);
-  rules.cfa.base = dwarf_number_of(Register::bp, wide);
+FrameRules frame_pointer_rules(const Cpu& cpu) {
+  FrameRules rules = rules_for_pushes({&cpu.frame_pointer, 1}, cpu, UnwindMethod::frame_pointer);
+  rules.cfa.base = cpu.dwarf_number_of(cpu.frame_pointer);
   return rules;
-}
-
-bool is_preserved(Register name, bool wide, bool windows_convention) {
-  if (name == Register::si || name == Register::di) return !wide || windows_convention;
-  return name == Register::bx || name == Register::bp ||
-         (wide && name >= Register::r12 && name <= Register::r15);
 }
 
 }  // namespace symres::unwind

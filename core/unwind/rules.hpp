@@ -4,17 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "core/model/registers.hpp"
+#include "core/cpu/registers.hpp"
 
-// The one model of "how to find the caller". .pdata, DWARF CFI and PDB frame data all become this, and
-// both the stack walker and the debuggers' companion files are made from it. It follows DWARF: the
+// This header defines the one model of how to find a caller. .pdata, DWARF CFI and PDB frame data are all
+// converted to it, and both the stack walker and the debuggers' companion files use it. It follows DWARF: the
 // canonical frame address (CFA) is the stack pointer before the call, and registers have DWARF's numbers.
 namespace symres::unwind {
 
-// How a frame was found.
-enum class FoundBy : uint8_t { context, pdata, cfi, frame_data, frame_pointer, transition, scan };
-std::string_view word_for(FoundBy method);
+// Says how a frame was found.
+enum class UnwindMethod : uint8_t { context, pdata, cfi, frame_data, frame_pointer, transition, scan };
+std::string_view word_for(UnwindMethod method);
 
+// Says how to compute a frame's CFA.
 struct CfaRule {
   enum class Kind : uint8_t {
     from_register,
@@ -29,7 +30,7 @@ struct CfaRule {
   friend bool operator==(const CfaRule&, const CfaRule&) = default;
 };
 
-// What a register held in the caller. Expressions start with the CFA on their stack.
+// Says what a register held in the caller. Expressions start with the CFA on their stack.
 struct RegisterRule {
   enum class Kind : uint8_t {
     undefined,
@@ -47,17 +48,18 @@ struct RegisterRule {
   friend bool operator==(const RegisterRule&, const RegisterRule&) = default;
 };
 
-// A register without a rule keeps its value if the calling convention preserves it.
+// Says how to recover the caller's registers at one instruction. A register without a rule keeps its value if
+// the calling convention preserves it.
 struct FrameRules {
   CfaRule cfa;
   std::map<unsigned, RegisterRule> registers;  // The return address is the program counter's
   bool interrupted = false;                    // The caller made no call: a signal or an exception stopped it
-  FoundBy source = FoundBy::cfi;
+  UnwindMethod source = UnwindMethod::cfi;
 
   friend bool operator==(const FrameRules&, const FrameRules&) = default;
 };
 
-// Rules that hold from `start` until the next row.
+// Holds the rules that apply from `start` until the next row.
 struct RuleRow {
   ModuleOffset start;
   FrameRules rules;
@@ -67,20 +69,13 @@ struct FunctionRules {
   OffsetRange range;
   std::vector<RuleRow> rows;
 
-  // Null outside the range.
+  // Returns the rules at `offset`, or null if it is outside the range.
   [[nodiscard]] const FrameRules* at(ModuleOffset offset) const;
 };
 
-inline constexpr unsigned kFirstVectorColumn = 17;  // xmm0, on x86-64
-
-// The register that x86 instructions encode as `number`.
-Register encoded_register(unsigned number);
-
-// The stack holds these registers, as instructions encode them, and then the return address.
-FrameRules rules_for_pops(std::span<const uint8_t> popped, bool wide, FoundBy source);
-// The frame pointer points at its own former value, which lies below the return address.
-FrameRules frame_pointer_rules(bool wide);
-
-bool is_preserved(Register name, bool wide, bool windows_convention);
+// Returns the rules for a stack that holds these registers, from its top, and then the return address.
+FrameRules rules_for_pushes(std::span<const Register> pushed, const Cpu& cpu, UnwindMethod source);
+// Returns the rules for a frame pointer that points at its own former value, just below the return address.
+FrameRules frame_pointer_rules(const Cpu& cpu);
 
 }  // namespace symres::unwind

@@ -9,7 +9,7 @@ std::string_view word_for(StopReason reason) {
   return kWords[static_cast<size_t>(reason)];
 }
 
-std::vector<Fold> find_folds(const std::vector<StackFrame>& frames, size_t shortest) {
+std::vector<Fold> find_folds(std::span<const RuntimeAddress> frames, size_t shortest) {
   constexpr size_t kLongestPeriod = 256;
   std::vector<Fold> folds;
   // Where the last run of each period ended, so that no frame is compared twice.
@@ -19,7 +19,7 @@ std::vector<Fold> find_folds(const std::vector<StackFrame>& frames, size_t short
     for (size_t period = 1; period <= kLongestPeriod && start + period < frames.size(); ++period) {
       size_t& end = run_end[period];
       end = std::max(end, start + period);
-      while (end < frames.size() && frames[end].registers.pc() == frames[end - period].registers.pc()) ++end;
+      while (end < frames.size() && frames[end] == frames[end - period]) ++end;
       const size_t count = align_down(end - start - period, period);
       if (count > best.count) best = {start + period, count, period};
     }

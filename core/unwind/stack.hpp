@@ -7,10 +7,10 @@ namespace symres::unwind {
 
 struct StackFrame {
   Registers registers;
-  FoundBy found_by = FoundBy::context;
+  UnwindMethod found_by = UnwindMethod::context;
   bool returned_to = false;  // The program counter follows a call, which is what to name
-  // The registers are as they were during that call. Otherwise the instruction at the program counter
-  // is about to run, and they are as it expects them.
+  // Says that the registers are as they were during the call. Otherwise the instruction at the program
+  // counter is about to run, and they are as it expects them.
   bool in_call = false;
 
   [[nodiscard]] FrameAddress address() const {
@@ -33,7 +33,7 @@ enum class StopReason : uint8_t {
 };
 std::string_view word_for(StopReason reason);
 
-// Why a walk ended.
+// Says why a walk ended.
 struct Stop {
   StopReason reason = StopReason::outermost;
   std::string detail;  // For people
@@ -41,7 +41,7 @@ struct Stop {
   friend bool operator==(const Stop&, const Stop&) = default;
 };
 
-// A frame's caller, or why there is none.
+// Holds a frame's caller, or why there is none.
 using Step = tl::expected<StackFrame, Stop>;
 
 template <typename... Args>
@@ -54,15 +54,15 @@ struct Stack {
   Stop end;
 };
 
-// A run of frames that only repeats the `period` frames before it.
+// Describes a run of frames that only repeats the `period` frames before it.
 struct Fold {
   size_t first = 0;
   size_t count = 0;
   size_t period = 0;
 };
 
-// The runs of at least `shortest` frames, in order. The frames at either end of a recursion stay outside
-// them.
-std::vector<Fold> find_folds(const std::vector<StackFrame>& frames, size_t shortest);
+// Returns the repeating runs of at least `shortest` frames, in order. The frames at either end of a recursion
+// stay outside them.
+std::vector<Fold> find_folds(std::span<const RuntimeAddress> frames, size_t shortest);
 
 }  // namespace symres::unwind

@@ -1,112 +1,112 @@
 #include "core/unwind/stepper.hpp"
 
 #include "core/unwind/expression.hpp"
-#include "core/x86/patterns.hpp"
 
 namespace symres::unwind {
 namespace {
 
-// How far above its expected place a return address is looked for.
+// These limits say how far above its expected place a return address is looked for.
 constexpr uint64_t kPushedArguments = 0x400;
 constexpr uint64_t kLargestScannedFrame = 0x10000;
 
-// For a search, where it starts.
-std::optional<uint64_t> locate(const CfaRule& rule, const Registers& registers, Process& process) {
+// Returns the CFA that a rule gives. For a rule that searches, it returns where the search starts.
+std::optional<uint64_t> locate(const CfaRule& rule, const Registers& registers, Memory& stack) {
   if (rule.kind == CfaRule::Kind::expression)
-    return evaluate(rule.expression, registers, process, std::nullopt);
-  const auto name = register_numbered(rule.base, registers.is_wide());
-  const auto base = name ? registers.get(*name) : std::nullopt;
-  return base ? std::optional(registers.wrap(*base + rule.offset)) : std::nullopt;
+    return evaluate(rule.expression, registers, stack, std::nullopt);
+  const auto base = registers.get_numbered(rule.base);
+  return base ? std::optional(registers.cpu().wrap(*base + rule.offset)) : std::nullopt;
 }
 
 std::optional<uint64_t> recover(const RegisterRule& rule, Register name, uint64_t cfa,
-                                const Registers& registers, Process& process) {
+                                const Registers& registers, Memory& stack) {
   using Kind = RegisterRule::Kind;
   if (rule.kind == Kind::undefined) return std::nullopt;
   if (rule.kind == Kind::same) return registers.get(name);
-  if (rule.kind == Kind::in_register) {
-    const auto holder = register_numbered(rule.operand, registers.is_wide());
-    return holder ? registers.get(*holder) : std::nullopt;
-  }
+  if (rule.kind == Kind::in_register) return registers.get_numbered(rule.operand);
   const auto value = rule.kind == Kind::at_offset || rule.kind == Kind::is_offset
-                         ? registers.wrap(cfa + rule.operand)
-                         : evaluate(rule.expression, registers, process, cfa);
+                         ? registers.cpu().wrap(cfa + rule.operand)
+                         : evaluate(rule.expression, registers, stack, cfa);
   if (!value || rule.kind == Kind::is_offset || rule.kind == Kind::is_expression) return value;
-  return process.read_integer({*value}, registers.word_size());
+  return stack.read_integer({*value}, registers.cpu().word_size);
 }
 
 }  // namespace
 
-Stepper::Stepper(CodeMap& code, const StackFrame& frame)
+Stepper::Stepper(CodeMap& code, Memory& stack, const StackFrame& frame)
     : code_(code),
+      stack_(stack),
       frame_(frame),
       registers_(frame.registers),
-      wide_(frame.registers.is_wide()),
-      site_(code.site_at(frame.instruction())),
+      cpu_(frame.registers.cpu()),
+      location_(code.location_at(frame.instruction())),
       rules_(code.rules_at(frame.instruction(), !frame.in_call)),
       by_tables_(rules_ != nullptr ? apply(*rules_) : std::nullopt) {}
 
 std::optional<Step> Stepper::apply(const FrameRules& rules) const {
-  auto cfa = locate(rules.cfa, registers_, code_.process());
+  auto cfa = locate(rules.cfa, registers_, stack_);
   if (cfa && rules.cfa.kind == CfaRule::Kind::search) {
     const RuntimeAddress start{*cfa};
     cfa = search(start, kPushedArguments);
-    if (!cfa) cfa = start.value + registers_.word_size();
+    if (!cfa) cfa = start.value + cpu_.word_size;
   }
   return cfa ? std::optional(restore(rules, *cfa)) : std::nullopt;
 }
 
 Step Stepper::restore(const FrameRules& rules, uint64_t cfa) const {
-  StackFrame caller{Registers(wide_), rules.source, !rules.interrupted, !rules.interrupted};
-  for (unsigned column = 0; const auto name = register_numbered(column, wide_); ++column) {
+  const auto convention =
+      location_.is_in(Format::elf) ? CallingConvention::system_v : CallingConvention::windows;
+  StackFrame caller{Registers(cpu_), rules.source, !rules.interrupted, !rules.interrupted};
+  for (unsigned column = 0; const auto name = cpu_.register_numbered(column); ++column) {
     const auto rule = rules.registers.find(column);
     const bool has_rule = rule != rules.registers.end();
     if (*name == Register::pc && (!has_rule || rule->second.kind == RegisterRule::Kind::undefined))
       return stop(StopReason::outermost, "the thread starts here");
     if (has_rule) {
-      caller.registers.set(*name, recover(rule->second, *name, cfa, registers_, code_.process()));
+      caller.registers.set(*name, recover(rule->second, *name, cfa, registers_, stack_));
     } else if (*name == Register::sp) {
       caller.registers.set(*name, cfa);
-    } else if (is_preserved(*name, wide_, !site_.is_in(Format::elf))) {
+    } else if (cpu_.preserves(*name, convention)) {
       caller.registers.set(*name, registers_.get(*name));
     }
   }
-  if (!caller.registers.place_a_frame())
-    return stop(StopReason::unreadable_stack, "the stack cannot be read at {}",
-                hex(cfa - registers_.word_size()));
+  if (!caller.registers.has_pc_and_sp())
+    return stop(StopReason::unreadable_stack, "the stack cannot be read at {}", hex(cfa - cpu_.word_size));
   if (caller.in_call && is_signal_return(caller.registers.pc(), caller.registers.sp()))
     caller.returned_to = caller.in_call = false;
   return caller;
 }
 
-// The kernel makes a signal handler return to a trampoline that never called it. Its address is also in
-// every struct sigaction, so the interrupted registers must lie above it.
+// Returns whether `pc` is the return address of a signal handler. The kernel makes a signal handler return to
+// a trampoline that never called it. Its address is also in every struct sigaction, so the interrupted
+// registers must lie above it.
 bool Stepper::is_signal_return(RuntimeAddress pc, RuntimeAddress sp) const {
-  if (code_.fit(pc, wide_) != Fit::none || !code_.site_at(pc).is_in(Format::elf)) return false;
+  if (code_.may_follow_call(pc, cpu_) || !code_.location_at(pc).is_in(Format::elf)) return false;
   const FrameRules* rules = code_.rules_at(pc, true);
   if (rules == nullptr || !rules->interrupted) return false;
-  Registers registers(wide_);
+  Registers registers(cpu_);
   registers.set(Register::sp, sp.value);
-  auto interrupted_sp = locate(rules->cfa, registers, code_.process());
-  if (const auto rule = rules->registers.find(dwarf_number_of(Register::sp, wide_));
+  auto interrupted_sp = locate(rules->cfa, registers, stack_);
+  if (const auto rule = rules->registers.find(cpu_.dwarf_number_of(Register::sp));
       interrupted_sp && rule != rules->registers.end())
-    interrupted_sp = recover(rule->second, Register::sp, *interrupted_sp, registers, code_.process());
+    interrupted_sp = recover(rule->second, Register::sp, *interrupted_sp, registers, stack_);
   // After a stack overflow, that stack pointer is somewhere below its mapping.
   const auto is_mapped = [&](uint64_t address) { return mapping_at(code_.mappings(), {address}) != nullptr; };
   return interrupted_sp && (is_mapped(*interrupted_sp) || is_mapped(*interrupted_sp + kLargestScannedFrame));
 }
 
-Fit Stepper::fit_of(RuntimeAddress pc, RuntimeAddress sp) const {
-  return is_signal_return(pc, sp) ? Fit::possible : code_.fit(pc, wide_, site_);
+ReturnAddressConfidence Stepper::confidence_in(RuntimeAddress pc, RuntimeAddress sp) const {
+  return is_signal_return(pc, sp) ? ReturnAddressConfidence::possible
+                                  : code_.confidence_in(pc, cpu_, location_);
 }
 
-// Returns the CFA, which is just above the return address.
+// Searches the stack for a return address, and returns the CFA, which is just above it.
 std::optional<uint64_t> Stepper::search(RuntimeAddress from, uint64_t size) const {
-  const unsigned word = registers_.word_size();
+  const unsigned word = cpu_.word_size;
   for (uint64_t at = 0; at < size; at += word) {
-    const auto value = code_.process().read_integer(from + at, word);
+    const auto value = stack_.read_integer(from + at, word);
     if (!value) break;
-    if (fit_of({*value}, from + at + word) == Fit::possible) return from.value + at + word;
+    if (confidence_in({*value}, from + at + word) == ReturnAddressConfidence::possible)
+      return from.value + at + word;
   }
   return std::nullopt;
 }
@@ -118,63 +118,61 @@ Step Stepper::checked(StackFrame caller) const {
       (frame_.in_call || caller.registers.sp() != registers_.sp()))
     return stop(StopReason::loop, "the next frame, at {}, is not above this one",
                 hex(caller.registers.sp().value));
-  if (code_.fit(pc, wide_) != Fit::none) return caller;
+  if (code_.may_follow_call(pc, cpu_)) return caller;
   return stop(StopReason::bad_return_address, "the return address {} {}; the stack may be overwritten",
-              hex(pc.value), code_.site_at(pc).is_code ? "follows no call" : "is not in code");
+              hex(pc.value), code_.location_at(pc).is_code ? "follows no call" : "is not in code");
 }
 
-Fit Stepper::fit_of(const std::optional<Step>& caller) const {
-  return caller && *caller ? fit_of((*caller)->registers.pc(), (*caller)->registers.sp()) : Fit::none;
+ReturnAddressConfidence Stepper::confidence_in(const std::optional<Step>& caller) const {
+  return caller && *caller ? confidence_in((*caller)->registers.pc(), (*caller)->registers.sp())
+                           : ReturnAddressConfidence::none;
 }
 
-// Where a function has built no frame yet, or has none any more.
+// Returns rules for the places where a function has built no frame yet, or has taken it down.
 std::optional<FrameRules> Stepper::rules_from_code() const {
   if (frame_.in_call) return std::nullopt;
-  const bool is_leaf = site_.tables != nullptr && site_.tables->is_leaf(site_.offset());
-  const FoundBy source = is_leaf ? FoundBy::pdata : FoundBy::frame_pointer;
+  const bool is_leaf = location_.tables != nullptr && location_.tables->is_leaf(location_.offset());
+  const UnwindMethod source = is_leaf ? UnwindMethod::pdata : UnwindMethod::frame_pointer;
   // A call through a bad pointer has pushed its return address and done nothing else.
-  if (!site_.is_code || code_.function_entry(site_) == site_.address)
-    return rules_for_pops({}, wide_, source);
-  const std::string code = code_.code_at(site_.address, 32);
-  if (const auto tail = x86::epilogue_tail(Bytes(code), 0, wide_); tail && !tail->jump_target)
-    return rules_for_pops(tail->popped, wide_, source);
-  if (is_leaf) return rules_for_pops({}, wide_, source);
-
-  const auto sets_frame_pointer = [&](std::string_view text) {
-    if (wide_ && !text.starts_with('\x48')) return false;
-    text.remove_prefix(wide_ ? 1 : 0);
-    return text.starts_with("\x89\xe5") || text.starts_with("\x8b\xec");
-  };
-  if (sets_frame_pointer(code)) return rules_for_pops(std::array<uint8_t, 1>{5}, wide_, source);
-  if (code.starts_with('\x55') && sets_frame_pointer(code.substr(1)))
-    return rules_for_pops({}, wide_, source);
+  if (!location_.is_code || code_.function_entry(location_) == location_.address)
+    return rules_for_pushes({}, cpu_, source);
+  const std::string code = code_.code_at(location_.address);
+  if (const auto pushed = cpu_.heuristics.pushed_in_epilogue(Bytes(code)))
+    return rules_for_pushes(*pushed, cpu_, source);
+  if (is_leaf) return rules_for_pushes({}, cpu_, source);
+  if (const auto pushed = cpu_.heuristics.pushed_in_prologue(Bytes(code)))
+    return rules_for_pushes(*pushed, cpu_, source);
   return std::nullopt;
 }
 
 std::optional<StackFrame> Stepper::by_frame_pointer() const {
-  const RuntimeAddress frame_pointer{registers_.get(Register::bp).value_or(0)};
-  // x64 Windows code keeps no chain of frame pointers.
-  if (frame_pointer < registers_.sp() || frame_pointer.value % 4 != 0 || (wide_ && site_.is_in(Format::pe)))
+  const RuntimeAddress frame_pointer{registers_.get(cpu_.frame_pointer).value_or(0)};
+  if (frame_pointer < registers_.sp() || frame_pointer.value % 4 != 0 ||
+      (!cpu_.has_frame_chain_on_windows && location_.is_in(Format::pe)))
     return std::nullopt;
-  const auto caller = apply(frame_pointer_rules(wide_));
-  const Fit fit = fit_of(caller);
-  if (fit == Fit::none) return std::nullopt;
-  // If this function keeps no frame pointer, that one is its caller's, and the true return address lies
-  // below.
+  const auto caller = apply(frame_pointer_rules(cpu_));
+  const ReturnAddressConfidence confidence = confidence_in(caller);
+  if (confidence == ReturnAddressConfidence::none) return std::nullopt;
+
+  // If this function sets no frame pointer, the register is still its caller's, and the true return address
+  // lies below.
   const uint64_t below = std::min(frame_pointer - registers_.sp(), kLargestScannedFrame);
-  const auto entry = code_.function_entry(site_);
-  const std::string start = entry ? code_.code_at(*entry, 32) : "";
-  const bool is_doubtful =
-      fit == Fit::other_call || (entry && !contains(start, "\x89\xe5") && !contains(start, "\x8b\xec"));
+  const auto entry = code_.function_entry(location_);
+  const std::string start = entry ? code_.code_at(*entry) : "";
+  const bool is_doubtful = confidence == ReturnAddressConfidence::other_call ||
+                           (entry && !cpu_.heuristics.sets_frame_pointer(Bytes(start)));
   if (is_doubtful && search(registers_.sp(), below)) return std::nullopt;
+
   StackFrame found = **caller;
-  // GCC realigns a stack under a copy of the return address, and the caller's frame ends at the original.
-  if (start.starts_with("\x8d\x4c\x24\x04\x83\xe4"))
+  // The caller's frame ends at the original return address, not at the copy.
+  if (cpu_.heuristics.copies_return_address(Bytes(start)))
     found.registers.set(Register::sp,
                         search(found.registers.sp(), kPushedArguments).value_or(found.registers.sp().value));
-  for (const Register name :
-       {Register::bx, Register::si, Register::di, Register::r12, Register::r13, Register::r14, Register::r15})
-    found.registers.set(name, std::nullopt);
+  // A frame pointer does not say where the function saved the other registers.
+  for (const CpuRegister& other : cpu_.registers) {
+    if (other.id != Register::pc && other.id != Register::sp && other.id != cpu_.frame_pointer)
+      found.registers.set(other.id, std::nullopt);
+  }
   return found;
 }
 
@@ -183,20 +181,20 @@ std::optional<StackFrame> Stepper::by_scan() const {
   if (!cfa) return std::nullopt;
   // Tables whose frame register is lost still say where the other registers were saved.
   const bool knows_layout = rules_ != nullptr && !by_tables_;
-  Step caller = restore(knows_layout ? *rules_ : rules_for_pops({}, wide_, FoundBy::scan), *cfa);
+  Step caller = restore(knows_layout ? *rules_ : rules_for_pushes({}, cpu_, UnwindMethod::scan), *cfa);
   if (!caller) return std::nullopt;
-  caller->found_by = FoundBy::scan;
+  caller->found_by = UnwindMethod::scan;
   if (knows_layout) return *caller;
-  Registers known(wide_);
+  Registers known(cpu_);
   known.set(Register::pc, caller->registers.pc().value);
   known.set(Register::sp, cfa);
   // The function has either left the frame pointer alone, or saved it first.
-  const auto kept = registers_.get(Register::bp);
-  const auto saved = code_.process().read_integer({*cfa - (2 * known.word_size())}, known.word_size());
+  const auto kept = registers_.get(cpu_.frame_pointer);
+  const auto saved = stack_.read_integer({*cfa - (2 * cpu_.word_size)}, cpu_.word_size);
   const auto is_above = [&](auto pointer) {
     return pointer >= *cfa && *pointer - *cfa < kLargestScannedFrame;
   };
-  if (is_above(kept) || is_above(saved)) known.set(Register::bp, is_above(kept) ? kept : saved);
+  if (is_above(kept) || is_above(saved)) known.set(cpu_.frame_pointer, is_above(kept) ? kept : saved);
   caller->registers = known;
   return *caller;
 }
@@ -204,15 +202,17 @@ std::optional<StackFrame> Stepper::by_scan() const {
 Step Stepper::to_caller() const {
   if (by_tables_) return by_tables_->and_then([&](const StackFrame& caller) { return checked(caller); });
   if (const auto rules = rules_from_code()) {
-    if (const auto caller = apply(*rules); fit_of(caller) > Fit::unchecked) return *caller;
+    if (const auto caller = apply(*rules); confidence_in(caller) > ReturnAddressConfidence::unchecked)
+      return *caller;
   }
   if (const auto caller = rules_ == nullptr ? by_frame_pointer() : std::nullopt) return *caller;
-  if (!code_.process().read_integer(registers_.sp(), registers_.word_size()))
+  if (!stack_.read_integer(registers_.sp(), cpu_.word_size))
     return stop(StopReason::unreadable_stack, "the stack cannot be read at {}", hex(registers_.sp().value));
   // Without the module's code, a stale return address cannot be told from the true one.
-  if (site_.placed != nullptr && site_.module == nullptr) {
-    return stop(StopReason::missing_module, "{} is needed to go on: {}", site_.placed->description().name,
-                site_.placed->open() ? "only its debug file was found" : site_.placed->open().error().detail);
+  if (location_.placed != nullptr && location_.module == nullptr) {
+    return stop(
+        StopReason::missing_module, "{} is needed to go on: {}", location_.placed->description().name,
+        location_.placed->open() ? "only its debug file was found" : location_.placed->open().error().detail);
   }
   if (const auto caller = by_scan()) return *caller;
   return stop(StopReason::no_unwind_info,

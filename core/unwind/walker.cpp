@@ -5,28 +5,28 @@
 namespace symres::unwind {
 namespace {
 
-// A signal frame does not say how wide the code was that it interrupted.
-void take_width_from_module(StackFrame& frame, CodeMap& code) {
+// A signal frame does not say which CPU ran the code that it interrupted.
+void take_cpu_from_module(StackFrame& frame, CodeMap& code) {
   if (frame.in_call) return;
-  const Site site = code.site_at(frame.instruction());
-  if (site.tables != nullptr)
-    frame.registers.set_wide(site.module->image().architecture().machine == Machine::x86_64);
+  const CodeLocation location = code.location_at(frame.instruction());
+  if (location.tables != nullptr) frame.registers = frame.registers.as(*cpu_of(location.module->image()));
 }
 
 }  // namespace
 
-Stack walk(const Registers& innermost, CodeMap& code, Transitions& transitions, const WalkLimits& limits) {
+Stack walk(const Registers& innermost, CodeMap& code, Memory& memory, Transitions& transitions,
+           const WalkLimits& limits) {
   Stack stack;
   // Every loop has a step that does not climb the stack, so only those need remembering.
   std::set<std::pair<RuntimeAddress, RuntimeAddress>> descents;
   Step next = StackFrame{innermost};
-  take_width_from_module(*next, code);
+  take_cpu_from_module(*next, code);
   next->in_call = next->returned_to =
-      limits.may_start_in_call && code.fit(innermost.pc(), next->registers.is_wide()) != Fit::none;
+      limits.may_start_in_call && code.may_follow_call(innermost.pc(), next->registers.cpu());
   while (next) {
-    take_width_from_module(*next, code);
+    take_cpu_from_module(*next, code);
     const StackFrame& frame = stack.frames.emplace_back(*next);
-    const Stepper stepper(code, frame);
+    const Stepper stepper(code, memory, frame);
     auto crossing = transitions.cross(frame, stepper);
     next = crossing ? std::move(*crossing) : stepper.to_caller();
     if (!next && limits.keep_scanning && next.error().reason != StopReason::outermost) {

@@ -12,7 +12,8 @@ class Transitions {
   Transitions& operator=(const Transitions&) = delete;
   virtual ~Transitions() = default;
 
-  // Asked for each frame in turn, from the innermost. Nothing for an ordinary frame.
+  // Returns the caller of a frame at a transition, or nothing for an ordinary frame. The walker calls it for
+  // each frame in turn, from the innermost.
   virtual std::optional<Step> cross(const StackFrame& frame, const Stepper& stepper) = 0;
 };
 
@@ -22,6 +23,8 @@ struct WalkLimits {
   bool may_start_in_call = false;  // The registers are a debugger's, of some frame other than the innermost
 };
 
-Stack walk(const Registers& innermost, CodeMap& code, Transitions& transitions, const WalkLimits& limits);
+// Walks one stack from its innermost frame. `memory` must hold the stack.
+Stack walk(const Registers& innermost, CodeMap& code, Memory& memory, Transitions& transitions,
+           const WalkLimits& limits);
 
 }  // namespace symres::unwind

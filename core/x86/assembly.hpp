@@ -8,7 +8,7 @@
 
 namespace symres::x86 {
 
-// An operand of the form segment:displacement(base,index,scale). Absent registers are empty.
+// Describes an operand of the form segment:displacement(base,index,scale). Absent registers are empty.
 struct MemoryOperand {
   std::string segment;
   std::string base;
@@ -17,10 +17,10 @@ struct MemoryOperand {
   std::optional<uint64_t> displacement = 0;  // Nothing if it is written as a symbol
 };
 
-// One instruction in AT&T syntax, reduced to what all disassemblers print alike.
+// Holds one instruction in AT&T syntax, reduced to what all disassemblers print alike.
 struct Assembly {
   std::string mnemonic;                // Without prefixes such as `lock`
-  std::vector<std::string> registers;  // Of the operands that are plain registers, in order
+  std::vector<std::string> registers;  // The operands that are plain registers, in order
   std::vector<MemoryOperand> memory;
   std::optional<uint64_t> immediate;
 };

@@ -85,7 +85,8 @@ class Disassembler {
     return analysis_->isBranch(decoded) ? Flow::jump : Flow::next;
   }
 
-  // What assemblers write for processors that lack the long `nop`.
+  // Returns whether `code` starts with the padding that assemblers write for processors that lack the long
+  // `nop`.
   static bool is_long_padding(Bytes code) {
     constexpr std::array kForms = {"\x66\x90"sv, "\x8d\x76\x00"sv, "\x8d\x74\x26\x00"sv,
                                    "\x8d\xb6\x00\x00\x00\x00"sv, "\x8d\xb4\x26\x00\x00\x00\x00"sv};
@@ -103,23 +104,23 @@ class Disassembler {
   std::unique_ptr<llvm::MCInstPrinter> printer_;
 };
 
-const Disassembler& disassembler_for(bool wide) {
-  if (wide) {
-    static const Disassembler kWide("x86_64-unknown-unknown");
-    return kWide;
+const Disassembler& disassembler_for(Machine machine) {
+  if (machine == Machine::x86_64) {
+    static const Disassembler kX64Disassembler("x86_64-unknown-unknown");
+    return kX64Disassembler;
   }
-  static const Disassembler kNarrow("i686-unknown-unknown");
-  return kNarrow;
+  static const Disassembler kX86Disassembler("i686-unknown-unknown");
+  return kX86Disassembler;
 }
 
 }  // namespace
 
-std::optional<Instruction> decode(Bytes code, uint64_t address, bool wide) {
-  return disassembler_for(wide).decode(code, address);
+std::optional<Instruction> decode(Bytes code, uint64_t address, Machine machine) {
+  return disassembler_for(machine).decode(code, address);
 }
 
-std::optional<Disassembly> disassemble(Bytes code, bool wide) {
-  return disassembler_for(wide).disassemble(code);
+std::optional<Disassembly> disassemble(Bytes code, Machine machine) {
+  return disassembler_for(machine).disassemble(code);
 }
 
 }  // namespace symres::x86

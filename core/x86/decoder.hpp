@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/base/bytes.hpp"
+#include "core/model/image.hpp"
 
 namespace symres::x86 {
 
@@ -12,14 +12,15 @@ enum class Flow : uint8_t { next, call, jump, conditional_jump, ret, trap };
 struct Instruction {
   uint64_t size = 0;
   Flow flow = Flow::next;
-  std::optional<uint64_t> target;  // Of a direct call or jump
+  std::optional<uint64_t> target;  // Set for a direct call or jump
   bool padding = false;            // Does nothing, so compilers use it to align code
 };
 
-// The instruction that starts `code` and lies at `address`, in 64-bit mode if `wide`.
-std::optional<Instruction> decode(Bytes code, uint64_t address, bool wide);
+// Decodes the instruction that starts `code` and lies at `address`, or returns nothing if it is invalid.
+// `machine` is x86 or x86-64, here and below.
+std::optional<Instruction> decode(Bytes code, uint64_t address, Machine machine);
 
-// An instruction as text, with what it may do to memory.
+// Holds an instruction as text, with what it may do to memory.
 struct Disassembly {
   std::string text;  // In AT&T syntax
   bool may_read = true;
@@ -27,6 +28,6 @@ struct Disassembly {
 };
 
 // Disassembles the instruction that starts `code`. This is several times slower than decode().
-std::optional<Disassembly> disassemble(Bytes code, bool wide);
+std::optional<Disassembly> disassemble(Bytes code, Machine machine);
 
 }  // namespace symres::x86

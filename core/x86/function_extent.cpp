@@ -14,10 +14,11 @@ constexpr uint64_t kFunctionAlignment = 16;
 
 class FlowGraph {
  public:
-  FlowGraph(Bytes code, uint64_t address, bool wide) : code_(code), address_(address), wide_(wide) {}
+  FlowGraph(Bytes code, uint64_t address, Machine machine)
+      : code_(code), address_(address), machine_(machine) {}
 
-  // A plain jump can be a call to the next function, so it proves nothing. Code after a break in
-  // the flow counts only if a conditional jump leads there.
+  // Returns the proven length. A plain jump can be a call to the next function, so it proves nothing. Code
+  // after a break in the flow counts only if a conditional jump leads there.
   uint64_t proven_length() {
     explore();
     uint64_t proven = 0;
@@ -43,7 +44,7 @@ class FlowGraph {
     if (!code_.holds(at, 1) || (code_.holds(at, 2) && code_.u16(at) == 0)) return std::nullopt;
     // Wine's system call thunks jump over a `ret` that hooking libraries expect to find.
     if (code_.slice(at).starts_with("\xeb\x01\xc3")) return Instruction{.size = 3};
-    return decode(code_.slice(at), address_ + at, wide_);
+    return decode(code_.slice(at), address_ + at, machine_);
   }
 
   [[nodiscard]] bool falls_through(uint64_t at, const Instruction& instruction) const {
@@ -80,15 +81,15 @@ class FlowGraph {
 
   Bytes code_;
   uint64_t address_;
-  bool wide_;
+  Machine machine_;
   std::map<uint64_t, Instruction> reached_;
   std::set<uint64_t> branch_targets_;
 };
 
 }  // namespace
 
-uint64_t proven_length(Bytes code, uint64_t address, bool wide) {
-  return FlowGraph(code.slice(0, kLongestProof), address, wide).proven_length();
+uint64_t proven_length(Bytes code, uint64_t address, Machine machine) {
+  return FlowGraph(code.slice(0, kLongestProof), address, machine).proven_length();
 }
 
 }  // namespace symres::x86

@@ -10,36 +10,39 @@ bool is_return(Bytes code) {
   return first == 0xc3 || first == 0xc2;
 }
 
-// A switch jumps through a register too. Windows tells a tail call from it by a REX.W prefix.
-bool is_indirect_tail_call(Bytes code, bool wide, bool follows_pops) {
-  const bool has_prefix = wide && (code.u8(0) & 0xf0) == 0x40;
+// Returns whether `code` starts with an indirect tail call. A switch jumps through a register too. Windows
+// tells a tail call from it by a REX.W prefix.
+bool is_indirect_tail_call(Bytes code, Machine machine, bool follows_pops) {
+  const bool has_prefix = machine == Machine::x86_64 && (code.u8(0) & 0xf0) == 0x40;
   const Bytes jump = code.slice(has_prefix ? 1 : 0);
   if (jump.u8(0) != 0xff || ((jump.u8(1) >> 3) & 7) != 4) return false;
-  return jump.u8(1) == 0x25 || (has_prefix && (code.u8(0) & 8) != 0) || (wide && follows_pops);
+  return jump.u8(1) == 0x25 || (has_prefix && (code.u8(0) & 8) != 0) ||
+         (machine == Machine::x86_64 && follows_pops);
 }
 
 }  // namespace
 
-CallEnding call_ending(Bytes code, uint64_t end, bool wide) {
+CallEnding call_ending(Bytes code, uint64_t end, Machine machine) {
   constexpr uint64_t kDirectCallSize = 5;
   CallEnding ending;
   if (const Bytes direct = code.slice(code.size() - kDirectCallSize); direct.u8(0) == 0xe8)
-    ending.direct_target = (end + sign_extend(direct.u32(1), 32)) & (wide ? UINT64_MAX : UINT32_MAX);
+    ending.direct_target =
+        (end + sign_extend(direct.u32(1), 32)) & (machine == Machine::x86_64 ? UINT64_MAX : UINT32_MAX);
   for (uint64_t size = 2; size <= kLongestCall && !ending.indirect; ++size) {
     const Bytes call = code.slice(code.size() - size);
     if (call.u8(0) != 0xff || ((call.u8(1) >> 3) & 6) != 2) continue;
-    const auto instruction = decode(call, 0, wide);
+    const auto instruction = decode(call, 0, machine);
     ending.indirect = instruction && instruction->size == size;
   }
   return ending;
 }
 
-std::optional<EpilogueTail> epilogue_tail(Bytes code, uint64_t address, bool wide) {
+std::optional<EpilogueTail> epilogue_tail(Bytes code, uint64_t address, Machine machine) {
   constexpr size_t kMaxPops = 16;
   EpilogueTail tail;
   uint64_t at = 0;
   while (tail.popped.size() < kMaxPops) {
-    const bool extended = wide && code.u8(at) == 0x41;
+    const bool extended = machine == Machine::x86_64 && code.u8(at) == 0x41;
     const uint8_t opcode = code.u8(extended ? at + 1 : at);
     if ((opcode & 0xf8) != 0x58 || (opcode == 0x5c && !extended)) break;
     tail.popped.push_back(static_cast<uint8_t>((opcode & 7) + (extended ? 8 : 0)));
@@ -50,7 +53,7 @@ std::optional<EpilogueTail> epilogue_tail(Bytes code, uint64_t address, bool wid
     tail.jump_target = address + at + 5 + sign_extend(last.u32(1), 32);
   if (last.u8(0) == 0xeb && last.holds(1, 1))
     tail.jump_target = address + at + 2 + sign_extend(last.u8(1), 8);
-  if (tail.jump_target || is_return(last) || is_indirect_tail_call(last, wide, at != 0)) return tail;
+  if (tail.jump_target || is_return(last) || is_indirect_tail_call(last, machine, at != 0)) return tail;
   return std::nullopt;
 }
 

@@ -3,32 +3,34 @@
 #include <optional>
 #include <vector>
 
-#include "core/base/bytes.hpp"
+#include "core/model/image.hpp"
 
-// The few instruction sequences by which stacks are built and taken down.
+// This header recognises the few instruction sequences that build and take down stack frames.
 namespace symres::x86 {
 
 inline constexpr uint64_t kLongestCall = 7;  // Less any prefix
 
-// The ways to read some bytes as ending in a call. Both may hold.
+// Lists the ways to read some bytes as ending in a call. Both may hold.
 struct CallEnding {
   std::optional<uint64_t> direct_target;
   bool indirect = false;
 };
 
-// `end` is the address just past `code`.
-CallEnding call_ending(Bytes code, uint64_t end, bool wide);
+// Returns how `code` can be read as ending in a call. `end` is the address just past `code`.
+CallEnding call_ending(Bytes code, uint64_t end, Machine machine);
 
-// The rest of an epilogue, once the frame's fixed part is gone.
+// Describes the rest of an epilogue, once the frame's fixed part is gone.
 struct EpilogueTail {
   std::vector<uint8_t> popped;  // Registers, as instructions encode them
-  // Set if it ends in a direct jump, which leaves the function only if the target expects no frame.
+  // Holds the target if the epilogue ends in a direct jump, which leaves the function only if the target
+  // expects no frame.
   std::optional<uint64_t> jump_target;
 };
 
-std::optional<EpilogueTail> epilogue_tail(Bytes code, uint64_t address, bool wide);
+// Decodes the end of an epilogue at the start of `code`, or returns nothing if there is none.
+std::optional<EpilogueTail> epilogue_tail(Bytes code, uint64_t address, Machine machine);
 
-// Whether any bytes of `code`, which starts at `address`, read as a direct jump to `target`.
+// Returns whether any bytes of `code`, which starts at `address`, read as a direct jump to `target`.
 bool may_jump_to(Bytes code, uint64_t address, uint64_t target);
 
 }  // namespace symres::x86

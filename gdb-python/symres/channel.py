@@ -1,9 +1,8 @@
-"""The private protocol between an adapter and its engine; the twin of protocol/channel.hpp."""
+"""Frames the messages between an adapter and its engine, as core/protocol/channel.hpp does."""
 
 import struct
 from typing import List, Optional
 
-VERSION = b"2"
 SILENCE_LIMIT_SECONDS = 5.0
 
 Message = List[bytes]
@@ -24,7 +23,7 @@ class MessageReader:
         self._pending += data
 
     def take(self) -> Optional[Message]:
-        """The next message, or None until all of it has been fed."""
+        """Returns the next message, or None until all of it has been fed."""
         data = self._pending
         if len(data) < _NUMBER.size:
             return None

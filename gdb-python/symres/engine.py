@@ -1,25 +1,29 @@
-"""The `symres engine` child: started on first use, and again after it died, hung or was cancelled."""
+"""Runs the `symres engine` child. It starts on first use, and again after it died, hung or was cancelled."""
 
 import os
 import socket
 import subprocess
-from pathlib import Path
-from typing import Callable, Dict, Optional, Sequence
+from typing import Callable, Optional
 
 import gdb
 
-from .channel import SILENCE_LIMIT_SECONDS, VERSION, Message, MessageReader, encode
-from .questions import Answers, answer_question
-from .settings import encoded_settings
+from . import messages
+from .channel import SILENCE_LIMIT_SECONDS, MessageReader, encode
+from .codec import Record, from_message, to_message
+from .description import PROGRAM
+from .queries import answer_query
+from .settings import all_settings
 
-# This file is ROOT/share/symres/gdb/symres/engine.py.
-DATA_FOLDER = Path(__file__).resolve().parents[2]
-_PROGRAM = DATA_FOLDER.parents[1] / "bin" / "symres"
+_CAPABILITIES = messages.Capabilities(has_unwinder=True, needs_stack_switch_frame=True)
 
-# Short, because Python notices Ctrl-C only between waits.
+# The wait is short, because Python notices Ctrl-C only between waits.
 _WAIT_SECONDS = 0.1
 
+_OTHER_VERSION = f"{PROGRAM} is of another version than the adapter; restart GDB"
+
 Writer = Callable[[str], None]
+# Takes a message that the engine sends for this request alone, and returns the reply if it is a query.
+Listener = Callable[[Record], Optional[Record]]
 
 
 class EngineError(Exception):
@@ -34,7 +38,7 @@ class _Connection:
             try:
                 # A session of its own keeps it out of reach of the terminal's Ctrl-C.
                 self._process = subprocess.Popen(
-                    [str(_PROGRAM), "engine"],
+                    [str(PROGRAM), "engine"],
                     stdin=theirs.fileno(),
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
@@ -42,7 +46,7 @@ class _Connection:
                 )
             except OSError as error:
                 self._socket.close()
-                raise EngineError(f"cannot start {_PROGRAM}: {error.strerror}") from None
+                raise EngineError(f"cannot start {PROGRAM}: {error.strerror}") from None
 
     def is_alive(self) -> bool:
         """GDB reaps every child, so only the socket can tell."""
@@ -62,20 +66,23 @@ class _Connection:
         except subprocess.TimeoutExpired:
             pass  # One that is stuck in the kernel is left behind.
 
-    def send(self, message: Message) -> None:
+    def send(self, *records: Record) -> None:
         self._socket.settimeout(SILENCE_LIMIT_SECONDS)
         try:
-            self._socket.sendall(encode(message), socket.MSG_NOSIGNAL)
+            self._socket.sendall(b"".join(encode(to_message(record)) for record in records), socket.MSG_NOSIGNAL)
         except OSError:
             raise EngineError("the engine died; the next command starts a new one") from None
 
-    def receive(self) -> Message:
+    def receive(self) -> Record:
         self._socket.settimeout(_WAIT_SECONDS)
         silence = 0.0
         while True:
             message = self._reader.take()
             if message:
-                return message
+                try:
+                    return from_message(message)
+                except ValueError:
+                    raise EngineError(_OTHER_VERSION) from None
             if silence >= SILENCE_LIMIT_SECONDS:
                 raise EngineError("the engine hung and was stopped; the next command starts a new one")
             try:
@@ -95,16 +102,16 @@ def _as_text(data: bytes) -> str:
 
 
 def _show_progress(text: bytes) -> None:
-    """Past GDB's own streams, whose pager would count it."""
+    """Bypasses GDB's own streams, whose pager would count it."""
     if os.isatty(2):
         os.write(2, text)
 
 
-def _current_folder() -> bytes:
+def _current_folder() -> str:
     try:
-        return os.getcwdb()
+        return os.getcwd()
     except OSError:
-        return b"/"
+        return "/"
 
 
 class Engine:
@@ -119,33 +126,27 @@ class Engine:
 
     def run(
         self,
-        words: Sequence[str],
+        request: Record,
         write: Writer,
-        complain: Writer,
+        diagnose: Writer,
         terminal: bool = False,
-        answers: Optional[Answers] = None,
-        learn: Callable[[Message], None] = lambda _: None,
+        listen: Listener = lambda _: None,
     ) -> bool:
-        """Runs one command line and returns whether it succeeded."""
+        """Sends one request, and returns whether it succeeded."""
         if self._busy:
             raise gdb.GdbError("symres is busy with another command")
         if self._connection is not None and not self._connection.is_alive():
-            complain("symres: the engine died since the last command; starting a new one\n")
+            diagnose("symres: the engine died since the last command; starting a new one\n")
             self._stop()
-        request = [b"run", _current_folder(), b"1" if terminal else b"0", encoded_settings()]
-        takers: Dict[bytes, Callable[[Message], None]] = {
-            b"out": lambda fields: write(_as_text(fields[0])),
-            b"err": lambda fields: complain(_as_text(fields[0])),
-            b"progress": lambda fields: _show_progress(fields[0]),
-            b"lesson": learn,
-        }
+        context = messages.Context(_current_folder(), terminal, bool(gdb.parameter("style enabled")), all_settings())
         self._busy = True
         try:
             connection = self._connection or self._start()
-            return self._converse(connection, [*request, *map(os.fsencode, words)], takers, answers or {})
+            connection.send(context, request)
+            return _converse(connection, write, diagnose, listen)
         except EngineError as error:
             self._stop()
-            complain(f"symres: {error}\n")
+            diagnose(f"symres: {error}\n")
             return False
         except BaseException:
             # Ctrl-C, or `q` at the pager: the rest of the answer is still on its way.
@@ -159,9 +160,9 @@ class Engine:
 
     def _start(self) -> _Connection:
         self._connection = _Connection()
-        self._connection.send([b"hello", VERSION, b"gdb"])
-        if self._connection.receive() != [b"hello", VERSION]:
-            raise EngineError(f"{_PROGRAM} is of another version than the adapter; restart GDB")
+        self._connection.send(messages.AdapterHello(messages.VERSION, _CAPABILITIES))
+        if self._connection.receive() != messages.EngineHello(messages.VERSION):
+            raise EngineError(_OTHER_VERSION)
         return self._connection
 
     def _stop(self) -> None:
@@ -169,19 +170,20 @@ class Engine:
         if connection is not None:
             connection.close()
 
-    @staticmethod
-    def _converse(
-        connection: _Connection, request: Message, takers: Dict[bytes, Callable[[Message], None]], answers: Answers
-    ) -> bool:
-        connection.send(request)
-        while True:
-            kind, *fields = connection.receive()
-            if kind == b"done":
-                return fields == [b"0"]
-            if kind == b"ask":
-                connection.send(answer_question(fields, answers))
-            elif kind in takers:
-                takers[kind](fields)
+
+def _converse(connection: _Connection, write: Writer, diagnose: Writer, listen: Listener) -> bool:
+    while True:
+        message = connection.receive()
+        if isinstance(message, messages.Done):
+            return message.succeeded
+        if isinstance(message, messages.Output):
+            write(_as_text(message.text))
+        elif isinstance(message, messages.Diagnostic):
+            diagnose(_as_text(message.text))
+        elif isinstance(message, messages.Progress):
+            _show_progress(message.text)
+        elif (reply := answer_query(message, listen)) is not None:
+            connection.send(reply)
 
 
 ENGINE = Engine()

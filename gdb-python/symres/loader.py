@@ -1,49 +1,47 @@
 """Keeps GDB's symbols in step with a Wine process. In any other process it does nothing."""
 
 import os
-import re
+from fnmatch import fnmatchcase
 from typing import Dict, List, Optional
 
 import gdb
 import gdb.unwinder
 
-from .channel import Message
+from . import messages
+from .codec import Record
+from .description import DESCRIPTION
 from .engine import ENGINE, Writer
-from .pupil import Lesson, Pupil, pass_signals, quoted, warn
-from .questions import output_of
+from .queries import output_of, parse_mappings
 from .scripting import for_gdb
 from .settings import LISTENERS, value_of
+from .state_applier import StateApplier, pass_signals, warn
 from .unwinder import WineUnwinder
 
-_LOADER_NAME = re.compile(r"wine(64)?|wine.*-preloader.*")
-_DEEPEST_FAULT = 200  # Frames between a watch point and the fault
 
-
-def _is_loader(path: Optional[str]) -> bool:
-    return bool(_LOADER_NAME.fullmatch(os.path.basename(path or "")))
+def _is_wine_file(path: Optional[str]) -> bool:
+    return any(fnmatchcase(os.path.basename(path or ""), pattern) for pattern in DESCRIPTION.wine_file_patterns)
 
 
 def _has_wine_mapped(inferior: gdb.Inferior) -> bool:
     try:
         if inferior.connection is not None and inferior.connection.type == "native":
-            with open(f"/proc/{inferior.pid}/maps", "rb") as maps:
-                return b"/ntdll.so" in maps.read()
-        return "/ntdll.so" in output_of("info proc mappings")
+            with open(f"/proc/{inferior.pid}/maps", errors="replace") as maps:
+                return any(_is_wine_file(line.rstrip("\n")) for line in maps if "/" in line)
+        return any(_is_wine_file(mapping.path) for mapping in parse_mappings(output_of("info proc mappings")))
     except (OSError, gdb.error, UnicodeError):
         return False
 
 
 class _Process:
-    """One run of an inferior."""
+    """Holds what the loader knows of one run of an inferior."""
 
-    def __init__(self, inferior: gdb.Inferior, pupil: Pupil) -> None:
+    def __init__(self, inferior: gdb.Inferior, applier: StateApplier) -> None:
         self.pid = inferior.pid
-        self.pupil = pupil
+        self.applier = applier
         self.is_wine = _has_wine_mapped(inferior)
-        self.is_taught = False
+        self.is_synced = False
         self.has_given_up = False
         self.has_ended = False
-        self.has_loader_as_program = False
 
 
 class Loader:
@@ -57,19 +55,15 @@ class Loader:
         gdb.events.stop.connect(self._on_stop)
         gdb.events.exited.connect(self._on_exit)
         # Opening a core announces nothing else.
-        gdb.events.before_prompt.connect(lambda: self._sync_if_untaught())
+        gdb.events.before_prompt.connect(lambda: self._sync_for_first_time())
         LISTENERS.append(self._on_setting)
-        self._sync_if_untaught()
+        self._sync_for_first_time()
 
-    def run(self, words: List[str], write: Writer, complain: Writer, terminal: bool) -> bool:
-        """Runs any of the user's commands; `load` brings a lesson."""
-        process = self._current() if words[0] == "load" else None
-        if process is None:
-            succeeded = ENGINE.run(words, write, complain, terminal)
-            self._sync()  # It may have downloaded symbols.
-            return succeeded
-        process.is_wine, process.has_given_up = True, False
-        return self._take_lesson(process, words, write, complain)
+    def run(self, words: List[str], write: Writer, diagnose: Writer, terminal: bool) -> bool:
+        """Runs a `symres` command that the user typed, and applies any state that it brings."""
+        succeeded = self._request(self._current(), messages.RunCommand(tuple(words)), write, diagnose, terminal)
+        self._sync()  # It may have downloaded symbols.
+        return succeeded
 
     def _current(self) -> Optional[_Process]:
         inferior = gdb.selected_inferior()
@@ -77,125 +71,113 @@ class Loader:
         if known is not None and (known.has_ended or known.pid != inferior.pid):
             self._forget(inferior.num)
         if inferior.pid != 0 and inferior.num not in self._processes:
-            self._processes[inferior.num] = _Process(inferior, Pupil(self._on_watch))
+            self._processes[inferior.num] = _Process(inferior, StateApplier(self._on_internal_breakpoint))
         return self._processes.get(inferior.num)
 
-    def _current_lesson(self) -> Optional[Lesson]:
+    def _current_state(self) -> Optional[messages.DebuggerState]:
         process = self._processes.get(gdb.selected_inferior().num)
-        return process.pupil.lesson if process and not process.has_ended else None
+        return process.applier.state if process and not process.has_ended else None
 
-    def _take_lesson(self, process: _Process, words: List[str], write: Writer, complain: Writer) -> bool:
-        lessons: List[Message] = []
+    def _request(
+        self, process: Optional[_Process], request: Record, write: Writer, diagnose: Writer, terminal: bool = False
+    ) -> bool:
+        states: List[messages.DebuggerState] = []
 
-        def has_modules_at(addresses: Message) -> Message:
-            return [b"1" if _has_own_module(int(at), process.pupil) else b"0" for at in addresses]
+        def listen(message: Record) -> Optional[Record]:
+            if isinstance(message, messages.DebuggerState):
+                states.append(message)
+            if isinstance(message, messages.OwnModulesQuery):
+                own = filter(process.applier.has_own_module_at, message.addresses) if process else ()
+                return messages.AddressList(tuple(own))
+            return None
 
-        self._working = True
-        # Unless it gets through, Ctrl-C or a failure stands until `symres load`.
-        process.is_taught = process.has_given_up = True
+        succeeded = ENGINE.run(request, write, diagnose, terminal, listen)
+        if process is not None and states:
+            at_breakpoint = isinstance(request, messages.Sync) and request.at_internal_breakpoint
+            self._apply(process, states[-1], may_delete=not at_breakpoint)
+        return succeeded
+
+    def _apply(self, process: _Process, state: messages.DebuggerState, may_delete: bool) -> None:
+        if self._unwinder is None:
+            self._unwinder = WineUnwinder(self._current_state)
+            gdb.unwinder.register_unwinder(None, self._unwinder, replace=True)
+        working, self._working = self._working, True
         try:
-            answers = {b"modules-at": has_modules_at}
-            succeeded = ENGINE.run(words, write, complain, answers=answers, learn=lessons.append)
-            if self._unwinder is None:
-                self._unwinder = WineUnwinder(self._current_lesson)
-                gdb.unwinder.register_unwinder(None, self._unwinder, replace=True)
-            for fields in lessons:
-                process.pupil.learn(Lesson(fields), may_delete=words[-1] != "at-watch-point")
-            if process.pupil.lesson.watches:
-                _prepare_next_run(process)
-            process.has_given_up = not succeeded
-            return succeeded
+            process.is_wine = process.is_synced = True
+            process.applier.apply(state, may_delete)
+            process.has_given_up = False
         finally:
-            self._working = False
+            self._working = working
 
-    def _sync(self, at_watch_point: bool = False) -> Optional[Lesson]:
+    def _sync(self, at_internal_breakpoint: bool = False) -> Optional[messages.DebuggerState]:
         if self._working or ENGINE.is_busy() or value_of("auto-load") == "off":
             return None
         process = self._current()
         if process is None or process.has_given_up:
             return None
-        process.is_wine = process.is_wine or _is_loader(gdb.selected_inferior().progspace.filename)
+        process.is_wine = process.is_wine or _is_wine_file(gdb.selected_inferior().progspace.filename)
         if not process.is_wine:
             return None
+        # After Ctrl-C or a failure, nothing more is loaded until `symres load`.
+        process.is_synced = process.has_given_up = True
         try:
-            words = ["sync", "at-watch-point"] if at_watch_point else ["sync"]
-            if self._take_lesson(process, words, lambda _: None, lambda text: gdb.write(for_gdb(text), gdb.STDERR)):
-                return process.pupil.lesson
+            request = messages.Sync(at_internal_breakpoint)
+            if self._request(process, request, lambda _: None, lambda text: gdb.write(for_gdb(text), gdb.STDERR)):
+                return process.applier.state
         except KeyboardInterrupt:
             pass
         warn("symbols are no longer loaded for this process; `symres load` resumes that")
         return None
 
-    def _sync_if_untaught(self) -> None:
+    def _sync_for_first_time(self) -> None:
         process = self._current()
-        if process is not None and not process.is_taught:
+        if process is not None and not process.is_synced:
             self._sync()
 
     def _on_new_file(self, event: gdb.NewObjFileEvent) -> None:
         process = self._current()
-        if process is not None and os.path.basename(event.new_objfile.filename or "") == "ntdll.so":
+        if process is not None and _is_wine_file(event.new_objfile.filename):
             process.is_wine = True
         self._sync()
 
     def _on_setting(self) -> None:
         process = self._current()
         if process is not None and value_of("auto-load") == "off":
-            process.pupil.remove_watch_points()
+            process.applier.remove_breakpoints()
             pass_signals(set())
         self._sync()
 
-    def _on_watch(self) -> bool:
-        lesson = self._sync(at_watch_point=True)
-        return lesson is not None and lesson.exception is not None
+    def _on_internal_breakpoint(self) -> bool:
+        state = self._sync(at_internal_breakpoint=True)
+        return state is not None and state.exception is not None
 
     def _on_stop(self, _: gdb.StopEvent) -> None:
-        lesson = self._current_lesson()
-        exception = lesson.exception if lesson else None
+        state = self._current_state()
+        exception = state.exception if state else None
         self._sync()
         if exception is not None:
-            _show_fault(*exception)
+            _show_fault(exception)
 
     def _on_exit(self, event: gdb.ExitedEvent) -> None:
         """GDB crashes if its symbols change now, so they go at the next event."""
         process = self._processes.get(event.inferior.num)
         if process is not None:
             process.has_ended = True
-            process.pupil.remove_watch_points()
+            process.applier.remove_breakpoints()
 
     def _forget(self, number: int) -> None:
         process = self._processes.pop(number)
-        working, self._working = self._working, True
-        try:
-            if process.is_taught:
-                process.pupil.learn(Lesson([]), may_delete=True)
-        finally:
-            self._working = working
+        if process.is_synced:
+            self._apply(process, messages.DebuggerState(), may_delete=True)
 
 
-def _prepare_next_run(process: _Process) -> None:
-    """After Wine's exec, `run` would start the preloader, which cannot do without the loader."""
-    inferior = gdb.selected_inferior()
-    folder, name = os.path.split(inferior.progspace.filename or "")
-    loader = os.path.join(folder, name.partition("-preloader")[0])
-    if "-preloader" in name and not process.pupil.lesson.is_starting and not process.has_loader_as_program:
-        process.has_loader_as_program = True
-        if not inferior.was_attached and os.path.isfile(loader) and loader.isprintable():
-            output_of(f"exec-file {quoted(loader)}")
-
-
-def _has_own_module(address: int, pupil: Pupil) -> bool:
-    if gdb.solib_name(address) is not None:
-        return True
-    return not pupil.has_file_at(address) and " in section " in output_of(f"info symbol {address:#x}")
-
-
-def _show_fault(description: str, pc: int) -> None:
-    gdb.write(f"\n{description}\n")
+def _show_fault(exception: messages.ExceptionStop) -> None:
+    gdb.write(f"\n{exception.description}\n")
     frame: Optional[gdb.Frame] = gdb.newest_frame()
-    for _ in range(_DEEPEST_FAULT):
+    for _ in range(exception.max_depth):
         if frame is None:
             break
-        if int(frame.pc()) == pc:
+        if int(frame.pc()) == exception.frame_pc:
             frame.select()
             break
         frame = frame.older()

@@ -6,7 +6,8 @@ from typing import Any, Dict, List, Union
 import gdb
 
 from .engine import ENGINE
-from .questions import address_of
+from .messages import RunCommand
+from .queries import address_of
 
 Address = Union[int, str, gdb.Value]
 
@@ -15,11 +16,11 @@ def _ask_about(address: Address, options: List[str]) -> str:
     if isinstance(address, gdb.Value):
         address = address_of(address)
     output: List[str] = []
-    complaints: List[str] = []
+    diagnostics: List[str] = []
     word = address if isinstance(address, str) else hex(address)
-    if not ENGINE.run(["addr", *options, "--", word], output.append, complaints.append):
-        raise gdb.GdbError("".join(complaints).strip() or f"symres: cannot look up {word}")
-    gdb.write("".join(complaints), gdb.STDERR)
+    if not ENGINE.run(RunCommand(("addr", *options, "--", word)), output.append, diagnostics.append):
+        raise gdb.GdbError("".join(diagnostics).strip() or f"symres: cannot look up {word}")
+    gdb.write("".join(diagnostics), gdb.STDERR)
     return "".join(output)
 
 

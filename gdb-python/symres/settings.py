@@ -1,9 +1,10 @@
 """`set symres NAME VALUE`. The engine describes the settings, and gets their values with each command."""
 
-import os
-from typing import Callable, Dict, List
+from typing import Callable, Dict, List, Tuple
 
 import gdb
+
+from .messages import Setting
 
 _PARAMETERS: Dict[str, gdb.Parameter] = {}
 
@@ -56,5 +57,5 @@ def value_of(name: str) -> str:
     return _PARAMETERS[name].value or ""
 
 
-def encoded_settings() -> bytes:
-    return b"\0".join(os.fsencode(f"{name}={value_of(name)}") for name in _PARAMETERS)
+def all_settings() -> Tuple[Setting, ...]:
+    return tuple(Setting(name, value_of(name)) for name in _PARAMETERS)

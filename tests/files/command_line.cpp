@@ -107,7 +107,12 @@ BOOST_AUTO_TEST_CASE(json_escapes_what_could_act_on_a_terminal) {
 
 BOOST_AUTO_TEST_CASE(a_file_past_its_limit_is_refused_unread) {
   must("truncate -s 257M kallsyms");
-  const Outcome outcome = run("ulimit -v 250000; symres addr --kallsyms kallsyms ffffffff81000000");
+#ifdef __SANITIZE_ADDRESS__  // It reserves terabytes, so its own allocator has to keep the limit.
+  const std::string limit = "ASAN_OPTIONS=$ASAN_OPTIONS:max_allocation_size_mb=64:hard_rss_limit_mb=244 ";
+#else
+  const std::string limit = "ulimit -v 250000; ";
+#endif
+  const Outcome outcome = run(limit + "symres addr --kallsyms kallsyms ffffffff81000000");
   BOOST_TEST((outcome.status == 1 && contains(outcome.err, "larger than 256 MiB")), outcome.err);
 }
 

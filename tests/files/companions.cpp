@@ -2,7 +2,7 @@
 
 #include "core/base/isolation.hpp"
 #include "core/names/demangle.hpp"
-#include "tests/support/support.hpp"
+#include "tests/support/shown_stacks.hpp"
 
 namespace symres::test {
 BOOST_FIXTURE_TEST_SUITE(companions_suite, Scratch)
@@ -21,11 +21,24 @@ BOOST_AUTO_TEST_CASE(real_dwarf_is_found_sound_and_gdb_uses_our_index) {
   }
   // GDB gives the same answers when it reads the DWARF itself.
   const std::string questions =
-      " -ex 'info line RtlAllocateHeap' -ex 'ptype TEB' -ex 'p sizeof(struct _PEB)' -ex 'whatis peb_ldr'"
+      " -ex 'info line RtlAllocateHeap' -ex 'ptype TEB' -ex 'p sizeof(struct _PEB)' -ex 'whatis ldr'"
       " -ex 'p/d MemoryBasicInformation' -ex 'break call_vectored_handlers' -ex 'break heap.c:500' 2>&1";
   BOOST_TEST(contains(must("gdb -nx -batch companion -ex 'maint print objfiles'"), ".gdb_index"));
   must("objcopy -R .gdb_index companion plain");
-  BOOST_TEST(must("gdb -nx -batch companion" + questions) == must("gdb -nx -batch plain" + questions));
+  const std::string answers = must("gdb -nx -batch companion" + questions);
+  BOOST_TEST(answers == must("gdb -nx -batch plain" + questions));
+
+  // The address and the size are by other tools, from Wine's own file. The rest is as Wine's source declares
+  // it.
+  const std::string ntdll = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/ntdll.dll";
+  const uint64_t allocate = symbols_by("x86_64-w64-mingw32-nm", ntdll).at("RtlAllocateHeap");
+  const std::string size =
+      must("llvm-dwarfdump-19 -n _PEB " + ntdll + " | awk -F '[()]' '/byte_size/ {print $2}' | sort -u");
+  check_says(answers, {"of \"dlls/ntdll/heap.c\" starts at address", hex(allocate) + " <RtlAllocateHeap>",
+                       "type = struct _TEB {\n    NT_TIB Tib;\n",
+                       fmt::format("$1 = {}\n", parse_hex(trim(size)).value()), "type = PEB_LDR_DATA\n",
+                       "$2 = 0\n", "Breakpoint 1 at", "file dlls/ntdll/exception.c, line", "Breakpoint 2 at",
+                       "file dlls/ntdll/heap.c, line 500."});
 }
 
 BOOST_AUTO_TEST_CASE(unnamed_functions_get_symbols_and_thunks_a_section) {

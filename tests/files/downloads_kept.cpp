@@ -74,6 +74,13 @@ BOOST_AUTO_TEST_CASE(a_password_may_hold_the_separators_of_a_list) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_url_without_its_scheme_keeps_its_password_hidden) {
+  const std::string shown = must("symres info eng.dll -s 'srv*me:sesame@127.0.0.1:1/x' 2>&1");
+  BOOST_TEST(
+      (contains(shown, "127.0.0.1:1/x: a server's URL must start with http") && !contains(shown, "sesame")),
+      shown);
+}
+
 BOOST_AUTO_TEST_CASE(the_cache_deletes_only_what_symres_wrote) {
   const std::string own_files = "cd $SYMRES_CACHE && find . -type f | sort";
   must("mkdir -p $SYMRES_CACHE/{symbols/eng.pdb/" + pdb_key("build/eng.pdb") +

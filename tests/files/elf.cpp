@@ -72,7 +72,7 @@ BOOST_AUTO_TEST_CASE(debug_files_are_found_by_id_and_by_link) {
   must("strip lib.so; cp root/usr/lib/debug/.build-id/ab/cdef01.debug lib.so.debug");
   const Outcome refused = run("symres addr -e lib.so lib!measure");
   BOOST_TEST((contains(refused.err, "abcdef01") && contains(refused.err, "12345678") &&
-              contains(refused.out, "!measure")),
+              contains_whole(refused.out, "!measure")),
              refused.err);
 }
 

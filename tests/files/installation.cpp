@@ -68,7 +68,7 @@ BOOST_AUTO_TEST_CASE(an_lldb_that_cannot_be_served_says_so_and_lives) {
   BOOST_TEST((contains(refusal, "cannot serve this LLDB") && contains(refusal, "lldb version 19")), refusal);
 }
 
-BOOST_AUTO_TEST_CASE(doctor_finds_what_is_wrong_and_says_how_to_mend_it) {
+BOOST_AUTO_TEST_CASE(doctor_finds_what_is_wrong_and_says_how_to_fix_it) {
   auto checks = checks_of("");
   for (const char* name : {"wine", "symbols", "cache"})
     BOOST_TEST(checks.at(name)["status"] == "ok", checks[name]);
@@ -93,7 +93,7 @@ BOOST_AUTO_TEST_CASE(the_manual_page_is_sound_and_has_every_command) {
   const std::string commands = must(R"(symres --help | sed -n '/^Commands/,/^$/s/^  \([a-z-]*\).*/\1/p')");
   BOOST_TEST(split(commands, "\n").size() > 10);
   for (const std::string_view command : split(commands, "\n"))
-    BOOST_TEST(contains(page.out, fmt::format("\n   symres {}", command)), command);
+    BOOST_TEST(contains_whole(page.out, fmt::format("\n   symres {}", command)), command);
 }
 
 BOOST_AUTO_TEST_CASE(each_shell_completes_commands_options_and_values) {
@@ -116,7 +116,13 @@ BOOST_AUTO_TEST_CASE(each_shell_completes_commands_options_and_values) {
 }
 
 BOOST_AUTO_TEST_CASE(the_packages_have_the_stand_ins_the_notices_and_no_licence_of_ours) {
-  must(SYMRES_SOURCE_DIR "/tools/package.sh " SYMRES_BUILD_DIR " .; dpkg-deb -x *.deb root; tar xf *.tar.xz");
+#ifdef __SANITIZE_ADDRESS__  // The program is then so large that the usual compression takes minutes.
+  const std::string effort = "XZ_OPT=-0 DPKG_DEB_COMPRESSOR_LEVEL=1 ";
+#else
+  const std::string effort;
+#endif
+  must(effort + SYMRES_SOURCE_DIR "/tools/package.sh " SYMRES_BUILD_DIR
+                                  " .; dpkg-deb -x *.deb root; tar xf *.tar.xz");
   for (const std::string top : {"root/usr", "symres-*-linux-*/"}) {
     must("cd " + top +
          "; libexec/symres/addr2line -v; ls lib/symres/*.so share/man/man1/symres.1* "
@@ -124,8 +130,9 @@ BOOST_AUTO_TEST_CASE(the_packages_have_the_stand_ins_the_notices_and_no_licence_
     must("cd " + top + "/share/doc/symres/notices; ls llvm* cli11 fmtlib *expected* gcc* Apache-2.0 GPL*");
   }
   const std::string control = must("dpkg-deb -f *.deb");
+  const std::string needs = must("dpkg-deb -f *.deb Depends");
   BOOST_TEST(
-      (contains(control, "Depends: libc6 (>=") && contains(control, "zlib1g") && !contains(control, "Licen")),
+      (contains_whole(needs, "libc6 (>=") && contains_whole(needs, "zlib1g") && !contains(control, "Licen")),
       control);
 }
 

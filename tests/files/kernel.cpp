@@ -87,9 +87,9 @@ BOOST_AUTO_TEST_CASE(a_vmlinux_is_matched_and_moved_to_where_the_kernel_ran) {
   const uint64_t size = symbols.at("_etext") - symbols.at("_text");
   BOOST_TEST(must("symres annotate --folded --kallsyms k/kallsyms",
                   recording(text, size, address + 0x200000)) == "game.exe;vfs_read 100\n");
-  BOOST_TEST(
-      contains(must("symres annotate --kallsyms k/kallsyms -s k", recording(text, size, address + 0x200000)),
-               "kernel.c:4"));
+  BOOST_TEST(contains_whole(
+      must("symres annotate --kallsyms k/kallsyms -s k", recording(text, size, address + 0x200000)),
+      "kernel.c:4"));
   BOOST_TEST(!contains(
       must("symres annotate --kallsyms k/kallsyms", recording(text, size, 0xffffffffc0001010)), "ext4"));
   outcome = run("symres annotate --kallsyms k/kallsyms", recording(text, size + 1, address + 0x200000));
@@ -101,7 +101,8 @@ BOOST_AUTO_TEST_CASE(the_running_kernel_is_named_or_says_why_not) {
   const std::string address(trim(must("awk '$3 == \"schedule\" {print $1}' /proc/kallsyms")));
   const Outcome outcome = run("symres addr --kallsyms /proc/kallsyms " +
                               (parse_hex(address) == 0 ? "ffffffff81000000" : address));
-  BOOST_TEST(contains(outcome.out, parse_hex(address) == 0 ? "kptr_restrict" : "!schedule"), outcome.out);
+  BOOST_TEST(contains_whole(outcome.out, parse_hex(address) == 0 ? "kptr_restrict" : "!schedule"),
+             outcome.out);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

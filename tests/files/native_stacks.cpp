@@ -38,21 +38,21 @@ BOOST_AUTO_TEST_CASE(every_unwind_entry_of_wine_agrees_with_llvm_readobj) {
 }
 
 BOOST_AUTO_TEST_CASE(the_cfi_of_libc_agrees_with_readelf) {
-  for (const bool wide : {true, false}) {
-    const std::string file = wide ? "/lib/x86_64-linux-gnu/libc.so.6" : "/lib32/libc.so.6";
+  for (const Cpu* each : all_cpus()) {
+    const Cpu& cpu = *each;
+    const std::string file = cpu == kX64 ? "/lib/x86_64-linux-gnu/libc.so.6" : "/lib32/libc.so.6";
     const auto image = open_image(file, [](const std::string&) {}).value();
     dwarf::FrameTable table;
     dwarf::read_eh_frame(*image, table);
     std::map<uint64_t, std::string> ours;
-    for (const dwarf::FrameRecord& record : table.records) {
-      const unwind::FunctionRules function = unwind::interpret(record, wide);
+    for (const dwarf::Fde& record : table.records) {
+      const unwind::FunctionRules function = unwind::interpret(record, cpu);
       BOOST_TEST((function.range == record.range));
       for (const auto& [start, rules] : function.rows) {
-        ours[start.value] =
-            rules.cfa.kind == unwind::CfaRule::Kind::expression
-                ? "exp"
-                : fmt::format("{}{:+}", name_of(*register_numbered(rules.cfa.base, wide), wide),
-                              rules.cfa.offset);
+        ours[start.value] = rules.cfa.kind == unwind::CfaRule::Kind::expression
+                                ? "exp"
+                                : fmt::format("{}{:+}", cpu.name_of(*cpu.register_numbered(rules.cfa.base)),
+                                              rules.cfa.offset);
       }
     }
     // A row that readelf lists twice, or at a function's end, covers no code.
@@ -77,7 +77,8 @@ BOOST_AUTO_TEST_CASE(a_linux_program_unwinds_through_a_signal_by_each_method) {
         must(fmt::format("gcc {} {} -fno-pie -no-pie $SRC/native_stack.c -o program", width, flags));
         Conversation program("./program wait");
         program.await("ready");
-        must("sleep 0.05");
+        const uint64_t read_call = std::string_view(width) == "-m64" ? 0 : 3;
+        wait_until_blocked(program.pid(), {read_call});
         const Json thread = objects_in(must(fmt::format("symres bt --json -p {}", program.pid()))).at(0);
         BOOST_TEST(functions_of_program(thread) == native_chain(), boost::test_tools::per_element());
         BOOST_TEST(thread["windows_thread"].is_null());

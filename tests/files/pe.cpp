@@ -90,7 +90,8 @@ BOOST_AUTO_TEST_CASE(the_base_is_found_without_the_header) {
   must("cp " + game_file("x86_64", "eng.dll") + " moved.dll");
   patch_file("moved.dll", kOptionalHeader + 24, 0x500000, 8);
   const Outcome conflict = run("symres info moved.dll");
-  BOOST_TEST((contains(conflict.err, "0x500000") && contains(conflict.err, "0x400000")), conflict.err);
+  BOOST_TEST((contains_whole(conflict.err, "0x500000") && contains_whole(conflict.err, "0x400000")),
+             conflict.err);
 }
 
 BOOST_AUTO_TEST_CASE(an_object_file_has_lines) {
@@ -143,8 +144,9 @@ BOOST_AUTO_TEST_CASE(an_export_names_only_itself) {
     const Json unnamed = look_up("-e stripped.dll", at.at("static_caller") + 3);
     BOOST_TEST(
         (unnamed["source"] == "bounds" && number_in(unnamed["offset"]) - number_in(unnamed["start"]) == 3));
-    BOOST_TEST(contains(must(fmt::format("symres addr -e stripped.dll {:x}", at.at("static_caller") + 3)),
-                        fmt::format("!sub_{:x}+0x3", number_in(unnamed["start"]))));
+    BOOST_TEST(
+        contains_whole(must(fmt::format("symres addr -e stripped.dll {:x}", at.at("static_caller") + 3)),
+                       fmt::format("!sub_{:x}+0x3", number_in(unnamed["start"]))));
     BOOST_TEST(look_up("-e stripped.dll", at.at("thunked"))["symbol"] == "thunked@import");
     BOOST_TEST(look_up("-e exports.dll", at.at("thunked"))["symbol"] == "thunked@import");
     BOOST_TEST(look_up("-e stripped.dll",

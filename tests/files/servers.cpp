@@ -180,7 +180,10 @@ BOOST_AUTO_TEST_CASE(the_cache_survives_kills_and_crowds_and_keeps_its_limit) {
   const StoreServer server;
   {
     Conversation dripping("symres fetch eng.dll " + server_option(server.url("drip")));
-    must("until [ -s requests.log ]; do sleep 0.05; done; sleep 0.3");
+    // The download has begun once the process holds a file in the cache that is not empty.
+    wait_until(
+        fmt::format(R"(find /proc/{}/fd -lname "$(pwd -P)/.cache/*" -exec test -s {{}} \; -print | grep .)",
+                    dripping.pid()));
     ::kill(dripping.pid(), SIGKILL);
   }
   BOOST_TEST(cached_symbols().empty());
@@ -237,7 +240,10 @@ BOOST_AUTO_TEST_CASE(a_real_debuginfod_serves_elf_and_shares_its_cache_with_gdb)
   {
     Conversation server("debuginfod -vvv -F -d :memory: -p " + port + " served");
     server.await("atype=ED");
-    must("sleep 0.5");
+    // It logs a file before it has committed it to its database.
+    const std::string id = must("readelf -n program | awk '/Build ID/ {printf \"%s\", $3}'");
+    wait_until(fmt::format(
+        "python3 -c 'import urllib.request as r; r.urlopen(\"{}/buildid/{}/debuginfo\").read()'", url, id));
     const Json answer = objects_in(must("DEBUGINFOD_URLS=" + url + " " + question)).at(0);
     BOOST_TEST((answer["symbol"] == "outer" && answer["source"] == "dwarf"), answer);
     ::kill(server.pid(), SIGTERM);

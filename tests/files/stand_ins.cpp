@@ -30,7 +30,7 @@ bool is_listed_difference(std::string_view ours, std::string_view gnus, std::str
   const size_t start = gnus.starts_with("0x") ? gnus.find(": ") + 2 : gnus.find(") ") + 2;
   const std::string_view name = gnus.substr(start, gnus.rfind(" at ") - start);
   const std::string_view stem = name.substr(0, name.find('<'));
-  const bool is_bare = !contains(stem, "::") && contains(ours, stem);
+  const bool is_bare = !contains(stem, "::") && contains_whole(ours, stem);
   const bool has_listed_name =
       ours.substr(start).starts_with(std::string(name) + " at ") || name == "??" || is_bare;
   return ours.starts_with(gnus.substr(0, start)) && ours.ends_with(gnus.substr(gnus.rfind(':'))) &&
@@ -164,7 +164,7 @@ BOOST_AUTO_TEST_CASE(an_asan_report_is_the_same_through_ours) {
                 R"( ./overflow 2>&1 || true; } | grep -E '#[0-9].*overflow.cpp|WARNING' | cut -d ' ' -f 7-)");
   };
   const std::string ours = frames_by(stand_in("llvm-symbolizer"));
-  BOOST_TEST((contains(ours, "in load(int*, int) ") && contains(ours, "overflow.cpp:3:")), ours);
+  BOOST_TEST((contains(ours, "in load(int*, int) ") && contains_whole(ours, "overflow.cpp:3:")), ours);
   BOOST_TEST(ours == frames_by("/usr/lib/llvm-19/bin/llvm-symbolizer"));
 }
 
@@ -173,10 +173,12 @@ BOOST_AUTO_TEST_CASE(perf_sorts_by_the_same_lines_through_ours) {
       "hot.c",
       "volatile int total;\nint main(void) {\n  for (int i = 0; i < 200000000; ++i)\n    total += i;\n}\n");
   must("gcc -O1 -g hot.c -o hot; perf --buildid-dir . record -q -e cpu-clock:u ./hot");
-  const std::string report = "perf --buildid-dir . report --stdio --sort srcline --dsos hot";
+  // perf ends with a tip that it picks at random.
+  const std::string report =
+      "perf --buildid-dir . report --stdio --sort srcline --dsos hot | grep -v '^# (Tip:'";
   // With nothing else of that name on PATH
   const std::string ours = must(fmt::format("ln -s $(command -v perf) .; PATH={} ./{}", kStandIns, report));
-  BOOST_TEST(contains(ours, "hot.c:4"), ours);
+  BOOST_TEST(contains_whole(ours, "hot.c:4"), ours);
   BOOST_TEST(ours == must(report));
 }
 

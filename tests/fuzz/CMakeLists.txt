@@ -1,7 +1,7 @@
 file(GLOB fuzz_sources CONFIGURE_DEPENDS *.cpp)
 # Every build compiles the targets, so that they keep up with the code. Only the fuzz preset can link them.
 add_library(symres_fuzz_targets OBJECT ${fuzz_sources})
-target_link_libraries(symres_fuzz_targets PUBLIC symres_wine symres_input symres_protocol)
+target_link_libraries(symres_fuzz_targets PUBLIC symres_logs symres_debugger)
 if(SYMRES_FUZZ)
   add_executable(symres_fuzz)
   target_link_libraries(symres_fuzz PRIVATE symres_fuzz_targets)

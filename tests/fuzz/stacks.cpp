@@ -1,9 +1,9 @@
 #include "core/locate/open_image.hpp"
 #include "core/process/core_process.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "wine-support/discovery/dumped_modules.hpp"
-#include "wine-support/discovery/process_modules.hpp"
-#include "wine-support/stacks/thread_stacks.hpp"
+#include "wine-support/modules/dumped_modules.hpp"
+#include "wine-support/modules/process_modules.hpp"
+#include "wine-support/unwind/thread_stacks.hpp"
 
 namespace symres::fuzz {
 namespace {
@@ -13,7 +13,7 @@ constexpr RuntimeAddress kStack{0x100000};
 constexpr unwind::WalkLimits kShortWalk = {.max_frames = 200, .keep_scanning = true};
 
 // Its stack holds addresses in the module, and others in the stack itself.
-class MadeProcess final : public Process {
+class MadeProcess final : public Memory, public MappingSource {
  public:
   MadeProcess(ModuleOffset code, unsigned word_size) {
     for (uint64_t i = 0; stack_.size() < kPageSize; ++i) {
@@ -29,8 +29,6 @@ class MadeProcess final : public Process {
   std::string read(RuntimeAddress address, uint64_t size) override {
     return std::string(Bytes(stack_).slice(address - kStack, size).text());
   }
-  std::vector<std::string> paths_to(const Mapping& /*mapping*/) override { return {}; }
-  Result<std::vector<Thread>> threads(bool /*all*/) override { return fail("none"); }
 
  private:
   std::string stack_;
@@ -38,7 +36,7 @@ class MadeProcess final : public Process {
 
 void walk_threads(const AddressSpace& space, Process& process) {
   static unwind::RulesCache rules;
-  wine::StackWalker walker(space, process, rules);
+  wine::StackWalker walker(space, process, process, rules);
   const std::vector<Thread> threads = process.threads(true).value_or(std::vector<Thread>());
   for (const Thread& thread : std::span(threads).first(std::min<size_t>(threads.size(), 4))) {
     for (const unwind::StackFrame& frame : walker.walk(thread, kShortWalk).stack.frames)
@@ -51,22 +49,22 @@ void walk_threads(const AddressSpace& space, Process& process) {
 
 void unwind_through(Bytes input) {
   auto image = read_image(Blob(std::string(input.text())), ignore);
-  if (!image || !unwind::can_unwind((*image)->architecture().machine)) return;
+  if (!image || cpu_of(**image) == nullptr) return;
   const auto& sections = (*image)->layout().sections;
   const auto code = std::ranges::max_element(
       sections, {}, [](const Region& r) { return r.executable ? r.range.size() : 0; });
   if (code == sections.end()) return;
   const OffsetRange text = code->range;
-  const bool wide = (*image)->architecture().machine == Machine::x86_64;
+  const Cpu& cpu = *cpu_of(**image);
   AddressSpace space;
   const auto module = ModuleCache(ignore).adopt("fuzzed", "", std::move(*image));
   space.add({{module}, kModuleBase});
-  MadeProcess process(text.begin, wide ? 8 : 4);
+  MadeProcess process(text.begin, cpu.word_size);
   unwind::RulesCache rules;
   rules.of(module).for_each({}, [](const unwind::FunctionRules&) {});
-  wine::StackWalker walker(space, process, rules);
+  wine::StackWalker walker(space, process, process, rules);
   for (uint64_t at = 0; at < std::min<uint64_t>(text.size(), 600); at += 13) {
-    Registers registers(wide);
+    Registers registers(cpu);
     for (unsigned i = 0; i < kRegisterCount; ++i) registers.set(static_cast<Register>(i), kStack.value + 64);
     registers.set(Register::pc, kModuleBase.value + text.begin.value + at);
     walker.walk({.registers = registers}, {.max_frames = 4});
@@ -81,7 +79,9 @@ void read_dump(Bytes input) {
         std::make_shared<wine::ModuleFiles>(modules, std::vector<std::string>(), "", "");
     if (const auto dump = Minidump::open(file, ignore))
       walk_threads(wine::place_dumped_modules(**dump, modules, kFiles), **dump);
-  } else if (const auto core = elf::has_magic(input) ? CoreProcess::open(file, ignore) : fail("")) {
+  } else if (elf::has_magic(input)) {
+    const auto core = CoreProcess::open(file, ignore);
+    if (!core) return;
     wine::HeaderPages pages;
     const auto images = wine::find_mapped_images(**core, (*core)->mappings().value(), "", pages);
     walk_threads(wine::place_images(images, **core, modules), **core);

@@ -3,10 +3,10 @@
 #include "core/listings/perf_map.hpp"
 #include "core/names/demangle.hpp"
 #include "core/process/maps.hpp"
-#include "protocol/channel.hpp"
+#include "core/protocol/channel.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "wine-support/logs/annotator.hpp"
-#include "wine-support/profiles/folded_stacks.hpp"
+#include "wine-support/perf/folded_stacks.hpp"
 
 namespace symres::fuzz {
 namespace {
@@ -18,7 +18,7 @@ class PiecesOf final : public ByteSource {
   Result<std::string_view> next() override {
     return std::exchange(rest_, rest_.slice(piece_size_)).slice(0, piece_size_).text();
   }
-  bool is_ready(std::chrono::milliseconds /*patience*/) override { return true; }
+  bool is_ready(std::chrono::milliseconds /*timeout*/) override { return true; }
 
  private:
   Bytes rest_;
@@ -61,7 +61,6 @@ void read_log(Bytes input) {
   perf_map::parse(log);
   kallsyms::parse(log, {kallsyms::parse_modules(log)});
   parse_proc_maps(log);
-  parse_gdb_mappings(log);
 }
 
 void read_protocol(Bytes input) {

@@ -70,7 +70,7 @@ BOOST_AUTO_TEST_CASE(what_is_missing_is_named) {
   const Outcome partial = run("symres annotate -s build absent.log cut.gz");
   BOOST_TEST((partial.status == 1 && contains(partial.err, "absent.log") &&
               contains(partial.err, "cut.gz: it is truncated")));
-  BOOST_TEST(contains(partial.out, "~> eng.dll!eng::sum"));
+  BOOST_TEST(contains_whole(partial.out, "~> eng.dll!eng::sum"));
 }
 
 BOOST_AUTO_TEST_CASE(deleting_the_annotations_restores_any_input_and_twice_equals_once) {
@@ -95,6 +95,17 @@ BOOST_AUTO_TEST_CASE(deleting_the_annotations_restores_any_input_and_twice_equal
   }
 }
 
+BOOST_AUTO_TEST_CASE(the_reason_for_missing_names_is_given_once) {
+  const std::string log =
+      "Unhandled Exception: fault\nabsent 0x0000000140000000 + 1000\nabsent 0x0000000140000000 + 2000\n";
+  BOOST_TEST(must("symres annotate | grep -c 'was not found'", log) == "2\n",
+             "once in the log, and once in its summary");
+  BOOST_TEST(
+      must("symres annotate --summary", log) ==
+      "Summary: crash by fault\n  #0  absent+0x1000\n  #1  absent+0x2000\n"
+      "No names for absent: its file was not found. Pass the folder of the build that crashed with -s.\n");
+}
+
 BOOST_AUTO_TEST_CASE(a_line_past_the_limit_passes_unread) {
   const std::string line = fill("eng.dll+{fault:#x} ") + must("head -c 20M /dev/zero | tr '\\0' x") + "\n";
   const std::string output = must("symres annotate -s build", line + report());
@@ -111,7 +122,7 @@ BOOST_AUTO_TEST_CASE(a_pipe_is_answered_as_lines_arrive) {
   pipe.say(report().substr(0, table));
   pipe.await("64-bit code");
   pipe.say(report().substr(table));
-  BOOST_TEST(contains(pipe.await("Host version: 6.1\n"), "~> game.exe!play"));
+  BOOST_TEST(contains_whole(pipe.await("Host version: 6.1\n"), "~> game.exe!play"));
 }
 
 BOOST_AUTO_TEST_CASE(colour_stays_inside_the_inserted_lines) {

@@ -59,7 +59,7 @@ BOOST_AUTO_TEST_CASE(a_module_lasts_until_something_takes_its_place) {
 BOOST_AUTO_TEST_CASE(a_line_that_only_looks_like_a_sample_is_left_to_the_other_forms) {
   const std::string dll = game_file("x86_64", "eng.dll");
   const uint64_t draw = symbols_by("x86_64-w64-mingw32-nm", dll).at("eng_draw") - 0x400000;
-  BOOST_TEST(contains(
+  BOOST_TEST(contains_whole(
       must("symres annotate -e " + dll, fmt::format("worker 3 12.000001: fault: at eng.dll+{:#x}\n", draw)),
       "~> eng.dll!eng_draw"));
 }

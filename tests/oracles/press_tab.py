@@ -3,6 +3,7 @@ import os
 import pty
 import select
 import sys
+import termios
 import time
 
 shell, share, *typed = sys.argv[1:]
@@ -20,17 +21,19 @@ if child == 0:
     os.execvpe(command[0], command, {**os.environ, "HOME": os.getcwd(), "TERM": "xterm"})
 
 
+def is_editing():
+    """Until its line editor is back, the terminal would take the Tab for itself."""
+    return not termios.tcgetattr(terminal)[3] & termios.ICANON
+
+
 def enter(line, lines_expected):
     os.write(terminal, line.encode() + b"\n")
     deadline = time.time() + 60
-    while not os.path.exists(record) or len(open(record).readlines()) < lines_expected:
+    while not os.path.exists(record) or len(open(record).readlines()) < lines_expected or not is_editing():
         if time.time() > deadline:
             sys.exit(f"{shell} did not run: {line}")
         if select.select([terminal], [], [], 0.2)[0]:
             os.read(terminal, 65536)
-    # Until its line editor is back, the terminal would take the Tab for itself.
-    while select.select([terminal], [], [], 0.3)[0]:
-        os.read(terminal, 65536)
 
 
 enter(setup + "; symres ready", 1)

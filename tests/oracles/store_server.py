@@ -3,6 +3,7 @@
 The first part of a path picks how it behaves, and the rest is the file. With a certificate and a key it speaks TLS.
 """
 
+import contextlib
 import gzip
 import http.server
 import os
@@ -26,6 +27,12 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.wfile.write(body)
         self.wfile.flush()
 
+    def wait_for_hang_up(self):
+        self.connection.settimeout(240)
+        with contextlib.suppress(ConnectionError):
+            self.rfile.read()
+        open("hung-up", "w").close()
+
     def do_GET(self):
         with open("requests.log", "a") as log:
             print(self.path, self.headers.get("Authorization", ""), file=log)
@@ -42,7 +49,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         elif mode == "local":
             self.answer(302, Location="file://" + os.path.abspath(path))
         elif mode == "silent":
-            time.sleep(60)
+            self.wait_for_hang_up()
         elif body is None:
             self.answer(404)
         elif mode == "gzip":
@@ -51,7 +58,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.answer(200, body[:len(body) // 2], len(body))
         elif mode == "huge":
             self.answer(200, body, 16 << 30)
-            time.sleep(60)
+            self.wait_for_hang_up()
         elif mode == "cut":
             self.answer(200, body[:len(body) // 2])
         elif mode == "drip":

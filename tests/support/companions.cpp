@@ -4,16 +4,16 @@
 
 namespace symres::test {
 
-Strings write_companion(const std::string& module, const std::string& path, bool widen) {
+Strings write_companion(const std::string& module, const std::string& path, bool as_x64) {
   Strings warnings;
   const Warn warn = [&](const std::string& text) { warnings.push_back(text); };
-  write_file(
-      path, companion::write(*ModuleCache(warn).open(module).value(), {.widen = widen}, warn, [](double) {}));
+  write_file(path, companion::write(*ModuleCache(warn).open(module).value(), {.as_x64 = as_x64}, warn,
+                                    [](double) {}));
   return warnings;
 }
 
-void check_written_dwarf(const std::string& module, bool widen) {
-  BOOST_TEST(write_companion(module, "companion", widen).empty());
+void check_written_dwarf(const std::string& module, bool as_x64) {
+  BOOST_TEST(write_companion(module, "companion", as_x64).empty());
   const Outcome verdict = run("llvm-dwarfdump-19 --verify companion 2>&1 | tail -30");
   BOOST_TEST((contains(verdict.out, "No errors") && !contains(verdict.out, "warning")), verdict.out);
 

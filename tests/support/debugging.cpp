@@ -11,6 +11,16 @@ std::string command_for(Tool tool) {
              : lldb_program() + " -x --no-use-colors -O 'settings set auto-confirm true'";
 }
 
+// Only the fixture's loop can use up several ticks of processor time.
+void wait_until_spinning(int pid) {
+  const auto user_ticks = [&] {
+    const std::string status = contents_of(fmt::format("/proc/{}/stat", pid));
+    return parse_decimal(split(std::string_view(status).substr(status.rfind(')')), " ").at(12)).value();
+  };
+  const uint64_t before = user_ticks();
+  wait_until("the fixture to spin", [&] { return user_ticks() >= before + 3; });
+}
+
 }  // namespace
 
 bool is_new_wow64() { return !environment("SYMRES_TEST_WOW64").empty(); }
@@ -94,7 +104,14 @@ BlockedChain::BlockedChain(const std::string& machine, const std::string& mode, 
   pid_ = std::stoi(program_.await(" "));
   windows_thread_ = trim(program_.await("\n"));
   BOOST_REQUIRE_MESSAGE(pid_ > 0, "the fixture's Unix library was not loaded");
-  must("sleep 0.2");  // It says so just before it blocks.
+  // It says so just before it blocks.
+  if (mode == "spin") {
+    wait_until_spinning(pid_);
+  } else {
+    // These are the numbers of pause and of each kind of select.
+    wait_until_blocked(pid_, machine == "i686" && !is_new_wow64() ? std::set<uint64_t>{29, 142, 308, 413}
+                                                                  : std::set<uint64_t>{34, 23, 270});
+  }
 }
 
 BlockedChain::~BlockedChain() { ::kill(pid_, SIGKILL); }

@@ -35,6 +35,8 @@ boost::unit_test::test_suite* init_unit_test_suite(int /*count*/, char** /*argum
   if (!symres::path_exists(symres::environment("WINEPREFIX") + ".log"))
     ::setenv("WINEPREFIX", "/nonexistent", 1);
   ::setenv("WINEDEBUG", "fixme-all", 1);
+  // A sanitizer would otherwise exit with 1, which many tests expect for bad input.
+  for (const char* name : {"ASAN_OPTIONS", "UBSAN_OPTIONS"}) ::setenv(name, "exitcode=99", 1);
   ::setenv("LC_ALL", "C.UTF-8", 1);
   ::setenv("SRC", SYMRES_SOURCE_DIR "/tests/fixtures", 1);
   ::setenv("PATH", (SYMRES_BUILD_DIR "/bin:" + symres::environment("PATH")).c_str(), 1);

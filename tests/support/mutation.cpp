@@ -64,7 +64,9 @@ std::string fault_under_limits(const Strings& words) {
   arguments.push_back(nullptr);
   const pid_t child = ::fork();
   if (child == 0) {
-#ifndef __SANITIZE_ADDRESS__  // It reserves terabytes.
+#ifdef __SANITIZE_ADDRESS__  // It reserves terabytes, so its own allocator has to keep the limit.
+    ::setenv("ASAN_OPTIONS", (environment("ASAN_OPTIONS") + ":max_allocation_size_mb=2048").c_str(), 1);
+#else
     const rlimit memory = {uint64_t{2} << 30, uint64_t{2} << 30};
     ::setrlimit(RLIMIT_AS, &memory);
 #endif

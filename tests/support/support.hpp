@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <boost/test/unit_test.hpp>
+#include <functional>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <random>
@@ -30,6 +31,13 @@ Outcome run(const std::string& command, const std::string& input = "");
 // Its output. The test ends if it fails, as it does if a tool is missing.
 std::string must(const std::string& command, const std::string& input = "");
 std::string quote(std::string_view word);
+
+// The test ends if the condition has not come true within 90 s.
+void wait_until(const std::string& what, const std::function<bool()>& is_so);
+// Waits until a command succeeds.
+void wait_until(const std::string& command);
+// Waits until no thread of the process runs, and one of them is in a system call of one of these numbers.
+void wait_until_blocked(int pid, const std::set<uint64_t>& system_calls);
 
 // A command that the test talks to while it runs.
 class Conversation {
@@ -70,6 +78,10 @@ std::string contents_of(const std::string& path);
 void write_file(const std::string& path, std::string_view contents);
 void patch_file(const std::string& path, uint64_t offset, uint64_t value, unsigned width);
 std::string replaced(std::string text, std::string_view from, std::string_view to);
+// Where the phrase is, other than as part of a longer name or number: "a.c:1" is not in "a.c:15" or
+// "data.c:1".
+size_t find_whole(std::string_view text, std::string_view phrase, size_t from = 0);
+bool contains_whole(std::string_view text, std::string_view phrase);
 
 // ---- Answers.
 
@@ -85,9 +97,9 @@ std::set<std::string> names_in(const Json& location);
 std::string chain_of(const Json& location);
 
 // Returns the warnings.
-Strings write_companion(const std::string& module, const std::string& path, bool widen);
+Strings write_companion(const std::string& module, const std::string& path, bool as_x64);
 // Checks the DWARF of the module's companion with llvm-dwarfdump and llvm-symbolizer.
-void check_written_dwarf(const std::string& module, bool widen);
+void check_written_dwarf(const std::string& module, bool as_x64);
 
 // Every byte of its code, with an empty cache and with an index.
 void check_index_changes_nothing(const std::string& module);

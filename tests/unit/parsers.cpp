@@ -1,10 +1,10 @@
 #include "core/process/maps.hpp"
-#include "protocol/channel.hpp"
+#include "core/protocol/channel.hpp"
 #include "tests/support/support.hpp"
-#include "wine-support/files/module_names.hpp"
-#include "wine-support/logs/scan.hpp"
-#include "wine-support/logs/trace_line.hpp"
-#include "wine-support/logs/winedbg/lines.hpp"
+#include "wine-support/logs/text/scan.hpp"
+#include "wine-support/logs/text/trace_line.hpp"
+#include "wine-support/logs/text/winedbg_lines.hpp"
+#include "wine-support/modules/module_names.hpp"
 
 namespace symres::test {
 BOOST_AUTO_TEST_SUITE(parsers_suite)
@@ -56,11 +56,6 @@ BOOST_AUTO_TEST_CASE(mappings_keep_their_whole_paths) {
   BOOST_TEST(maps[0].path == "/games/My  Game\n.exe");
   BOOST_TEST((maps[0].deleted && maps[0].inode == 77 && maps[0].file_offset.value == 0x2000));
   BOOST_TEST((maps[1].path.empty() && maps[1].shared && maps[1].executable == true));
-  const auto listed = parse_gdb_mappings(
-      " Start Addr End Addr Size Offset objfile\n 0x1000 0x2000 0x1000 0x0 /a b\n"
-      " 0x2000 0x3000 0x1000 0x1000  r-xp  /c\n");
-  BOOST_REQUIRE_EQUAL(listed.size(), 2);
-  BOOST_TEST((listed[0].path == "/a b" && !listed[0].executable && listed[1].path == "/c"));
 }
 
 BOOST_AUTO_TEST_CASE(a_frame_is_read_from_both_ends) {

@@ -39,7 +39,7 @@ BOOST_AUTO_TEST_CASE(a_packed_unit_gives_each_byte_what_was_claimed_for_it) {
     const auto scopes = contents.scope_ranges;
     auto lines = contents.lines;
     std::ranges::stable_sort(lines, {}, [](const auto& line) { return line.range.begin; });
-    const UnitTable table({UnitTable::pack(SettledUnit(std::move(contents)))});
+    const UnitTable table({UnitTable::pack(FlattenedUnit(std::move(contents)))});
     for (ModuleOffset at = origin - 2; at < origin + 135; at = at + 1) {
       const auto holds = [&](const auto& claim) { return claim.range.contains(at); };
       // The first function, and in it the deepest call

@@ -12,11 +12,8 @@ using unwind::CfaRule;
 using unwind::RegisterRule;
 
 // Each byte of its memory is the low byte of its address.
-class CountingMemory final : public Process {
+class CountingMemory final : public Memory {
  public:
-  Result<std::vector<Mapping>> mappings() override { return {}; }
-  std::vector<std::string> paths_to(const Mapping& /*mapping*/) override { return {}; }
-  Result<std::vector<Thread>> threads(bool /*all*/) override { return {}; }
   std::string read(RuntimeAddress address, uint64_t size) override {
     std::string bytes;
     while (bytes.size() < size) bytes += static_cast<char>(address.value + bytes.size());
@@ -38,7 +35,7 @@ BOOST_AUTO_TEST_CASE(the_expression_of_a_plt_entry_depends_on_the_instruction) {
   // rsp + 8 + ((rip & 15) >= 11) * 8
   const std::string plt = "\x77\x08\x80\x00\x3f\x1a\x3b\x2a\x33\x24\x22"s;
   CountingMemory memory;
-  Registers registers;
+  Registers registers(kX64);
   BOOST_TEST(!unwind::evaluate(plt, registers, memory, {}).has_value());
   registers.set(Register::sp, 0x1000);
   for (uint64_t pc = 0x40; pc < 0x50; ++pc) {
@@ -64,7 +61,7 @@ BOOST_AUTO_TEST_CASE(frame_programs_become_rules) {
   const auto aligned =
       rules("$T1 $ebp 4 + = $T0 $T1 4 - 16 @ = $eip $T1 ^ = $esp $T1 4 + = $ebx $T0 4 - ^ =").value();
   CountingMemory memory;
-  Registers registers(false);
+  Registers registers(kX86);
   registers.set(Register::bp, 0x1028);
   BOOST_TEST(unwind::evaluate(aligned.registers.at(3).expression, registers, memory, 0).value() ==
              0x1f1e1d1c);
@@ -77,32 +74,31 @@ BOOST_AUTO_TEST_CASE(any_instructions_give_ordered_rows_inside_their_record) {
   CountingMemory memory;
   for (int round = 0; round < 20'000; ++round) {
     const std::string bytes = noise(random, 40);
-    const dwarf::CommonFrame common{
+    const dwarf::Cie common{
         .code_alignment = random() % 3, .data_alignment = -8, .return_address_column = 16};
-    const auto function = unwind::interpret({{{100}, {200}}, &common, Bytes(bytes)}, true);
+    const auto function = unwind::interpret({{{100}, {200}}, &common, Bytes(bytes)}, kX64);
     ModuleOffset before{99};
     for (const unwind::RuleRow& row : function.rows)
       BOOST_REQUIRE(std::exchange(before, row.start) < row.start);
     BOOST_REQUIRE((before < function.range.end && function.range.end.value <= 200));
-    BOOST_REQUIRE(unwind::evaluate(bytes, Registers(false), memory, random()).value_or(0) <= UINT32_MAX);
+    BOOST_REQUIRE(unwind::evaluate(bytes, Registers(kX86), memory, random()).value_or(0) <= UINT32_MAX);
   }
 }
 
 BOOST_AUTO_TEST_CASE(folded_frames_can_be_rebuilt_from_the_rest) {
   std::mt19937 random(6);
   for (int round = 0; round < 200; ++round) {
-    std::vector<unwind::StackFrame> frames;
+    std::vector<RuntimeAddress> frames;
     for (int part = 0; part < 4; ++part) {
       const size_t period = 1 + (random() % 7);
       for (size_t i = 0, count = period * (random() % 30); i < count; ++i)
-        frames.emplace_back().registers.set(Register::pc, (part * 10) + (i % period));
+        frames.push_back({(part * 10) + (i % period)});
     }
     size_t shown = frames.size();
     size_t end = 0;
     for (const auto [first, count, period] : unwind::find_folds(frames, 12)) {
       BOOST_REQUIRE((first >= end + period && count >= 12 && count % period == 0));
-      for (end = first; end < first + count; ++end)
-        BOOST_REQUIRE(frames.at(end).registers.pc() == frames[end - period].registers.pc());
+      for (end = first; end < first + count; ++end) BOOST_REQUIRE(frames.at(end) == frames[end - period]);
       shown -= count;
     }
     BOOST_TEST(shown < 4 * (7 + 12));

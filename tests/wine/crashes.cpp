@@ -81,7 +81,45 @@ BOOST_AUTO_TEST_CASE(the_caller_of_a_null_pointer_is_offered) {
   for (const std::string machine : {"x86_64", "i686"}) {
     const std::string log = log_of_crash(machine, "eng.dll null");
     BOOST_TEST(chains_found_by(log, "stack-dump").at(0) == marked("play", "game/game.cpp"));
-    BOOST_TEST(contains(must("symres annotate", log), "(possible caller): game.exe!play"));
+    BOOST_TEST(contains_whole(must("symres annotate", log), "(possible caller): game.exe!play"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(functions_that_have_changed_places_do_not_lend_their_names) {
+  for (const char* build :
+       {"i686-w64-mingw32-gcc -O0 -g $SRC/twins.c $FLAGS -o twins.exe",
+        "i686-w64-mingw32-gcc -O2 -fno-toplevel-reorder -fno-ipa-sra -g $SRC/twins.c $FLAGS -o twins.exe",
+        "clang-19 --target=i686-pc-windows-msvc -O0 -g -gcodeview -c $SRC/twins.c $FLAGS && "
+        "lld-link-19 /debug /nodefaultlib /entry:main /subsystem:console twins.o"})
+    BOOST_TEST_CONTEXT(build) {
+      must(fmt::format(
+          "rm -rf run crashed swapped; mkdir run swapped; (cd run; {0}); cd swapped; FLAGS=-DSWAPPED; {0}",
+          build));
+      const std::string log =
+          run_until_wine_has_a_backtrace("WINEDEBUG=fixme-all wine run/twins.exe 2>&1").out;
+      must("mv run crashed");
+      BOOST_TEST(only_summary(log, "-s crashed")["stack"].at(0)["symbol"] == "alpha");
+      const Json summary = only_summary(log, "-s swapped");
+      for (const Json& frame : summary["stack"]) {
+        if (frame["match"] == "evidence") BOOST_TEST(!contains(frame["symbol"].dump(), "bravo"), frame);
+      }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_paste_that_starts_at_the_backtrace_keeps_wines_names) {
+  for (const std::string machine : {"x86_64", "i686"}) {
+    const std::string log = log_of_crash(machine, "eng.dll");
+    BOOST_TEST(contains(must("sed -n '/^Backtrace/,$p' | symres annotate", log),
+                        "~> kernel32.dll!BaseThreadInitThunk+"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_report_that_is_joined_or_wrapped_gives_one_whole_summary) {
+  for (const char* dll : {"eng.dll", "engpdb.dll"}) {
+    const std::string log = log_of_crash("x86_64", dll);
+    for (const char* damage : {"tr '\\n' ' '", "fold -s -w 72", "tr -s ' \\t\\r\\n' ' ' | fold -s -w 72"})
+      BOOST_TEST(first_chains(only_summary(must(damage, log))["stack"], 4) == game_stack(),
+                 dll << " " << damage);
   }
 }
 
@@ -147,7 +185,7 @@ BOOST_AUTO_TEST_CASE(run_passes_everything_through_and_leaves_the_prefix_alone) 
       run("symres run " + game_file("x86_64", "game.exe") + " eng.dll wait --json", "one\n");
   BOOST_TEST((plain.status == 42 && plain.err == "done" && split(plain.out, "\r\n").size() == 2),
              plain.err << plain.out);
-  BOOST_TEST(contains(run(query).out, "0x1"));
+  BOOST_TEST(contains_whole(run(query).out, "0x1"));
 
   must("wine reg delete " + key + " /f");
   for (const std::string machine : {"x86_64", "i686"}) {

@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include <csignal>
 
 #include "tests/support/debugging.hpp"
@@ -52,7 +54,7 @@ BOOST_AUTO_TEST_CASE(expressions_completion_and_scripting_work) {
     session.run_to_crash();
     BOOST_TEST(chain_of(session.answer("--return-address '*(void**)$sp'")) ==
                marked("eng_draw", "game/eng.cpp"));
-    BOOST_TEST(contains(session.ask("symres addr no_such_thing $pc"), "eng::sum"));
+    BOOST_TEST(contains_whole(session.ask("symres addr no_such_thing $pc"), "eng::sum"));
     if (tool == Tool::gdb) {
       BOOST_TEST(contains(session.ask("print $_symres($pc)"), "\"eng.dll!eng::sum(eng::Mesh const&)+0x"));
       BOOST_TEST(contains(
@@ -121,16 +123,22 @@ BOOST_AUTO_TEST_CASE(the_session_outlives_its_engine) {
       ::kill(session.engine(), signal);
     };
 
+    const int first_engine = session.engine();
     signal_engine(SIGKILL);
-    must("sleep 0.2");
+    wait_until(fmt::format("[[ $(ps -L -o state= -p {}) =~ ^Z?$ ]]", first_engine));
     const std::string after_death = session.ask("symres addr --json " + question);
     BOOST_TEST((contains(after_death, "engine died") && objects_in(after_death) == std::vector{expected}),
                after_death);
 
     session.begin("symres annotate never");
-    must("sleep 0.5");
+    FileDescriptor writer;
+    wait_until("the engine to open the pipe", [&] {
+      writer = FileDescriptor(::open("never", O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+      return writer.get() >= 0;
+    });
     signal_engine(SIGSEGV);
     BOOST_TEST(contains(session.finish(), "engine died"));
+    writer = FileDescriptor();
     BOOST_TEST(session.answer(question) == expected);
 
     signal_engine(SIGSTOP);

@@ -116,14 +116,14 @@ BOOST_AUTO_TEST_CASE(a_debugger_downloads_on_request_and_can_be_interrupted) {
     BOOST_TEST((!contains(session.ask("bt"), "by_pdb") && StoreServer::take_requests().empty()));
 
     session.begin("symres fetch pdb.dll -s " + server.url("silent"));
-    must("until [ -s requests.log ]; do sleep 0.05; done");
+    wait_until("test -s requests.log");
     ::kill(session.pid(), SIGINT);
-    must("sleep 0.5");
-    BOOST_TEST(StoreServer::take_requests().size() == 1);
+    wait_until("rm hung-up");
     session.catch_up();
+    BOOST_TEST(StoreServer::take_requests().size() == 1);
 
     session.ask("symres fetch pdb.dll");
-    BOOST_TEST(contains(session.ask("bt"), "by_pdb::forward"));
+    BOOST_TEST(contains_whole(session.ask("bt"), "by_pdb::forward"));
     StoreServer::take_requests();
     session.ask("kill");
   }
@@ -145,6 +145,10 @@ BOOST_AUTO_TEST_CASE(a_dll_that_is_overwritten_while_loaded_gives_no_names) {
           objects_in(run(fmt::format("symres addr --json {} {:x}", process, draw)).out).at(0);
       BOOST_TEST((refused["symbol"].is_null() && refused["reason"] == "wrong-file"), refused);
       BOOST_TEST(look_up(process + " -s kept", draw)["symbol"] == "eng_draw");
+      must(": > eng.dll");
+      const Json emptied =
+          objects_in(run(fmt::format("symres addr --json {} {:x}", process, draw)).out).at(0);
+      BOOST_TEST((emptied["symbol"].is_null() && emptied["module"] == "eng.dll"), emptied);
     }
 }
 

@@ -11,7 +11,8 @@ unsigned mutant_count() {
 
 struct Victim {
   std::string file;
-  Strings command;  // What reads all of it
+  Strings command;       // What reads all of it
+  std::string landmark;  // What that prints for the undamaged file
 };
 
 // Small files, so that most damage lands in something that is read.
@@ -23,11 +24,12 @@ std::vector<Victim> make_victims() {
       "x86_64-w64-mingw32-g++ -O2 -g -shared -nostdlib -e0 $SRC/game/eng.cpp -o eng.dll");
   const BlockedChain chain("x86_64", "sleep");
   must(fmt::format("gdb -nx -batch -p {} -ex 'gcore core'", chain.pid()));
-  return {{"eng.dll", {"sym", "-e", "eng.dll", "*", "none"}},
-          {"lib.so", {"sym", "-e", "lib.so", "*", "none"}},
-          {"engpdb.pdb", {"sym", "-e", "engpdb.dll", "*", "none"}},
-          {"chain.dmp", {"bt", "--all", "--scan", "-c", "chain.dmp"}},
-          {"core", {"bt", "--all", "--scan", "-c", "core"}}};
+  const std::string in_main = fmt::format("chain.cpp:{}", marked_line("main", "chain/chain.cpp"));
+  return {{"eng.dll", {"sym", "-e", "eng.dll", "*", "none"}, "eng.cpp"},
+          {"lib.so", {"sym", "-e", "lib.so", "*", "none"}, "library.cpp"},
+          {"engpdb.pdb", {"sym", "-e", "engpdb.dll", "*", "none"}, "eng.cpp"},
+          {"chain.dmp", {"bt", "--all", "--scan", "-c", "chain.dmp"}, in_main},
+          {"core", {"bt", "--all", "--scan", "-c", "core"}, in_main}};
 }
 
 // One in five is a truncation.
@@ -41,26 +43,52 @@ void for_each_mutant(const std::string& file, unsigned count, const std::functio
   }
 }
 
-// Wine maps each, so the debugger is given its companion, and is then made to read it.
+bool has_line_of(Debugging& session, Tool tool, const std::string& function, const std::string& file) {
+  return contains_whole(session.ask((tool == Tool::gdb ? "info line " : "image lookup -v -n ") + function),
+                        file);
+}
+
+// The debugger has a companion of the module, unless it was told why there is none.
+void check_was_offered(Debugging& session, Tool tool, const std::string& module, const std::string& stop) {
+  const std::string files = session.ask(
+      tool == Tool::gdb ? "python print([each.filename for each in gdb.objfiles()])" : "image list -f");
+  BOOST_TEST(contains_whole(files, "/" + module), files << stop << session.ask("symres modules"));
+}
+
+// Wine maps each, so the debugger is given its companion, and is then made to read it. The first `count` are
+// damaged DLLs, as many have a damaged PDB, and the last two are sound.
 void check_survives_loading(Tool tool, unsigned count) {
+  must("rm -f mapped*");
   Debugging session(tool, (tool == Tool::gdb ? "--args " : "-- ") + loader_for("x86_64") + " loader.exe");
-  unsigned known = 0;
+  const unsigned total = (2 * count) + 2;
+  unsigned mapped = 0;
   bool is_running = false;
-  for (unsigned i = 0; i < count; ++i) {
-    write_file("first", std::to_string(i));
-    const std::string stop = session.resume(is_running ? "continue" : "run");
-    // Wine's own loader faults on a few, and the program is then started again at the next.
-    is_running = contains(stop, "SIGTRAP");
-    BOOST_REQUIRE_MESSAGE(is_running || contains(stop, "SIGSEGV"), "mutant " << i << ": " << stop);
-    const std::string found =
-        session.ask(tool == Tool::gdb ? "info line eng_draw" : "image lookup -v -n eng_draw");
-    known += contains(found, "eng.cpp") ? 1 : 0;
-    session.ask(tool == Tool::gdb ? "info scope eng::sum" : "image lookup -v -n eng::sum");
-    session.ask("symres sym 'mutant*!*'");
-    if (!is_running || i + 1 == count) session.ask(tool == Tool::gdb ? "kill" : "process kill");
-  }
-  BOOST_TEST(known > 0);
-  BOOST_TEST_MESSAGE(known << " of " << count << " had lines in the debugger");
+  for (unsigned i = 0; i < total; ++i)
+    BOOST_TEST_CONTEXT((tool == Tool::gdb ? "GDB" : "LLDB") << ", mutant " << i) {
+      const std::string module = fmt::format("mutant{}.dll", i);
+      write_file("first", std::to_string(i));
+      const std::string stop = session.resume(is_running ? "continue" : "run");
+      // Wine's own loader faults on a few, and the program is then started again at the next.
+      is_running = contains(stop, "SIGTRAP");
+      BOOST_REQUIRE_MESSAGE(is_running || contains(stop, "SIGSEGV"), stop);
+      if (path_exists(fmt::format("mapped{}", i))) {
+        ++mapped;
+        check_was_offered(session, tool, module, stop);
+      } else {
+        // What Wine refuses can reach the debugger only through a command.
+        BOOST_TEST(i < count, "Wine did not load a sound DLL");
+        const std::string answer = session.ask("symres sym -e " + module + " '*'");
+        BOOST_TEST(contains_whole(answer, module), answer);
+      }
+      const bool has_lines = has_line_of(session, tool, "eng_draw", "eng.cpp");
+      if (i >= 2 * count) BOOST_TEST(has_lines, "a sound module has no lines");
+      session.ask(tool == Tool::gdb ? "info scope eng::sum" : "image lookup -v -n eng::sum");
+      session.ask("symres sym 'mutant*!*'");
+      for (const char* function : {"by_dwarf::Link::pass", "by_pdb::Link::pass"})
+        BOOST_TEST(has_line_of(session, tool, function, "link.cpp"), function << " has lost its lines");
+      if (!is_running || i + 1 == total) session.ask(tool == Tool::gdb ? "kill" : "process kill");
+    }
+  BOOST_TEST(mapped > total - (count / 2) - 1, "Wine refused most of the damaged DLLs");
 }
 
 }  // namespace
@@ -93,21 +121,35 @@ BOOST_AUTO_TEST_CASE(no_mutant_takes_a_debugger_down) {
   for_each_mutant("engpdb.pdb", count, [&](unsigned i) {
     must(fmt::format("cp engpdb.dll mutant{0}.dll; cp engpdb.pdb mutant{0}.pdb", count + i));
   });
-  must("rm engpdb.pdb");
-  for (const Tool tool : {Tool::gdb, Tool::lldb}) check_survives_loading(tool, 2 * count);
+  must(
+      fmt::format("rm engpdb.pdb; cp original/eng.dll mutant{0}.dll; cp original/engpdb.dll mutant{1}.dll; "
+                  "cp original/engpdb.pdb mutant{1}.pdb",
+                  2 * count, (2 * count) + 1));
+  for (const Tool tool : {Tool::gdb, Tool::lldb}) check_survives_loading(tool, count);
 
   must("cp original/* .");
   std::array<Debugging, 2> sessions = {Debugging(Tool::gdb), Debugging(Tool::lldb)};
   for (const Victim& victim : victims) {
+    const std::string command = "symres " + join(victim.command, " ");
     std::array<int, 2> engines = {};
+    const auto check_sound_file = [&] {
+      for (Debugging& session : sessions) {
+        const std::string output = session.ask(command);
+        BOOST_TEST(contains_whole(output, victim.landmark), victim.file << ": " << output);
+      }
+    };
+    check_sound_file();
+    for (size_t i = 0; i < sessions.size(); ++i) engines.at(i) = sessions.at(i).engine();
+    must("cp --sparse=always " + victim.file + " sound");
     for_each_mutant(victim.file, count, [&](unsigned number) {
       for (size_t i = 0; i < sessions.size(); ++i) {
-        const std::string output = sessions.at(i).ask("symres " + join(victim.command, " "));
-        if (number == 0) engines.at(i) = sessions.at(i).engine();
+        const std::string output = sessions.at(i).ask(command);
         BOOST_REQUIRE_MESSAGE(engines.at(i) != 0 && sessions.at(i).engine() == engines.at(i),
                               victim.file << ", mutant " << number << ": " << output);
       }
     });
+    must("mv sound " + victim.file);
+    check_sound_file();
   }
 }
 

@@ -1,4 +1,5 @@
 #include "tests/support/debugging.hpp"
+#include "tests/support/shown_stacks.hpp"
 
 // The debuggers' own commands, with nothing but the adapter loaded.
 namespace symres::test {
@@ -15,31 +16,71 @@ std::string chain_under(Tool tool, const std::string& machine, const std::string
                      game_file(machine, "chain.exe"), mode);
 }
 
-// Each frame is "function file:line" or a bare name, and several may be joined by " < ".
-void check_shows(const std::string& text, const Strings& frames) {
-  const std::vector<std::string_view> lines = split(text, "\n");
-  auto line = lines.begin();
-  for (const std::string& chain : frames) {
-    for (const std::string_view frame : split(chain.empty() ? std::string_view("sub_") : chain, "<")) {
-      line = std::find_if(line, lines.end(), [&](std::string_view candidate) {
-        return std::ranges::all_of(split(frame, " "),
-                                   [&](std::string_view word) { return contains(candidate, word); });
-      });
-      BOOST_REQUIRE_MESSAGE(line++ != lines.end(), "no " << frame << " in:\n" << text);
-    }
-  }
-}
-
 std::string link_line(const std::string& mark) {
   return fmt::format("link.cpp:{}", marked_line(mark, "chain/link.cpp"));
 }
 
-// From the fault of the mode `direct`, which goes through the DLLs alone.
-Strings direct_chain() {
+std::string chain_frame(const std::string& function, const std::string& mark) {
+  return fmt::format("{} chain.cpp:{}", function, marked_line(mark, "chain/chain.cpp"));
+}
+
+// From the nth part of chain_from_fault() to the thread's start.
+Strings chain_from(const std::string& machine, int first) {
   Strings frames = chain_from_fault();
-  frames.erase(frames.begin() + 1, frames.begin() + 3);
-  frames[1] = fmt::format("open_window chain.cpp:{}", marked_line("direct", "chain/chain.cpp"));
+  // The stripped DLL has the same code as the one with DWARF.
+  const auto symbols =
+      symbols_by("x86_64-w64-mingw32-nm", game_file(machine, "dwarf.dll"), machine == "i686");
+  const uint64_t pass = symbols.at("_ZNK8by_dwarf4Link4passEi");
+  std::ranges::replace(frames, std::string(), fmt::format("sub_{:x}", pass & 0xffff));
+  frames.erase(frames.begin(), frames.begin() + first);
+  frames.emplace_back(kForeignFrames);
   return frames;
+}
+
+Strings followed_by(Strings inner, const Strings& outer) {
+  inner.insert(inner.end(), outer.begin(), outer.end());
+  return inner;
+}
+
+// From the fault of the mode `direct`, which goes through the DLLs alone.
+Strings direct_chain(const std::string& machine) {
+  return followed_by({marked("fault", "chain/chain.cpp"), chain_frame("open_window", "direct")},
+                     chain_from(machine, 4));
+}
+
+// Where a launcher stops for that fault.
+Strings unhandled_chain(const std::string& machine) {
+  return followed_by({kForeignFrames, "UnhandledExceptionFilter", kForeignFrames}, direct_chain(machine));
+}
+
+// From a breakpoint on the PDB's Link::pass, whose line is the debugger's choice.
+Strings chain_from_pass(const std::string& machine) {
+  return followed_by({"by_pdb::Link::pass link.cpp"}, chain_from(machine, 8));
+}
+
+// The stack of the mode `nap`. Which alias of select is shown depends on libc's symbols.
+Strings napping_chain() {
+  return {kForeignFrames,
+          "select|__select|__select64|___select64|__GI___select|__GI___select64",
+          kForeignFrames,
+          "NtDelayExecution",
+          kForeignFrames,
+          "Sleep",
+          marked("block", "chain/chain.cpp"),
+          chain_frame("main", "nap"),
+          kForeignFrames};
+}
+
+// The stack of the modes `sleep` and `unix`.
+Strings blocked_chain(Tool tool, const std::string& machine, const std::string& mode) {
+  const auto own = [](const char* function) { return marked(function, "chain/chain.cpp"); };
+  Strings frames = mode == "unix" ? Strings{kForeignFrames, "wait_in_unix unixside.c", kForeignFrames,
+                                            chain_frame("block", "unix")}
+                                  : Strings{kForeignFrames, "Sleep", own("block")};
+  frames = followed_by(frames, {own("on_exception"), kForeignFrames, own("fault"), own("on_apc")});
+  if (tool == Tool::lldb) frames.emplace_back(kMayStop);
+  return followed_by(followed_by(frames, {kForeignFrames, own("on_message"), kForeignFrames}),
+                     chain_from(machine, 3));
 }
 
 // A search by name covers the whole machine, so the name is one that no other run has.
@@ -74,7 +115,7 @@ BOOST_AUTO_TEST_CASE(bt_at_a_crash_shows_the_whole_chain) {
           Debugging session(tool, chain_under(tool, machine, "direct"), variables);
           session.resume("run");
           const std::string stack = session.ask("bt");
-          check_shows(stack, direct_chain());
+          check_shows(stack, direct_chain(machine));
           BOOST_TEST(!contains(stack, "??"), stack);
           BOOST_TEST(!contains(stack, "symres:"), stack);
           session.ask("kill");
@@ -95,19 +136,14 @@ BOOST_AUTO_TEST_CASE(bt_after_attaching_in_either_width_goes_from_libc_to_main) 
           // LLDB takes no unwinder, so it cannot change width, nor follow a callback to the Unix side.
           BOOST_TEST(contains(stack, "`symres bt` has the rest") == (tool == Tool::lldb), stack);
           if (tool == Tool::lldb && is_new_wow64()) continue;
-          Strings frames = {mode == "unix" ? "wait_in_unix" : "Sleep", "block",
-                            marked("on_exception", "chain/chain.cpp")};
-          const Strings rest = chain_from_fault();
-          frames.insert(frames.end(), rest.begin(), tool == Tool::gdb ? rest.end() : rest.begin() + 2);
-          check_shows(stack, frames);
+          check_shows(stack, blocked_chain(tool, machine, mode));
         }
     }
     const BlockedChain chain(machine, "nap");
     for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool) << " " << machine) {
         if (tool == Tool::lldb && is_new_wow64()) continue;
         const std::string stack = must(batch(tool, fmt::format("-p {}", chain.pid()), {"bt", "detach"}));
-        check_shows(stack, {"select", "NtDelayExecution", "Sleep", marked("block", "chain/chain.cpp"),
-                            fmt::format("main chain.cpp:{}", marked_line("nap", "chain/chain.cpp"))});
+        check_shows(stack, napping_chain());
         BOOST_TEST(!contains(stack, "symres:"), stack);
       }
   }
@@ -117,11 +153,11 @@ BOOST_AUTO_TEST_CASE(a_core_is_taught_too) {
   const BlockedChain chain("x86_64", "nap");
   must(fmt::format("gdb -nx -batch -p {} -ex 'gcore core'", chain.pid()));
   for (const Tool tool : kTools) {
-    check_shows(must(batch(tool, "-c core", {"bt"})), {"Sleep", "block", "main"});
+    check_shows(must(batch(tool, "-c core", {"bt"})), napping_chain());
     Debugging session(tool);
     session.ask(tool == Tool::gdb ? "core core"
                                   : "target create --core core " + loader_for("x86_64") + "-preloader");
-    check_shows(session.ask("bt"), {"Sleep", "block", "main"});
+    check_shows(session.ask("bt"), napping_chain());
   }
 }
 
@@ -131,16 +167,16 @@ BOOST_AUTO_TEST_CASE(breakpoints_wait_for_a_pdb_and_stepping_works_there) {
         Debugging session(tool, chain_under(tool, machine, "return"));
         set_breakpoint(session, tool, "by_pdb::Link::pass");
         session.resume("run");
-        check_shows(session.ask("bt"), {"by_pdb::Link::pass link.cpp", marked("enter", "chain/link.cpp")});
+        check_shows(session.ask("bt"), chain_from_pass(machine));
         BOOST_TEST(contains(session.ask(tool == Tool::gdb ? "list" : "source list -n by_pdb::Link::pass"),
                             "volatile int room[20];"));
         std::string steps;
         for (int i = 0; i < 4 && !contains(steps, "by_pdb::forward"); ++i)
           steps += session.resume("step") + session.ask("bt 1");
-        BOOST_TEST(contains(steps, "by_pdb::forward"), steps);
+        BOOST_TEST(contains_whole(steps, "by_pdb::forward"), steps);
         for (int i = 0; i < 4 && contains(session.ask("bt 2"), "by_pdb::forward"); ++i)
           session.resume("next");
-        check_shows(session.ask("bt 2"), {"by_pdb::Link::pass", "enter"});
+        check_shows(session.ask("bt 2"), {"by_pdb::Link::pass link.cpp", marked("enter", "chain/link.cpp")});
         session.resume("finish");
         check_shows(session.ask("bt 1"), {"enter link.cpp"});
 
@@ -149,7 +185,8 @@ BOOST_AUTO_TEST_CASE(breakpoints_wait_for_a_pdb_and_stepping_works_there) {
         set_breakpoint(session, tool, link_line("first_line"));
         session.resume("run");
         check_shows(session.ask("bt 1"), {"by_dwarf::Link::pass " + link_line("first_line")});
-        BOOST_TEST(contains(session.ask(tool == Tool::gdb ? "info args" : "frame variable"), "value = 7"));
+        BOOST_TEST(
+            contains_whole(session.ask(tool == Tool::gdb ? "info args" : "frame variable"), "value = 7"));
         session.resume("continue");
         check_shows(session.ask("bt 1"), {"by_pdb::Link::pass " + link_line("first_line")});
         session.ask("kill");
@@ -206,7 +243,7 @@ BOOST_AUTO_TEST_CASE(a_breakpoint_outlives_reloading_and_attaching_again) {
           for (int calls = 0; calls < 4; ++calls) {
             game.say("\n");
             session.resume("continue");
-            BOOST_TEST(contains(session.ask("bt 1"), "__DllMainCRTStartup"));
+            check_shows(session.ask("bt 1"), {"__DllMainCRTStartup"});
           }
           session.ask("detach");
         }
@@ -220,7 +257,10 @@ BOOST_AUTO_TEST_CASE(a_breakpoint_on_main_is_for_the_program_and_not_for_wines_l
     for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool) << " " << machine) {
         const std::string output = must(batch(
             tool, name + " return", {"b main", "run", "kill", "run", "bt", "kill", "run", "bt", "kill"}));
-        check_shows(output, {"#0 main chain.cpp:", "kill", "#0 main chain.cpp:"});
+        // LLDB also shows the frame of each of the three stops.
+        const std::vector<ShownStack> stacks = stacks_in(output);
+        BOOST_TEST(stacks.size() == (tool == Tool::gdb ? 2U : 5U), output);
+        for (const ShownStack& stack : stacks) check_stack(stack, {"main chain.cpp", kForeignFrames});
         BOOST_TEST(!contains(output, "Exception"), output);
       }
   }
@@ -240,15 +280,24 @@ BOOST_AUTO_TEST_CASE(a_launcher_stops_at_the_unhandled_fault_in_either_width) {
         past_a_breakpoint.insert(past_a_breakpoint.begin(), "b into_pdb");
         const std::string output =
             must(batch(tool, own_copy_of_chain(machine) + " handled", past_a_breakpoint));
-        check_shows(output, {"Unhandled exception: access violation write to 0x0,",
-                             is_lost ? "`symres bt` has the rest" : marked("fault", "chain/chain.cpp"),
-                             "UnhandledExceptionFilter"});
-        check_shows(output, direct_chain());
+        check_says(output, {"Unhandled exception: access violation", "write to 0x0,",
+                            is_lost ? "`symres bt` has the rest" : "fault", "UnhandledExceptionFilter"});
+        // These are the answers to the last three commands before `kill`.
+        const std::vector<ShownStack> stacks = stacks_in(output);
+        BOOST_REQUIRE_MESSAGE(stacks.size() >= 3, output);
+        BOOST_TEST_CONTEXT(output) {
+          if (!is_lost) check_stack(stacks.end()[-3], {marked("fault", "chain/chain.cpp")});
+          check_stack(stacks.end()[is_lost ? -1 : -2], unhandled_chain(machine));
+        }
         BOOST_TEST(!contains(output, "SIGSEGV"), output);
         const std::string first =
             must(batch(tool, "--first-chance " + own_copy_of_chain(machine) + " handled", commands));
-        check_shows(first,
-                    {"First-chance exception: access violation read from 0x10", "IsBadReadPtr", "main"});
+        check_says(first, {"First-chance exception: access violation", "read from 0x10", "IsBadReadPtr"});
+        BOOST_TEST_CONTEXT(first) {
+          const std::vector<ShownStack> shown = stacks_in(first);
+          check_stack(shown.at(shown.size() - (is_lost ? 1 : 2)),
+                      {kForeignFrames, "IsBadReadPtr", chain_frame("main", "handled"), kForeignFrames});
+        }
       }
   }
 }
@@ -260,8 +309,10 @@ BOOST_AUTO_TEST_CASE(waiting_for_a_program_attaches_before_it_runs) {
                             batch(tool, "--wait-for " + name, {"b into_pdb", "continue", "bt", "kill"}));
       debugger.await("waiting for");
       const Conversation program(fmt::format("{} {} return", loader_for("x86_64"), name));
-      check_shows(debugger.await(fmt::format("chain.cpp:{}", marked_line("main", "chain/chain.cpp"))),
-                  {"into_pdb", "by_dwarf::Link::pass", "main"});
+      const std::string output =
+          debugger.await(fmt::format("chain.cpp:{}", marked_line("main", "chain/chain.cpp")));
+      check_shows(output + debugger.await("\n"),
+                  followed_by({"into_pdb chain.cpp"}, chain_from("x86_64", 10)));
     }
 }
 
@@ -276,7 +327,7 @@ BOOST_AUTO_TEST_CASE(windows_source_paths_lead_to_local_files) {
                                real_path("mine");
       const std::string output = must(
           batch(tool, "chain.exe return", {rule, "b " + link_line("first_line"), "run", "continue", "kill"}));
-      check_shows(output, {"by_dwarf::Link::pass", "// @first_line", "by_pdb::Link::pass", "// @first_line"});
+      check_says(output, {"by_dwarf::Link::pass", "// @first_line", "by_pdb::Link::pass", "// @first_line"});
     }
 }
 
@@ -287,8 +338,12 @@ BOOST_AUTO_TEST_CASE(damaged_dwarf_costs_one_warning_and_leaves_symbols) {
   for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool)) {
       const std::string output = must("SYMRES_CACHE=" + name_of(tool) + " " +
                                       batch(tool, "chain.exe direct", {"run", "bt", "kill"}));
-      check_shows(output, {"dwarf.dll: its DWARF is damaged", marked("by_pdb::Link::pass", "chain/link.cpp"),
-                           "by_dwarf::Link::pass", "enter", "main"});
+      check_says(output, {"dwarf.dll: its DWARF is damaged"});
+      // The frames of dwarf.dll are the last before main.
+      Strings frames = unhandled_chain("x86_64");
+      frames.end()[-4] = "by_dwarf::Link::pass";
+      frames.end()[-3] = "enter";
+      check_shows(output, frames);
       BOOST_TEST(output.find("warning: ", output.find("dwarf.dll: its")) == std::string::npos, output);
       BOOST_TEST(!contains(output, "by_dwarf::forward"));
     }
@@ -306,17 +361,18 @@ BOOST_AUTO_TEST_CASE(nothing_happens_in_another_process_or_when_turned_off) {
       other.ask("bt");
       BOOST_TEST(other.engine() == 0);
       BOOST_TEST(other.ask(join(state, "\n")) == before);
-      BOOST_TEST(contains(
-          other.ask(tool == Tool::gdb ? "maint info breakpoints"
-                                      : "script lldb.debugger.GetSelectedTarget().GetNumBreakpoints() + 80"),
-          tool == Tool::gdb ? "shlib events" : "80"));
+      BOOST_TEST(contains_whole(
+          other.ask(tool == Tool::gdb
+                        ? "maint info breakpoints"
+                        : "script lldb.debugger.GetSelectedTarget().GetNumBreakpoints() + 8000"),
+          tool == Tool::gdb ? "shlib events" : "8000"));
 
       Debugging manual(tool, chain_under(tool, "x86_64", "direct"));
       manual.turn_auto_load_off();
       manual.run_to_crash();
       BOOST_TEST((!contains(manual.ask("bt"), "chain.cpp") && manual.engine() == 0));
       manual.ask("symres load");
-      check_shows(manual.ask("bt"), direct_chain());
+      check_shows(manual.ask("bt"), direct_chain("x86_64"));
       manual.ask("kill");
     }
 }
@@ -329,10 +385,18 @@ BOOST_AUTO_TEST_CASE(gdb_mi_reports_frames_and_breakpoints) {
   BOOST_TEST(contains(gdb.await("\n"), "func=\"by_pdb::Link::pass\""));
   gdb.say("-stack-list-frames\n");
   gdb.await("^done,stack=");
-  check_shows(replaced(gdb.await("\n"), "frame=", "\n"),
-              {"by_pdb::Link::pass link.cpp",
-               fmt::format("func=\"enter\" line=\"{}\"", marked_line("enter", "chain/link.cpp")),
-               "by_dwarf::forward", "func=\"main\""});
+  ShownStack stack;
+  const std::string frames = replaced(gdb.await("\n"), "frame=", "\n");
+  for (const std::string_view frame : split(frames, "\n")) {
+    const auto field = [&](const std::string& name) {
+      const size_t at = frame.find("," + name + "=\"");
+      return std::string(at == std::string_view::npos ? "" : split(frame.substr(at), "\"").at(1));
+    };
+    if (frame.starts_with('{'))
+      stack.push_back(
+          {frame_from(field("func")).function, std::string(base_name(field("file"))), field("line")});
+  }
+  check_stack(stack, chain_from_pass("x86_64"));
   gdb.say("-interpreter-exec console kill\n-gdb-exit\n");
 }
 
@@ -365,12 +429,13 @@ BOOST_AUTO_TEST_CASE(lldb_dap_reports_frames_and_breakpoints) {
   BOOST_TEST(contains(stop["reason"].get<std::string>(), "breakpoint"));
   request("stackTrace", {{"threadId", stop["threadId"]}, {"levels", 20}});
   const Json trace = await("command", "stackTrace");
-  std::string frames;
-  for (const Json& frame : trace["stackFrames"])
-    frames += fmt::format("{} {}:{}\n", frame.value("name", ""),
-                          frame.value("source", Json::object()).value("name", ""), frame.value("line", 0));
-  check_shows(frames, {"by_pdb::Link::pass link.cpp", marked("enter", "chain/link.cpp"), "by_dwarf::forward",
-                       marked("main", "chain/chain.cpp")});
+  ShownStack stack;
+  for (const Json& frame : trace["stackFrames"]) {
+    stack.push_back({frame_from(frame.value("name", "")).function,
+                     frame.value("source", Json::object()).value("name", ""),
+                     std::to_string(frame.value("line", 0))});
+  }
+  check_stack(stack, chain_from_pass("x86_64"));
   request("disconnect", {{"terminateDebuggee", true}});
 }
 
@@ -389,9 +454,11 @@ BOOST_AUTO_TEST_CASE(a_module_with_a_pdb_and_some_dwarf_keeps_both) {
       set_breakpoint(session, tool, "mixed.c:3");
       set_breakpoint(session, tool, "other.c:2");
       session.resume("run");
-      check_shows(session.ask("bt"), {"main mixed.c:3"});
+      check_shows(session.ask("bt"), {"main mixed.c:3", kForeignFrames});
       session.resume("continue");
-      check_shows(session.ask("bt"), {"from_dwarf 41 other.c:2", "main mixed.c:3"});
+      const std::string stack = session.ask("bt");
+      check_shows(stack, {"from_dwarf other.c:2", "main mixed.c:3", kForeignFrames});
+      check_says(stack, {"from_dwarf", "value=41", "other.c:2"});
       session.ask("kill");
     }
 }

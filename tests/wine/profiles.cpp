@@ -49,10 +49,12 @@ BOOST_AUTO_TEST_CASE(perf_report_names_the_hot_function_of_a_library_that_is_loa
       hot.program.await("done");
       perf.say("\n");
       perf.await("Captured and wrote");
-      must("rm -f " + hot.map + "; until grep -qs hot_run " + hot.map + "; do sleep 0.1; done");
+      must("rm -f " + hot.map);
+      wait_until("grep -qw hot_run " + hot.map);
       const std::string report = must(fmt::format("{} report --stdio --sort symbol", kPerf));
-      BOOST_TEST(contains(run("grep -v -e '^#' -e '] 0x' | sed -n 1p", report).out, library + "!hot::burn"),
-                 report);
+      BOOST_TEST(
+          contains_whole(run("grep -v -e '^#' -e '] 0x' | sed -n 1p", report).out, library + "!hot::burn"),
+          report);
       hot.program.say("\n");
       follower.await(" modules\n");
     }
@@ -67,7 +69,7 @@ BOOST_AUTO_TEST_CASE(annotate_names_the_samples_of_a_process_that_has_gone) {
                         "--show-mmap-events > script",
                         kPerf, chains, loader_for("x86_64"), library));
         const std::string text = must("symres annotate < script");
-        BOOST_TEST(contains(text, "~> " + library + "!hot::burn"));
+        BOOST_TEST(contains_whole(text, "~> " + library + "!hot::burn"));
         BOOST_TEST(contains(text, "~> hot::stir at "));
         BOOST_TEST(contains(text, "~> kernelbase.dll!MultiByteToWideChar+"));
         BOOST_TEST(must("grep -av '^      ~> '", text) == contents_of("script"));
@@ -78,8 +80,9 @@ BOOST_AUTO_TEST_CASE(annotate_names_the_samples_of_a_process_that_has_gone) {
       }
   }
 
-  // Times of change are compared to the second.
-  must("mkdir kept; cp pdb.* kept; sleep 3; cp dwarf.dll pdb.dll");
+  // Times of change are compared to the second, with one of leeway and one that rounding may cost.
+  must("mkdir kept; cp pdb.* kept");
+  wait_until("cp dwarf.dll pdb.dll && (( $(stat -c %Z pdb.dll) > $(stat -c %Y script) + 2 ))");
   for (const char* command : {"symres annotate script", "cat script | symres annotate"}) {
     const std::string overwritten = must(std::string(command) + " | grep -a '~> .*pdb.dll'");
     BOOST_TEST((contains(overwritten, "was overwritten") && split(overwritten, "\n").size() == 1),

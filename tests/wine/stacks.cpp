@@ -162,7 +162,7 @@ BOOST_AUTO_TEST_CASE(threads_of_either_width_are_named_and_grouped) {
         check_ends_at_thread_start(thread, machine);
       }
       BOOST_TEST((windows_ids.size() == 101 && !windows_ids.contains(Json())));
-      BOOST_TEST(contains(must(command + "--all"), "99 threads with the same stack"));
+      BOOST_TEST(contains_whole(must(command + "--all"), "99 threads with the same stack"));
       BOOST_TEST(first_object(must(command + "--json -t " +
                                    threads[7]["windows_thread"].get<std::string>())) == threads[7]);
       BOOST_TEST(run(command + "-t 1").status == 1);

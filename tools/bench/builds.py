@@ -104,8 +104,8 @@ def answers_for(logs: List[Path], made: Build) -> Iterator[Tuple[int, int, str, 
 def true_names(made: Build) -> List[str]:
     """Returns llvm-symbolizer's name for each offset up to the end of the library's own code."""
     addresses = "\n".join(hex(made.link_base + offset) for offset in range(0x2000))
-    result = subprocess.run(["llvm-symbolizer-19", "--output-style=GNU", "--no-inlines", "-e", f"{made.folder}/lib.dll"],
-                            input=addresses, capture_output=True, text=True, check=True)
+    command = ["llvm-symbolizer-19", "--output-style=GNU", "--no-inlines", "-e", f"{made.folder}/lib.dll"]
+    result = subprocess.run(command, input=addresses, capture_output=True, text=True, check=True)
     return [name.lstrip("_") for name in result.stdout.splitlines()[::2]]
 
 

@@ -1,15 +1,13 @@
 #pragma once
 
-#include "wine-support/logs/dialect.hpp"
+#include "wine-support/logs/dialects/dialect_set.hpp"
 #include "wine-support/logs/explainer.hpp"
+#include "wine-support/logs/text/pasted_lines.hpp"
 
 namespace symres::wine {
 
 // Every inserted line starts so. Such lines of the input are dropped, and made anew.
 inline constexpr std::string_view kAnnotationMarker = "      ~> ";
-// Longer lines pass through unread.
-inline constexpr size_t kLongestLine = size_t{1} << 20;
-
 class AnnotatedOutput {
  public:
   AnnotatedOutput() = default;
@@ -34,10 +32,10 @@ class Annotator {
   // Input has paused: writes everything but an unfinished report.
   void catch_up();
   // Writes the rest, and returns what is worth a summary.
-  std::vector<Summary> finish();
+  std::vector<CrashReport> finish();
 
   [[nodiscard]] uint64_t explained_count() const { return explained_; }
-  [[nodiscard]] uint64_t unlisted_crashes() { return log_.crashes().unlisted_count(); }
+  [[nodiscard]] uint64_t unlisted_crashes() { return log_.exceptions().unlisted_count(); }
   // Returns a sentence for each limit that the log has passed.
   [[nodiscard]] std::set<std::string> limits_hit() const { return log_.limits_hit(); }
   [[nodiscard]] bool is_inside_report() const;
@@ -46,16 +44,13 @@ class Annotator {
   void add_piece(std::string_view piece, bool ends_line);
   void end_line();
   void read(std::string_view line);
-  void read_pasted(std::string_view line);
   void release_all_at_limit();
-  void read_clean(std::string_view line);
-  bool read_trace(const TraceLine& trace);
-  bool read_wrapped_trace(std::string_view rest);
   void release_through(uint64_t last_line);
   void pass_until(uint64_t position);
 
   LogState log_;
-  std::vector<std::unique_ptr<Dialect>> dialects_;
+  DialectSet dialects_;
+  LineSplitter splitter_;
   Explainer& explainer_;
   AnnotatedOutput& output_;
   uint64_t explained_ = 0;
@@ -71,7 +66,6 @@ class Annotator {
   uint64_t unclean_until_ = 0;
   enum class LongLine : uint8_t { no, passing, dropping } long_line_ = LongLine::no;
   std::string cleaned_;
-  std::string unfinished_trace_;
 };
 
 }  // namespace symres::wine

@@ -1,41 +1,16 @@
 #pragma once
 
-#include "wine-support/logs/crashes.hpp"
+#include "wine-support/logs/state/exceptions.hpp"
 
 namespace symres::wine {
 
+// Says what is at an address in a log.
 struct Explanation {
-  uint64_t line = 0;
-  FoundBy found_by = FoundBy::trace;
   std::shared_ptr<const Answer> answer;
-  std::string label;
-  bool possible_caller =
-      false;               // A word that follows a call: it may be a frame, or left from an earlier call
-  std::string false_name;  // What the log wrongly calls the function
+  LogOrigin origin;
 };
 
-struct MissingSymbols {
-  std::string module;
-  Miss miss;
-  std::string advice;
-};
-
-struct Summary {
-  uint64_t line = 0;
-  bool fatal = true;
-  std::optional<uint32_t> code;
-  std::string description;
-  ThreadId thread;
-  std::optional<RuntimeAddress> address;
-  bool handled = false;
-  std::vector<Explanation> stack;
-  std::vector<Explanation> possible_callers;  // Those that the stack lacks
-  std::vector<MissingSymbols> missing;
-  std::map<uint32_t, uint64_t> survived;  // In the whole log
-  uint64_t omitted_frames = 0;            // Those past the limit of `stack`
-};
-
-// Looks mentions up.
+// Looks addresses up.
 class Explainer {
  public:
   // `known` has the modules that the user gave, and may be empty. Those of a process or a core are
@@ -46,14 +21,14 @@ class Explainer {
   // Forgets what earlier logs said about the user's files.
   void begin_log();
   // Checks the user's files against the addresses that the log places in no module.
-  void gather_clues(std::span<const Mention> mentions);
+  void gather_clues(std::span<const LogAddress> addresses);
   // Nothing if it is not worth a line.
-  std::optional<Explanation> explain(const Mention& mention);
-  Summary summarise(const Exception& exception);
+  std::optional<Explanation> explain(const LogAddress& logged);
+  CrashReport summarise(const LoggedException& exception);
 
  private:
   [[nodiscard]] ModulePointer assumed_at(RuntimeAddress address) const;
-  std::shared_ptr<const Answer> answer_from_known(const Mention& mention);
+  std::shared_ptr<const Answer> answer_from_known(const LogAddress& logged);
 
   ModuleFiles& files_;
   const AddressSpace& known_;

@@ -1,5 +1,5 @@
-#include "wine-support/logs/dialect.hpp"
-#include "wine-support/logs/scan.hpp"
+#include "wine-support/logs/dialects/table.hpp"
+#include "wine-support/logs/text/scan.hpp"
 
 namespace symres::wine {
 namespace {
@@ -20,11 +20,13 @@ class EventViewerDialect final : public Dialect {
     }
     const auto offset = hex_after(line, "Fault offset: ", 8);
     if (!offset) return false;
-    Mention mention{
-        .line = log_.line(), .found_by = FoundBy::exception, .role = Role::code_offset, .offset = {*offset}};
-    mention.place_in(std::exchange(module_, nullptr));
-    log_.crashes().add_fatal({.line = log_.line(), .code = code_, .stack = {mention}});
-    log_.add(std::move(mention));
+    LogAddress logged{.line = log_.line(),
+                      .context = LogContext::exception,
+                      .kind = AddressKind::code_offset,
+                      .offset = {*offset}};
+    logged.place_in(std::exchange(module_, nullptr));
+    log_.exceptions().add_fatal({.line = log_.line(), .code = code_, .stack = {logged}});
+    log_.add(std::move(logged));
     return true;
   }
 
@@ -45,8 +47,11 @@ class EventViewerDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_event_viewer_dialect(LogState& log) {
-  return std::make_unique<EventViewerDialect>(log);
+DialectInfo event_viewer_dialect() {
+  return {.name = "Windows Event Viewer entries",
+          .priority = 30,
+          .prefilter = {.markers = {"Fault", "Exception code: "}},
+          .make = make_dialect<EventViewerDialect>};
 }
 
 }  // namespace symres::wine

@@ -1,5 +1,5 @@
-#include "wine-support/logs/dialect.hpp"
-#include "wine-support/logs/scan.hpp"
+#include "wine-support/logs/dialects/table.hpp"
+#include "wine-support/logs/text/scan.hpp"
 
 namespace symres::wine {
 namespace {
@@ -14,10 +14,9 @@ class ExceptionTraceDialect final : public Dialect {
   using Dialect::Dialect;
 
   bool read_trace(const TraceLine& trace) override {
-    if (trace.channel != "seh" && trace.channel != "virtual") return false;
     // A handler that accepts an exception unwinds to itself.
     if (trace.function == "RtlRestoreContext" || contains(trace.function, "RtlUnwind")) {
-      log_.crashes().note_handled(trace.thread);
+      log_.exceptions().note_handled(trace.thread);
       return true;
     }
     std::string_view text = trace.message;
@@ -30,7 +29,7 @@ class ExceptionTraceDialect final : public Dialect {
     if (text.starts_with("handler") &&
         (text.ends_with("returned 0") ? trace.function != "call_vectored_handlers"
                                       : text.ends_with("returned ffffffff"))) {
-      log_.crashes().note_handled(trace.thread);
+      log_.exceptions().note_handled(trace.thread);
     }
     return take(text, "calling") && read_handler(trace, text);
   }
@@ -43,15 +42,15 @@ class ExceptionTraceDialect final : public Dialect {
 
  private:
   // Returns the exception that a line of details belongs to, or null.
-  Exception* detailed_by(const TraceLine& trace) {
-    return contains(trace.function, "xception") ? log_.crashes().current(trace.thread) : nullptr;
+  LoggedException* detailed_by(const TraceLine& trace) {
+    return contains(trace.function, "xception") ? log_.exceptions().current(trace.thread) : nullptr;
   }
 
   // rax=0000000000000000 rbx=0000000000160000 rcx=...
   bool read_registers(const TraceLine& trace) {
     const std::string_view first = trace.message.substr(0, trace.message.substr(0, 4).find('='));
     if (!register_named(first) && !is_one_of(first, "pc lr sp x0 x28")) return false;
-    Exception* exception = detailed_by(trace);
+    LoggedException* exception = detailed_by(trace);
     for (const std::string_view word :
          exception != nullptr ? split(trace.message, " ") : std::vector<std::string_view>()) {
       const std::string_view name = word.substr(0, word.find('='));
@@ -66,13 +65,14 @@ class ExceptionTraceDialect final : public Dialect {
     return true;
   }
 
-  void add_link_register(Exception& exception, RuntimeAddress value) {
+  void add_link_register(LoggedException& exception, RuntimeAddress value) {
     exception.fault->is_arm = true;
-    Mention mention = log_.mention(FoundBy::cpu_register, Role::return_after_call, exception.thread, value);
-    mention.interest = Interest::if_code;
-    mention.label = "lr";
-    mention.link_to(exception.stack.front());
-    log_.add(exception.stack_words.emplace_back(std::move(mention)));
+    LogAddress logged = log_.address_on_line(LogContext::cpu_register, AddressKind::return_after_call,
+                                             exception.thread, value);
+    logged.policy = ReportPolicy::if_code;
+    logged.label = "lr";
+    logged.link_to(exception.stack.front());
+    log_.add(exception.stack_words.emplace_back(std::move(logged)));
   }
 
   // Without 0x a pointer has all its digits, unless the line was cut.
@@ -89,55 +89,50 @@ class ExceptionTraceDialect final : public Dialect {
     // For a fault on the Unix side, `addr` is the data and `ip` the code.
     const bool in_system_call = trace.function == "handle_syscall_fault";
     const RuntimeAddress pc{in_system_call ? hex_after(text, " ip=").value_or(*address) : *address};
-    Mention mention = log_.mention(FoundBy::trace, Role::instruction, trace.thread, pc);
+    LogAddress logged = log_.address_on_line(LogContext::trace, AddressKind::instruction, trace.thread, pc);
     if (!in_system_call) {
-      Exception& exception =
-          log_.crashes().add_first_chance({log_.line(), trace.thread, static_cast<uint32_t>(*code), pc});
-      mention.fault = exception.fault = fault_from_code(static_cast<uint32_t>(*code));
-      mention.place_in(mention.module);
-      exception.add_frame(mention);
+      LoggedException& exception =
+          log_.exceptions().add_first_chance({log_.line(), trace.thread, static_cast<uint32_t>(*code), pc});
+      logged.fault = exception.fault = std::make_shared<FaultState>();
+      exception.fault->set_cause(exception.cause);
+      logged.place_in(logged.module);
+      exception.add_frame(logged);
     }
-    mention.interest = Interest::if_any;
-    log_.add(std::move(mention));
+    logged.policy = ReportPolicy::if_any;
+    log_.add(std::move(logged));
     return true;
   }
 
   bool read_parameter(const TraceLine& trace, std::string_view text) {
     constexpr size_t kMaxParameters = 15;
-    Exception* exception = detailed_by(trace);
+    LoggedException* exception = detailed_by(trace);
     const auto index = take_decimal(text);
     const auto value = take(text, "]=") ? take_hex(text) : std::nullopt;
     if (exception != nullptr && value && index == exception->parameters.size() && index < kMaxParameters) {
       exception->parameters.push_back(*value);
-      if (exception->code == kAccessViolation && index == 1) note_access(*exception);
+      exception->cause =
+          cause_of_exception(exception->code.value_or(0), exception->parameters, exception->address);
+      exception->fault->set_cause(exception->cause);
     }
     return true;
-  }
-
-  static void note_access(Exception& exception) {
-    using Kind = FaultState::Kind;
-    const uint64_t access = exception.parameters[0];
-    const uint64_t address = exception.parameters[1];
-    const bool has_run = access <= 1 && exception.address != RuntimeAddress{address};
-    exception.fault->kind = access == 0 ? Kind::read : Kind::write;
-    if (!has_run) exception.fault->kind = Kind::other;
-    exception.fault->data_address = address;
   }
 
   bool read_fatal(const TraceLine& trace, std::optional<uint64_t> code) {
     const auto address = hex_after(trace.message, " addr ");
     if (!code || !address) return false;
-    const Mention mention = log_.mention(FoundBy::exception, Role::instruction, trace.thread, {*address});
+    const LogAddress logged =
+        log_.address_on_line(LogContext::exception, AddressKind::instruction, trace.thread, {*address});
     // The stack overflows for good while the first overflow is being dispatched, in the dispatcher.
-    const Exception* first = log_.crashes().current(trace.thread);
+    const LoggedException* first = log_.exceptions().current(trace.thread);
     const bool was_dispatched =
         code == kStackOverflow && first != nullptr && first->code == kStackOverflow && !first->handled;
-    log_.crashes().add_fatal({.line = log_.line(),
-                              .thread = trace.thread,
-                              .code = static_cast<uint32_t>(*code),
-                              .address = was_dispatched ? first->address : mention.address,
-                              .stack = {mention}});
-    log_.add(mention);
+    log_.exceptions().add_fatal({.line = log_.line(),
+                                 .thread = trace.thread,
+                                 .code = static_cast<uint32_t>(*code),
+                                 .address = was_dispatched ? first->address : logged.address,
+                                 .cause = cause_of_exception(static_cast<uint32_t>(*code)),
+                                 .stack = {logged}});
+    log_.add(logged);
     return true;
   }
 
@@ -146,9 +141,10 @@ class ExceptionTraceDialect final : public Dialect {
     if (!take(text, "handler") && !take(text, "filter") && !take(text, "__finally")) return true;
     take(text, "at");
     if (const auto address = take_hex(text, 5)) {
-      Mention mention = log_.mention(FoundBy::trace, Role::instruction, trace.thread, {*address});
-      mention.interest = Interest::if_any;
-      log_.add(std::move(mention));
+      LogAddress logged =
+          log_.address_on_line(LogContext::trace, AddressKind::instruction, trace.thread, {*address});
+      logged.policy = ReportPolicy::if_any;
+      log_.add(std::move(logged));
     }
     return true;
   }
@@ -156,8 +152,11 @@ class ExceptionTraceDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_exception_trace_dialect(LogState& log) {
-  return std::make_unique<ExceptionTraceDialect>(log);
+DialectInfo exception_trace_dialect() {
+  return {.name = "+seh traces",
+          .priority = 100,
+          .prefilter = {.trace_channels = {"seh", "virtual"}, .markers = {" flags="}},
+          .make = make_dialect<ExceptionTraceDialect>};
 }
 
 }  // namespace symres::wine

@@ -1,6 +1,6 @@
-#include "wine-support/files/module_names.hpp"
-#include "wine-support/logs/dialect.hpp"
-#include "wine-support/logs/scan.hpp"
+#include "wine-support/logs/dialects/table.hpp"
+#include "wine-support/logs/text/scan.hpp"
+#include "wine-support/modules/module_names.hpp"
 
 namespace symres::wine {
 namespace {
@@ -19,15 +19,15 @@ class ModuleOffsetDialect final : public Dialect {
       const auto offset = take_hex(rest);
       const std::string_view name = offset ? name_ending(line.substr(0, plus)) : "";
       // Without an ending it is as likely a function, and passes in silence if no file has that name.
-      const bool is_file_name = has_pe_ending(name) || contains(name, ".so");
+      const bool is_file_name = has_pe_extension(name) || contains(name, ".so");
       if (name.empty() || !offset || (!has_prefix && !is_file_name)) continue;
-      Mention mention{.line = log_.line(),
-                      .found_by = FoundBy::text,
-                      .role = Role::code_offset,
-                      .interest = is_file_name ? Interest::always : Interest::if_code,
-                      .offset = {*offset}};
-      mention.place_in(module_ending_with(line, name));
-      log_.add(std::move(mention));
+      LogAddress logged{.line = log_.line(),
+                        .context = LogContext::text,
+                        .kind = AddressKind::code_offset,
+                        .policy = is_file_name ? ReportPolicy::always : ReportPolicy::if_code,
+                        .offset = {*offset}};
+      logged.place_in(module_ending_with(line, name));
+      log_.add(std::move(logged));
       found = true;
     }
     return found;
@@ -72,8 +72,11 @@ class ModuleOffsetDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_module_offset_dialect(LogState& log) {
-  return std::make_unique<ModuleOffsetDialect>(log);
+DialectInfo module_offset_dialect() {
+  return {.name = "Plain module+0x1234",
+          .priority = 0,
+          .prefilter = {.markers = {"+"}},
+          .make = make_dialect<ModuleOffsetDialect>};
 }
 
 }  // namespace symres::wine

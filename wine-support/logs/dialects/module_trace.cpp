@@ -1,5 +1,5 @@
-#include "wine-support/logs/dialect.hpp"
-#include "wine-support/logs/scan.hpp"
+#include "wine-support/logs/dialects/table.hpp"
+#include "wine-support/logs/text/scan.hpp"
 
 namespace symres::wine {
 namespace {
@@ -13,7 +13,6 @@ class ModuleTraceDialect final : public Dialect {
   using Dialect::Dialect;
 
   bool read_trace(const TraceLine& trace) override {
-    if (trace.channel != "loaddll" && trace.channel != "module") return false;
     thread_ = trace.thread;
     return read_message(trace.message);
   }
@@ -124,8 +123,11 @@ class ModuleTraceDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_module_trace_dialect(LogState& log) {
-  return std::make_unique<ModuleTraceDialect>(log);
+DialectInfo module_trace_dialect() {
+  return {.name = "+loaddll and +module traces",
+          .priority = 90,
+          .prefilter = {.trace_channels = {"loaddll", "module"}, .markers = {"Loaded L\""}},
+          .make = make_dialect<ModuleTraceDialect>};
 }
 
 }  // namespace symres::wine

@@ -1,5 +1,5 @@
-#include "wine-support/logs/dialect.hpp"
-#include "wine-support/profiles/profile.hpp"
+#include "wine-support/logs/dialects/table.hpp"
+#include "wine-support/perf/profile.hpp"
 
 namespace symres::wine {
 namespace {
@@ -14,7 +14,7 @@ class PerfScriptDialect final : public Dialect {
     const auto answer = profile_.read(parsed);
     // Why a module has no names is said once.
     if (answer && (answer->location.symbol != nullptr || is_new(answer->location)))
-      log_.add({.line = log_.line(), .found_by = FoundBy::sample, .answer = answer});
+      log_.add({.line = log_.line(), .context = LogContext::sample, .answer = answer});
     if (std::holds_alternative<perf::Frame>(parsed)) return profile_.has_samples();
     // Other tools' lines can look like a sample that has no frame.
     if (const auto* sample = std::get_if<perf::Sample>(&parsed)) return sample->frame.has_value();
@@ -32,8 +32,13 @@ class PerfScriptDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_perf_script_dialect(LogState& log, Profile& profile) {
-  return std::make_unique<PerfScriptDialect>(log, profile);
+DialectInfo perf_script_dialect() {
+  return {.name = "The output of `perf script` with its default fields",
+          .priority = 130,
+          .prefilter = {.wants_every_line = true},
+          .make = [](LogState& log, Profile& profile) -> std::unique_ptr<Dialect> {
+            return std::make_unique<PerfScriptDialect>(log, profile);
+          }};
 }
 
 }  // namespace symres::wine

@@ -1,5 +1,5 @@
-#include "wine-support/logs/dialect.hpp"
-#include "wine-support/logs/scan.hpp"
+#include "wine-support/logs/dialects/table.hpp"
+#include "wine-support/logs/text/scan.hpp"
 
 namespace symres::wine {
 namespace {
@@ -25,8 +25,11 @@ class ProtonHeaderDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_proton_header_dialect(LogState& log) {
-  return std::make_unique<ProtonHeaderDialect>(log);
+DialectInfo proton_header_dialect() {
+  return {.name = "The header of a Proton log",
+          .priority = 80,
+          .prefilter = {.markers = {"SteamGameId: ", "Proton: "}},
+          .make = make_dialect<ProtonHeaderDialect>};
 }
 
 }  // namespace symres::wine

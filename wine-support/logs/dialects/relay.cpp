@@ -1,5 +1,5 @@
-#include "wine-support/logs/dialect.hpp"
-#include "wine-support/logs/scan.hpp"
+#include "wine-support/logs/dialects/table.hpp"
+#include "wine-support/logs/text/scan.hpp"
 
 namespace symres::wine {
 namespace {
@@ -11,7 +11,7 @@ class RelayDialect final : public Dialect {
   using Dialect::Dialect;
 
   bool read_trace(const TraceLine& trace) override {
-    if (!trace.level.empty()) return false;
+    if (!trace.level.empty()) return false;  // It is a message about the tracing itself.
     // A return says again what its call said.
     if (trace.message.front() == 'R') return true;
     // Arguments can hold any text, so only the end counts.
@@ -21,11 +21,11 @@ class RelayDialect final : public Dialect {
     if (const size_t at = tail.rfind(" ret="); at != std::string_view::npos) {
       std::string_view digits = tail.substr(at + 5);
       const auto address = take_hex(digits, 8);
-      if (address && trim(digits).empty()) add(trace, *address, Role::return_address);
+      if (address && trim(digits).empty()) add(trace, *address, AddressKind::return_address);
       return address.has_value();
     }
     const auto entry = entry_point_in(trace.message);
-    if (entry) add(trace, *entry, Role::instruction);
+    if (entry) add(trace, *entry, AddressKind::instruction);
     return entry.has_value();
   }
 
@@ -37,21 +37,26 @@ class RelayDialect final : public Dialect {
     return std::nullopt;
   }
 
-  void add(const TraceLine& trace, uint64_t address, Role role) {
+  void add(const TraceLine& trace, uint64_t address, AddressKind kind) {
     const ModulePointer module = log_.processes().find(trace.thread, {address}).module;
     if (module && module->builtin && !log_.wants_every_call()) return;
-    Mention mention{.line = log_.line(),
-                    .role = role,
-                    .interest = Interest::if_any,
-                    .thread = trace.thread,
-                    .address = RuntimeAddress{address}};
-    mention.place_in(module);
-    log_.add(std::move(mention));
+    LogAddress logged{.line = log_.line(),
+                      .kind = kind,
+                      .policy = ReportPolicy::if_any,
+                      .thread = trace.thread,
+                      .address = RuntimeAddress{address}};
+    logged.place_in(module);
+    log_.add(std::move(logged));
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_relay_dialect(LogState& log) { return std::make_unique<RelayDialect>(log); }
+DialectInfo relay_dialect() {
+  return {.name = "+relay traces",
+          .priority = 120,
+          .prefilter = {.trace_channels = {"relay"}},
+          .make = make_dialect<RelayDialect>};
+}
 
 }  // namespace symres::wine

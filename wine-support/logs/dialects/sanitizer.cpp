@@ -1,6 +1,6 @@
-#include "wine-support/logs/dialect.hpp"
 #include "wine-support/logs/dialects/stack_run.hpp"
-#include "wine-support/logs/scan.hpp"
+#include "wine-support/logs/dialects/table.hpp"
+#include "wine-support/logs/text/scan.hpp"
 
 namespace symres::wine {
 namespace {
@@ -40,8 +40,9 @@ class SanitizerDialect final : public Dialect {
     fault_pc_ = pc ? std::optional(RuntimeAddress{*pc}) : std::nullopt;
     // The kind stays open until a later line gives it, since the address may be a guess.
     fault_ = pc ? std::make_shared<FaultState>() : nullptr;
-    stack_.begin_crash(std::string(trim(text.substr(0, std::min(text.find(" (pc "), text.find(" at pc "))))),
-                       fault_pc_);
+    stack_.begin_crash(
+        cause::Quoted{std::string(trim(text.substr(0, std::min(text.find(" (pc "), text.find(" at pc ")))))},
+        fault_pc_);
     return true;
   }
 
@@ -98,10 +99,10 @@ class SanitizerDialect final : public Dialect {
     const auto place = parse_place(text);
     if (!place) return false;
     if (is_first) stack_.begin();
-    Mention frame = stack_.next_frame(address);
-    frame.role = is_first ? Role::code_offset : Role::inside_call;
+    LogAddress frame = stack_.next_frame(address);
+    frame.kind = is_first ? AddressKind::code_offset : AddressKind::inside_call;
     if (is_first && address == std::exchange(fault_pc_, std::nullopt)) {
-      frame.role = Role::instruction;
+      frame.kind = AddressKind::instruction;
       frame.fault = fault_;
     }
     const ModulePointer module = module_of(*place, address);
@@ -121,8 +122,11 @@ class SanitizerDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_sanitizer_dialect(LogState& log) {
-  return std::make_unique<SanitizerDialect>(log);
+DialectInfo sanitizer_dialect() {
+  return {.name = "Sanitizer reports",
+          .priority = 60,
+          .prefilter = {.markers = {"#", "Sanitizer: ", "The signal is caused by"}},
+          .make = make_dialect<SanitizerDialect>};
 }
 
 }  // namespace symres::wine

@@ -1,19 +1,21 @@
-#include "wine-support/logs/dialect.hpp"
-#include "wine-support/logs/scan.hpp"
+#include "wine-support/logs/dialects/table.hpp"
+#include "wine-support/logs/dialects/wine_wording.hpp"
+#include "wine-support/logs/text/scan.hpp"
+#include "wine-support/logs/text/wrapped_line.hpp"
 
 namespace symres::wine {
 namespace {
 
-// wine: Unhandled page fault on read access to 00000018 at address 00412F3A (thread 0024), starting
-// debugger... wine: Call from 7B01A2B4 to unimplemented function foo.dll.Bar, aborting
+// wine: Unhandled page fault on read access to 00000018 at address 00412F3A (thread 0024), starting ...
+// wine: Call from 7B01A2B4 to unimplemented function foo.dll.Bar, aborting
 class UnhandledMessageDialect final : public Dialect {
  public:
   using Dialect::Dialect;
 
   bool read_line(std::string_view line) override {
     // The report that would place the address follows at once, if at all.
-    constexpr int kPatience = 20;
-    if (++lines_waited_ > kPatience) stop_waiting();
+    constexpr int kMostLinesBeforeReport = 20;
+    if (++lines_waited_ > kMostLinesBeforeReport) stop_waiting();
     if (const auto type = after(line, "terminate called after throwing an instance of "))
       return read_uncaught(*type);
     if (const auto message = after(line, "ine: ")) {
@@ -24,8 +26,9 @@ class UnhandledMessageDialect final : public Dialect {
     }
     const auto joined = wrapped_.join(line);
     // The first line of a paste may have lost its start.
-    const bool is_beheaded = !joined && contains(line, "address ") && contains(line, "), starting debugger");
-    if (!(is_beheaded ? read_message(without_lost_start(line)) : joined && read_message(*joined)))
+    const bool has_lost_start =
+        !joined && contains(line, "address ") && contains(line, "), starting debugger");
+    if (!(has_lost_start ? read_message(without_lost_start(line)) : joined && read_message(joined->tight)))
       return false;
     wrapped_.drop();
     return true;
@@ -46,19 +49,21 @@ class UnhandledMessageDialect final : public Dialect {
 
   // GCC's runtime ends the program itself, so only its message says that the last throw was fatal.
   bool read_uncaught(std::string_view type) {
-    const Exception* thrown = log_.crashes().uncaught();
+    const LoggedException* thrown = log_.exceptions().uncaught();
     if (thrown == nullptr) return false;
-    log_.crashes().add_fatal({.line = thrown->line,
-                              .thread = thrown->thread,
-                              .address = thrown->address,
-                              .wording = fmt::format("uncaught C++ exception of type {}", trim(type))});
+    log_.exceptions().add_fatal({.line = thrown->line,
+                                 .thread = thrown->thread,
+                                 .address = thrown->address,
+                                 .cause = cause::CppException{std::string(trim(type))},
+                                 .is_announced = true});
     return true;
   }
 
   bool read_message(std::string_view text) {
     if (std::string_view rest = text; take(rest, "Call from")) {
       const auto caller = take_hex(rest);
-      if (caller) log_.add(log_.mention(FoundBy::exception, Role::likely_return, {}, {*caller}));
+      if (caller)
+        log_.add(log_.address_on_line(LogContext::exception, AddressKind::likely_return, {}, {*caller}));
       return caller.has_value();
     }
     // A wrap may have taken any of the spaces.
@@ -76,33 +81,38 @@ class UnhandledMessageDialect final : public Dialect {
     take(wording, "Unhandled");
     wording = trim(wording.substr(
         0, std::min(wording.find(" in thread "), wording.size() - (wording.ends_with("at") ? 2 : 0))));
-    Exception told{.line = log_.line(),
-                   .thread = thread,
-                   .address = RuntimeAddress{*address},
-                   .wording = std::string(wording)};
-    if (const auto code = hex_after(wording, "exception ", 8)) told.code = static_cast<uint32_t>(*code);
+    const LoggedException told{.line = log_.line(),
+                               .thread = thread,
+                               .code = code_in_wine_wording(wording),
+                               .address = RuntimeAddress{*address},
+                               .cause = parse_wine_wording(wording, RuntimeAddress{*address}),
+                               .is_announced = !wording.empty()};
     // The message has no process id, but the thread's dispatch of this exception had.
-    Exception& crash = log_.crashes().add_fatal(told);
-    Mention mention =
-        log_.mention(FoundBy::exception, Role::instruction, log_.with_process(crash.thread), {*address});
-    mention.fault = fault_from_wording(wording, {*address});
-    mention.place_in(mention.module);
-    if (crash.stack.empty()) crash.add_frame(mention);
-    if (!mention.module) waiting_ = log_.line();
+    LoggedException& crash = log_.exceptions().add_fatal(told);
+    LogAddress logged = log_.address_on_line(LogContext::exception, AddressKind::instruction,
+                                             log_.with_process(crash.thread), {*address});
+    logged.fault = std::make_shared<FaultState>();
+    logged.fault->set_cause(told.cause);
+    logged.place_in(logged.module);
+    if (crash.stack.empty()) crash.add_frame(logged);
+    if (!logged.module) waiting_ = log_.line();
     lines_waited_ = 0;
-    log_.add(mention);
+    log_.add(logged);
     return true;
   }
 
-  Unwrapper wrapped_;
+  WrappedLine wrapped_;
   std::optional<uint64_t> waiting_;
   int64_t lines_waited_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_unhandled_message_dialect(LogState& log) {
-  return std::make_unique<UnhandledMessageDialect>(log);
+DialectInfo unhandled_message_dialect() {
+  return {.name = "Wine's \"Unhandled\" messages",
+          .priority = 70,
+          .prefilter = {.wants_every_line = true},
+          .make = make_dialect<UnhandledMessageDialect>};
 }
 
 }  // namespace symres::wine

@@ -1,6 +1,6 @@
-#include "wine-support/logs/dialect.hpp"
 #include "wine-support/logs/dialects/stack_run.hpp"
-#include "wine-support/logs/scan.hpp"
+#include "wine-support/logs/dialects/table.hpp"
+#include "wine-support/logs/text/scan.hpp"
 
 namespace symres::wine {
 namespace {
@@ -13,7 +13,7 @@ class UnityDialect final : public Dialect {
 
   bool read_line(std::string_view line) override {
     if (contains(line, "OUTPUTTING STACK TRACE") || contains(line, "Stack Trace of Crashed Thread")) {
-      stack_.begin_crash("an exception that Unity caught");
+      stack_.begin_crash(cause::Quoted{"an exception that Unity caught"});
       return true;
     }
     if (contains(line, "END OF STACKTRACE") || contains(line, "Stack Trace of Thread")) stack_.begin();
@@ -47,16 +47,16 @@ class UnityDialect final : public Dialect {
     const std::string_view name = text->substr(0, text->find(')'));
     if (name.empty() || contains(name, "0x") || parse_hex(name) || name.starts_with("thread")) return false;
 
-    Mention frame = stack_.next_frame(RuntimeAddress{*address});
+    LogAddress frame = stack_.next_frame(RuntimeAddress{*address});
     const std::string_view function = trim(text->substr(name.size() + 1));
-    if (!function.starts_with('(') && !function.starts_with('[')) frame.claimed_name = function;
+    if (!function.starts_with('(') && !function.starts_with('[')) frame.logged_name = function;
     for (const ModulePointer& module :
          {modules_.at({*address}), log_.processes().find({}, {*address}).module}) {
       if (!frame.module && module && module->is_named(name)) frame.place_in(module);
     }
     if (!frame.module) frame.why_no_module = "the module's base is missing; Unity lists it above the stack";
     if (contains(name, "JIT") || contains(name, "<unknown>")) {
-      frame.interest = Interest::if_code;
+      frame.policy = ReportPolicy::if_code;
       frame.why_no_module = "code that was generated at run time";
     }
     stack_.add(std::move(frame));
@@ -69,6 +69,11 @@ class UnityDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_unity_dialect(LogState& log) { return std::make_unique<UnityDialect>(log); }
+DialectInfo unity_dialect() {
+  return {.name = "Unity stacks",
+          .priority = 10,
+          .prefilter = {.markers = {"0x", "), size:", "STACK", "Stack Trace"}},
+          .make = make_dialect<UnityDialect>};
+}
 
 }  // namespace symres::wine

@@ -1,7 +1,8 @@
-#include "wine-support/files/module_names.hpp"
-#include "wine-support/logs/dialect.hpp"
 #include "wine-support/logs/dialects/stack_run.hpp"
-#include "wine-support/logs/scan.hpp"
+#include "wine-support/logs/dialects/table.hpp"
+#include "wine-support/logs/dialects/wine_wording.hpp"
+#include "wine-support/logs/text/scan.hpp"
+#include "wine-support/modules/module_names.hpp"
 
 namespace symres::wine {
 namespace {
@@ -14,7 +15,7 @@ class UnrealDialect final : public Dialect {
 
   bool read_line(std::string_view line) override {
     if (const auto what = after(line, "Unhandled Exception: ")) {
-      stack_.begin_crash(std::string(trim(what->substr(0, what->find('<')))));
+      stack_.begin_crash(parse_wine_wording(trim(what->substr(0, what->find('<'))), std::nullopt));
       return true;
     }
     if (const auto inside = after(line, "CallStack>");
@@ -33,8 +34,8 @@ class UnrealDialect final : public Dialect {
   bool read_named_frame(RuntimeAddress address, std::string_view rest) {
     const size_t bang = rest.find('!');
     const std::string_view name = trim(rest.substr(0, bang));
-    if (bang == std::string_view::npos || !has_pe_ending(name)) return false;
-    Mention frame = stack_.next_frame(address);
+    if (bang == std::string_view::npos || !has_pe_extension(name)) return false;
+    LogAddress frame = stack_.next_frame(address);
     const ModulePointer loaded = log_.module_named(name);
     frame.place_in(loaded->may_hold(address) ? loaded : at_preferred_base(name, address));
     if (!frame.module)
@@ -62,7 +63,7 @@ class UnrealDialect final : public Dialect {
     const auto offset = take(rest, "+") ? take_hex(rest) : std::nullopt;
     const std::string_view name = trim(before.substr(before.find_last_of("]:>") + 1));
     if (!offset || name.empty() || base.value % kPageSize != 0) return false;
-    Mention frame = stack_.next_frame(base + *offset);
+    LogAddress frame = stack_.next_frame(base + *offset);
     const ModulePointer module = log_.module_at_base({}, name, base);
     module->note_holds({*offset});
     frame.place_in(module);
@@ -76,6 +77,11 @@ class UnrealDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_unreal_dialect(LogState& log) { return std::make_unique<UnrealDialect>(log); }
+DialectInfo unreal_dialect() {
+  return {.name = "Unreal stacks",
+          .priority = 20,
+          .prefilter = {.markers = {"0x", "Unhandled Exception: ", "CallStack>"}},
+          .make = make_dialect<UnrealDialect>};
+}
 
 }  // namespace symres::wine

@@ -1,5 +1,5 @@
-#include "wine-support/logs/dialect.hpp"
-#include "wine-support/logs/scan.hpp"
+#include "wine-support/logs/dialects/table.hpp"
+#include "wine-support/logs/text/scan.hpp"
 
 namespace symres::wine {
 namespace {
@@ -14,7 +14,6 @@ class UnwindTraceDialect final : public Dialect {
   using Dialect::Dialect;
 
   bool read_trace(const TraceLine& trace) override {
-    if (trace.channel != "unwind" && trace.channel != "seh") return false;
     std::string_view text = trace.message;
     if (text.starts_with("0x")) return true;  // An unwind code, as half of all lines are
     if (take(text, "type ")) return read_frame(trace.thread, text);
@@ -34,7 +33,7 @@ class UnwindTraceDialect final : public Dialect {
     bool anchored = false;  // The walk began at a fault, so what follows is return addresses
     bool callee_is_ordinary = false;
     std::optional<OffsetRange> bounds;
-    Mention callee;
+    LogAddress callee;
   };
 
   Walk& walk_of(ThreadId thread) {
@@ -57,7 +56,7 @@ class UnwindTraceDialect final : public Dialect {
     const auto base = hex_after(text, " base ");
     if (base.value_or(0) != 0 && base <= pc)
       log_.module_at_base(thread, "", {base.value_or(0)})->note_holds({*pc - base.value_or(0)});
-    add_frame(thread, walk, {*pc}, base == 0, FoundBy::trace);
+    add_frame(thread, walk, {*pc}, base == 0, LogContext::trace);
     return true;
   }
 
@@ -65,11 +64,11 @@ class UnwindTraceDialect final : public Dialect {
   // faulted.
   bool read_leaf(ThreadId thread) {
     Walk& walk = walk_of(thread);
-    const Exception* exception = log_.crashes().current(thread);
+    const LoggedException* exception = log_.exceptions().current(thread);
     if (exception == nullptr || exception->handled || exception->stack.size() != 1 ||
         walk.exception_line == exception->line || walk.at_fault)
       return true;
-    const Mention& fault = exception->stack.front();
+    const LogAddress& fault = exception->stack.front();
     walk = {.exception_line = exception->line,
             .announced = exception->address,
             .anchored = true,
@@ -96,7 +95,7 @@ class UnwindTraceDialect final : public Dialect {
     if (name && offset && (*pc - *offset) % kPageSize == 0)
       log_.module_at_base(thread, *name, {*pc - *offset})->note_holds({*offset});
     if (!name && contains(rest, " + 0x")) return read_unix_frame(rest);
-    add_frame(thread, walk, {*pc}, contains(rest, "unknown module"), FoundBy::backtrace);
+    add_frame(thread, walk, {*pc}, contains(rest, "unknown module"), LogContext::backtrace);
     walk.announced = {*pc};
     return true;
   }
@@ -107,42 +106,43 @@ class UnwindTraceDialect final : public Dialect {
     const auto offset = hex_after(text, " + ");
     const std::string_view path = trim(text.substr(0, text.find(" + ")));
     if (!offset || !contains(path, ".so")) return true;
-    Mention mention{.line = log_.line(),
-                    .found_by = FoundBy::backtrace,
-                    .role = Role::return_after_call,
-                    .offset = {*offset}};
+    LogAddress logged{.line = log_.line(),
+                      .context = LogContext::backtrace,
+                      .kind = AddressKind::return_after_call,
+                      .offset = {*offset}};
     const ModulePointer module = log_.module_named(base_name(path));
     if (module->request.path.empty()) module->request.path = path;
-    mention.place_in(module);
-    log_.add(std::move(mention));
+    logged.place_in(module);
+    log_.add(std::move(logged));
     return true;
   }
 
-  void add_frame(ThreadId thread, Walk& walk, RuntimeAddress pc, bool in_no_module, FoundBy found_by) {
-    Exception* exception = log_.crashes().current(thread);
+  void add_frame(ThreadId thread, Walk& walk, RuntimeAddress pc, bool in_no_module, LogContext context) {
+    LoggedException* exception = log_.exceptions().current(thread);
     const bool is_dispatched = exception != nullptr && exception->address == pc &&
                                (!walk.anchored || walk.exception_line != exception->line);
     const bool at_fault = std::exchange(walk.at_fault, false) || is_dispatched;
     if (exception != nullptr && walk.exception_line != 0 && walk.exception_line != exception->line)
       walk.anchored = false;
-    Role role = walk.anchored && walk.callee_is_ordinary ? Role::unwound : Role::return_unless_fault;
-    if (at_fault) role = Role::instruction;
+    AddressKind kind =
+        walk.anchored && walk.callee_is_ordinary ? AddressKind::unwound : AddressKind::return_unless_fault;
+    if (at_fault) kind = AddressKind::instruction;
     walk.anchored = (walk.anchored || at_fault) && !in_no_module;
-    Mention mention = in_no_module
-                          ? Mention{.line = log_.line(), .found_by = found_by, .role = role, .address = pc}
-                          : log_.mention(found_by, role, thread, pc);
+    LogAddress logged = in_no_module
+                            ? LogAddress{.line = log_.line(), .context = context, .kind = kind, .address = pc}
+                            : log_.address_on_line(context, kind, thread, pc);
     // ntdll's dispatchers are entered without a call, from wherever the thread was; and a walk that
     // has left all modules is lost.
-    walk.callee_is_ordinary = mention.module && mention.module->is_surely_not_ntdll();
+    walk.callee_is_ordinary = logged.module && logged.module->is_surely_not_ntdll();
     if (at_fault) walk.exception_line = is_dispatched && exception->stack.size() == 1 ? exception->line : 0;
     if (!at_fault && exception != nullptr && exception->line == walk.exception_line) {
-      exception->add_frame(mention);
+      exception->add_frame(logged);
       exception->highest_stack_pointer = walk.stack_pointer;
     }
-    if (role == Role::unwound) mention.link_to(walk.callee);
-    walk.callee = mention;
-    if (found_by == FoundBy::trace) mention.interest = Interest::if_any;
-    log_.add(std::move(mention));
+    if (kind == AddressKind::unwound) logged.link_to(walk.callee);
+    walk.callee = logged;
+    if (context == LogContext::trace) logged.policy = ReportPolicy::if_any;
+    log_.add(std::move(logged));
   }
 
   bool read_bounds(ThreadId thread, std::string_view text) {
@@ -169,8 +169,11 @@ class UnwindTraceDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_unwind_trace_dialect(LogState& log) {
-  return std::make_unique<UnwindTraceDialect>(log);
+DialectInfo unwind_trace_dialect() {
+  return {.name = "+unwind traces and Proton's backtraces",
+          .priority = 110,
+          .prefilter = {.trace_channels = {"unwind", "seh"}},
+          .make = make_dialect<UnwindTraceDialect>};
 }
 
 }  // namespace symres::wine

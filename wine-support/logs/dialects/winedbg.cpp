@@ -1,6 +1,8 @@
-#include "wine-support/logs/dialect.hpp"
-#include "wine-support/logs/scan.hpp"
-#include "wine-support/logs/winedbg/lines.hpp"
+#include "wine-support/logs/dialects/table.hpp"
+#include "wine-support/logs/dialects/winedbg_report.hpp"
+#include "wine-support/logs/text/scan.hpp"
+#include "wine-support/logs/text/winedbg_lines.hpp"
+#include "wine-support/logs/text/wrapped_line.hpp"
 
 namespace symres::wine {
 namespace {
@@ -13,6 +15,10 @@ class WinedbgDialect final : public Dialect {
 
   bool read_line(std::string_view line) override {
     const Last last = std::exchange(last_, Last::other);
+    // The rest of a wrapped exception line looks like one that has lost its start.
+    if (last == Last::exception && contains(line, "code (0") && !contains(line, "exception: ") &&
+        continue_wrapped(last, line))
+      return true;
     if (read_exception(line) || read_frame(line) || read_row(line) || read_heading(line) ||
         (first_line_ && read_inside(line))) {
       foreign_lines_ = 0;
@@ -125,12 +131,22 @@ class WinedbgDialect final : public Dialect {
     if (pc != RuntimeAddress{*address}) return false;
     const size_t colon = text->rfind(": ");
     if (colon != std::string_view::npos && !contains(text->substr(colon), "--"))
-      report_.disassembly = trim(text->substr(colon + 2));
+      report_.disassembly = first_instruction_in(text->substr(colon + 2));
     remember(Last::instruction, line);
     return true;
   }
 
-  // The threads, and the system information.
+  // In a paste that has lost its line breaks, the source line follows the instruction's operands.
+  static std::string_view first_instruction_in(std::string_view text) {
+    std::string_view rest = text;
+    while (is_one_of(take_word(rest), "lock rep repe repz repne repnz notrack bnd")) {
+    }
+    while (take_word(rest).ends_with(',')) {
+    }
+    return trim(text.substr(0, text.size() - rest.size()));
+  }
+
+  // Reads the threads and the system information.
   bool read_ending(std::string_view line) {
     const auto id_before = [&](std::string_view marker, size_t words_back) {
       const std::vector<std::string_view> words = split(line.substr(0, line.find(marker)), " \t");
@@ -173,23 +189,23 @@ class WinedbgDialect final : public Dialect {
                             : wrapped_.join(line);
     if (!joined) return false;
     last_ = last;
-    if (auto exception = last == Last::exception ? winedbg::parse_exception(*joined) : std::nullopt) {
+    if (auto exception = last == Last::exception ? winedbg::parse_exception(joined->tight) : std::nullopt) {
       exception->line = log_.line();
       if (exception->address) last_ = Last::other;
       report_.exception = std::move(exception);
-    } else if (auto frame = last == Last::frame ? winedbg::parse_frame(*joined) : std::nullopt;
+    } else if (auto frame = last == Last::frame ? winedbg::parse_frame(joined->tight) : std::nullopt;
                frame && frame->frame_pointer) {
       frame->line = log_.line();
       frame->process = process_;
       report_.frames.back() = std::move(*frame);
       last_ = Last::other;
-    } else if (const auto row = last == Last::row ? winedbg::parse_table_row(*joined) : std::nullopt) {
+    } else if (const auto row = last == Last::row ? winedbg::parse_table_row(joined->tight) : std::nullopt) {
       // It may as well be a line of something else, so both spellings stay.
       std::vector<std::string>& names = report_.table.back().names;
       names.insert(names.end(), row->names.begin(), row->names.end());
       return false;
     } else if (last == Last::program && !to_lower(report_.program).ends_with(".exe")) {
-      report_.program = trim(after(*joined, " (D) ").value_or(""));
+      report_.program = trim(after(joined->tight, " (D) ").value_or(""));
     }
     return true;
   }
@@ -197,7 +213,7 @@ class WinedbgDialect final : public Dialect {
   winedbg::Report report_;
   std::optional<uint64_t> first_line_;
   Last last_ = Last::other;
-  Unwrapper wrapped_;
+  WrappedLine wrapped_;
   int foreign_lines_ = 0;
   bool in_threads_ = false;
   bool is_bt_all_ = false;
@@ -206,6 +222,11 @@ class WinedbgDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_winedbg_dialect(LogState& log) { return std::make_unique<WinedbgDialect>(log); }
+DialectInfo winedbg_dialect() {
+  return {.name = "winedbg reports",
+          .priority = 40,
+          .prefilter = {.wants_every_line = true},
+          .make = make_dialect<WinedbgDialect>};
+}
 
 }  // namespace symres::wine

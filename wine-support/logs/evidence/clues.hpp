@@ -2,8 +2,9 @@
 
 #include <variant>
 
-#include "core/model/registers.hpp"
-#include "wine-support/files/module_files.hpp"
+#include "core/cpu/registers.hpp"
+#include "wine-support/crash/crash_cause.hpp"
+#include "wine-support/modules/module_files.hpp"
 
 // Most logs carry no ids. A clue is something that a log does say about a module's file.
 namespace symres::wine {
@@ -14,9 +15,12 @@ struct FaultState {
 
   Kind kind = Kind::other;
   std::optional<uint64_t> data_address;
-  Registers registers;
+  Registers registers{kX64};  // A 32-bit value fits as well
   std::string disassembly;
   bool is_arm = false;
+
+  // Takes in what the cause of the exception says about the instruction.
+  void set_cause(const CrashCause& cause);
 };
 
 namespace clue {
@@ -92,9 +96,10 @@ struct ReturnAddress {
 
 // How a log relates a caller to a callee.
 enum class Link : uint8_t {
-  possible,     // One of them is only a word on the stack
-  consecutive,  // They follow each other in a walk that may leave frames out
-  adjacent,     // No frame lies between them
+  possible,      // One of them is only a word on the stack
+  top_of_stack,  // The caller is the word that the stack pointer points at
+  consecutive,   // They follow each other in a walk that may leave frames out
+  adjacent,      // No frame lies between them
 };
 
 // The call before `offset` may have led to the code at `callee`, in the same module.

@@ -5,9 +5,9 @@
 #include "core/pe/pdata.hpp"
 #include "core/resolve/call_sites.hpp"
 #include "core/resolve/control_flow.hpp"
-#include "wine-support/files/installation.hpp"
-#include "wine-support/files/module_names.hpp"
+#include "wine-support/install/installation.hpp"
 #include "wine-support/logs/evidence/fault_check.hpp"
+#include "wine-support/modules/module_names.hpp"
 
 namespace symres::wine {
 namespace {
@@ -153,9 +153,12 @@ Finding CodeChecks::check(const clue::Call& logged) {
   const auto target = call_target(image(), is_stepped_back ? logged.offset + 1 : logged.offset).code;
   if (!target) return {};
   if (is_entry_of(*module_, *target, logged.callee)) return Finding::agrees(strength::kCallTarget);
-  const bool may_lack_frames = logged.link != clue::Link::adjacent || walks_skip_frames(image());
-  if (logged.link == clue::Link::possible || may_reach(*module_, *target, logged.callee, may_lack_frames))
-    return {};
+  const bool is_return_of_leaf =
+      logged.link == clue::Link::top_of_stack && has_pushed_nothing(*module_, logged.callee);
+  const bool is_only_a_word = logged.link <= clue::Link::top_of_stack && !is_return_of_leaf;
+  const bool may_lack_frames =
+      !is_return_of_leaf && (logged.link != clue::Link::adjacent || walks_skip_frames(image()));
+  if (is_only_a_word || may_reach(*module_, *target, logged.callee, may_lack_frames)) return {};
   return Finding::against(may_lack_frames ? doubtful_callee : doubtful_code,
                           fmt::format("its call before {} does not lead to {}, as the log's does",
                                       hex(logged.offset.value), hex(logged.callee.value)));

@@ -158,8 +158,8 @@ Finding check_fault(const FaultState& fault, const Image& image, ModuleOffset of
   const Bytes code = image.bytes_at(offset);
   if (code.empty()) return {};
   if (machine == Machine::arm64) return check_arm64_fault(fault, code, offset);
-  const auto decoded = is_x86 ? x86::decode(code, offset.value, machine == Machine::x86_64) : std::nullopt;
-  const auto text = decoded ? x86::disassemble(code, machine == Machine::x86_64) : std::nullopt;
+  const auto decoded = is_x86 ? x86::decode(code, offset.value, machine) : std::nullopt;
+  const auto text = decoded ? x86::disassemble(code, machine) : std::nullopt;
   if (text) return X86Fault(fault, image, offset, base, *decoded, *text).check();
   if (!is_x86 || fault.kind == FaultKind::other) return {};
   return Finding::against(Finding::Verdict::doubtful_code,

@@ -1,4 +1,5 @@
 #include "wine-support/logs/evidence/file_choice.hpp"
+
 #include "core/resolve/call_sites.hpp"
 
 namespace symres::wine {
@@ -36,6 +37,8 @@ FileChoice::FileChoice(std::string name, std::vector<CandidateFile> files,
 
 void FileChoice::add(const std::vector<Clue>& clues, bool is_builtin) {
   is_builtin_ |= is_builtin;
+  std::vector<std::pair<std::string, std::string>> refutations;
+  std::set<std::string> fitting;
   for (FileEvidence& evidence : candidates_) {
     if (evidence.file().is_certain) continue;
     unsigned gained = 0;
@@ -49,9 +52,15 @@ void FileChoice::add(const std::vector<Clue>& clues, bool is_builtin) {
     // A DLL that may be another maker's, as DXVK's are, says nothing against Wine's other files.
     if (refusal != nullptr && is_builtin_ && refusal->verdict > Finding::Verdict::doubtful_frame &&
         refusal->verdict != Finding::Verdict::other_module)
-      installations_.refute(installation, fmt::format("that Wine's {} is not the log's: {}",
-                                                      evidence.file().module->name(), refusal->why));
-    if (refusal == nullptr) installations_.support(installation, gained);
+      refutations.emplace_back(installation, fmt::format("that Wine's {} is not the log's: {}",
+                                                         evidence.file().module->name(), refusal->why));
+    if (refusal != nullptr) continue;
+    installations_.support(installation, gained);
+    fitting.insert(installation);
+  }
+  // A Wine has a DLL of this name for each CPU, and the log need not say which one it means.
+  for (const auto& [installation, why] : refutations) {
+    if (!fitting.contains(installation)) installations_.refute(installation, why);
   }
 }
 

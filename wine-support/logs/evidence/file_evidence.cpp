@@ -32,6 +32,10 @@ Finding FileEvidence::add(const Clue& clue) {
     strength_ = std::min(strength_ + finding.strength, kAmple);
     is_identified_ |= finding.strength == strength::kIdentity && file_.wine_build.empty();
     size_agrees_ |= is_size;
+    if (call != nullptr && !is_identified_) {
+      callees_.emplace(call->offset, call->callee);
+      if (const Finding* doubt = dispute_at(call->offset)) dispute(call->callee, *doubt);
+    }
     if (code != nullptr && !is_identified_ && confirmed_until_ < position_of(*code)) {
       supports_.emplace(position_of(*code), Support{*code, finding});
       shifts_from_.clear();
@@ -56,8 +60,19 @@ Finding FileEvidence::add(const Clue& clue) {
 
 // Either end of a call that leads elsewhere may be the wrong one.
 void FileEvidence::dispute(const CodeClue& clue, const Finding& finding) {
-  std::visit([&](const auto& logged) { disputed_.emplace(logged.offset, finding); }, clue);
-  if (const auto* call = std::get_if<clue::Call>(&clue)) disputed_.emplace(call->callee, finding);
+  std::visit([&](const auto& logged) { dispute(logged.offset, finding); }, clue);
+  if (const auto* call = std::get_if<clue::Call>(&clue)) dispute(call->callee, finding);
+}
+
+// A function that has changed places takes its calls along, so what it calls is in doubt too.
+void FileEvidence::dispute(ModuleOffset offset, const Finding& finding) {
+  for (std::vector pending = {offset}; !pending.empty();) {
+    const ModuleOffset next = pending.back();
+    pending.pop_back();
+    if (!disputed_.emplace(next, finding).second) continue;
+    for (auto call = callees_.lower_bound(next); call != callees_.upper_bound(next + 1); ++call)
+      pending.push_back(call->second);
+  }
 }
 
 const Finding* FileEvidence::dispute_at(ModuleOffset offset) const {

@@ -48,6 +48,7 @@ class FileEvidence {
 
   [[nodiscard]] std::vector<int64_t> possible_shifts(ModuleOffset offset) const;
   void dispute(const CodeClue& clue, const Finding& finding);
+  void dispute(ModuleOffset offset, const Finding& finding);
   void rule_out_shifts();
   [[nodiscard]] bool has_ambiguous_fault(OffsetRange function) const;
 
@@ -61,6 +62,7 @@ class FileEvidence {
   std::optional<Finding> size_doubt_;
   std::map<ModuleOffset, Finding> code_doubts_;
   std::map<ModuleOffset, Finding> disputed_;
+  std::multimap<ModuleOffset, ModuleOffset> callees_;  // By return address, for the calls that agree
   std::set<ModuleOffset> contradicted_;
   std::multimap<ModuleOffset, Support, std::greater<>> supports_;  // Those above `confirmed_until_`
   std::optional<ModuleOffset> confirmed_until_;

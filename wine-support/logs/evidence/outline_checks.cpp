@@ -1,7 +1,7 @@
 #include "wine-support/logs/evidence/outline_checks.hpp"
 
 #include "core/model/linker_names.hpp"
-#include "wine-support/files/installation.hpp"
+#include "wine-support/install/installation.hpp"
 
 namespace symres::wine {
 namespace {

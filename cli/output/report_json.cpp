@@ -1,0 +1,96 @@
+#include "cli/output/report_json.hpp"
+
+#include "cli/output/stack_printer.hpp"
+#include "wine-support/crash/exception_codes.hpp"
+
+namespace symres::cli {
+namespace {
+
+// Scripts get every frame of any stack that has not run away.
+constexpr size_t kShortestFoldInJson = 1000;
+
+void write_frame(JsonObject& json, const wine::ReportFrame& frame, size_t depth) {
+  write_location(json, frame.location());
+  if (const auto* logged = std::get_if<wine::LogOrigin>(&frame.origin)) write_log_origin(json, *logged);
+  if (const auto* walk = std::get_if<wine::WalkOrigin>(&frame.origin)) {
+    json.text("found_by", word_for(walk->method));
+    json.number("depth", depth);
+    json.hex("stack_pointer", walk->stack_pointer);
+  }
+}
+
+void write_frames(JsonObject& json, std::string_view key, const std::vector<wine::ReportFrame>& frames) {
+  json.objects(key, frames.size(), [&](JsonObject& item, size_t i) { write_frame(item, frames[i], i); });
+}
+
+void write_thread(JsonObject& json, const wine::ReportThread& thread, const wine::CrashReport& report,
+                  bool folds_recursion) {
+  json.number("thread", thread.id);
+  json.hex("windows_thread", thread.windows_id);
+  json.text("name", thread.name);
+  json.text("signal", thread.has_crashed && std::holds_alternative<wine::cause::Signal>(report.cause)
+                          ? wine::describe(report.cause)
+                          : "");
+  json.hex("exception", thread.has_crashed ? report.code : std::nullopt);
+  const std::vector<ShownFrame> shown =
+      frames_to_show(thread.frames, folds_recursion ? kShortestFoldInJson : SIZE_MAX);
+  json.objects("stack", shown.size(), [&](JsonObject& item, size_t i) {
+    write_frame(item, thread.frames[shown[i].depth], shown[i].depth);
+    if (!shown[i].fold) return item.null("folded");
+    item.object("folded", [&](JsonObject& fold) {
+      fold.number("count", shown[i].fold->count);
+      fold.number("period", shown[i].fold->period);
+    });
+  });
+  json.text("stop_reason", thread.end ? word_for(thread.end->reason) : "");
+  json.text("stop_detail", thread.end ? thread.end->detail : "");
+}
+
+}  // namespace
+
+void write_log_origin(JsonObject& json, const wine::LogOrigin& origin) {
+  json.number("log_line", origin.line);
+  json.text("found_by", word_for(origin.context));
+  json.text("register", origin.context == wine::LogContext::cpu_register ? origin.label : "");
+  json.boolean("possible_caller", origin.possible_caller);
+  json.text("false_name", origin.false_name);
+}
+
+std::string summary_json(const wine::CrashReport& report) {
+  const wine::ReportThread& thread = report.threads.front();
+  const std::vector<std::pair<uint32_t, uint64_t>> others(report.other_exceptions.begin(),
+                                                          report.other_exceptions.end());
+  return JsonObject::line([&](JsonObject& json) {
+    json.number("log_line", report.log_line);
+    json.boolean("fatal", report.is_fatal);
+    json.hex("code", report.code);
+    json.text("description", wine::describe(report.cause));
+    json.hex("address", report.address);
+    json.hex("windows_process", thread.windows_process);
+    json.hex("windows_thread", thread.windows_id);
+    write_frames(json, "stack", thread.frames);
+    json.number("omitted_frames", thread.omitted_frames);
+    write_frames(json, "possible_callers", thread.possible_callers);
+    json.objects("missing_symbols", report.modules_without_names.size(), [&](JsonObject& item, size_t i) {
+      const auto& [module, miss, advice] = report.modules_without_names[i];
+      item.text("module", module);
+      item.text("reason", word_for(miss.reason));
+      item.text("detail", miss.detail);
+      item.text("advice", advice);
+    });
+    json.objects("other_exceptions", others.size(), [&](JsonObject& item, size_t i) {
+      item.hex("code", others[i].first);
+      item.text("description", wine::describe_code(others[i].first));
+      item.number("count", others[i].second);
+    });
+  });
+}
+
+std::string threads_json(const wine::CrashReport& report, bool folds_recursion) {
+  std::string lines;
+  for (const wine::ReportThread& thread : report.threads)
+    lines += JsonObject::line([&](JsonObject& json) { write_thread(json, thread, report, folds_recursion); });
+  return lines;
+}
+
+}  // namespace symres::cli

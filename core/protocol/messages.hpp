@@ -1,0 +1,334 @@
+#pragma once
+
+#include "core/protocol/codec.hpp"
+
+// These are the messages between an adapter and its engine. gdb-python/symres/messages.py declares the same
+// in Python.
+namespace symres::protocol {
+
+inline constexpr std::string_view kVersion = "3";
+
+// ---- The greeting.
+
+// Says what a debugger can do, and what it needs.
+struct Capabilities {
+  bool has_unwinder = false;  // The adapter can find a frame's caller for the debugger
+  // It takes a caller on a lower stack only after a frame in __morestack.
+  bool needs_stack_switch_frame = false;
+  // It takes a function in several parts to cover all between them.
+  bool needs_contiguous_functions = false;
+  // It must remove breakpoints before their memory goes, or can never set them there again.
+  bool needs_unmap_breakpoint = false;
+  bool sees_launch = false;  // The adapter gets control before a program is launched
+  SYMRES_RECORD(Capabilities, has_unwinder, needs_stack_switch_frame, needs_contiguous_functions,
+                needs_unmap_breakpoint, sees_launch)
+};
+
+struct AdapterHello {
+  std::string version;
+  Capabilities capabilities;
+  SYMRES_RECORD(AdapterHello, version, capabilities)
+};
+
+struct EngineHello {
+  std::string version;
+  SYMRES_RECORD(EngineHello, version)
+};
+
+// ---- The adapter's requests. A Context precedes each, and the engine ends each with Done.
+
+struct Setting {
+  std::string name;
+  std::string value;
+  SYMRES_RECORD(Setting, name, value)
+};
+
+struct Context {
+  std::string folder;
+  bool is_terminal = false;
+  bool allows_color = false;
+  std::vector<Setting> settings;
+  SYMRES_RECORD(Context, folder, is_terminal, allows_color, settings)
+};
+
+// Runs a command line that the user typed.
+struct RunCommand {
+  std::vector<std::string> words;
+  SYMRES_RECORD(RunCommand, words)
+};
+
+// Asks for the DebuggerState, because the modules may have changed.
+struct Sync {
+  bool at_internal_breakpoint = false;
+  SYMRES_RECORD(Sync, at_internal_breakpoint)
+};
+
+// Asks for the DebuggerState of a program that is about to start.
+struct PrepareLaunch {
+  std::string program;
+  SYMRES_RECORD(PrepareLaunch, program)
+};
+
+struct RegisterValue {
+  std::string name;
+  uint64_t value = 0;
+  SYMRES_RECORD(RegisterValue, name, value)
+};
+
+// Asks for UnwindHelp, from the frame that has these registers.
+struct Unwind {
+  std::vector<RegisterValue> registers;
+  bool is_innermost = false;
+  SYMRES_RECORD(Unwind, registers, is_innermost)
+};
+
+// Asks the engine to tell the user if the debugger's backtrace lacks frames.
+struct CheckBacktrace {
+  SYMRES_RECORD(CheckBacktrace, )
+};
+
+// ---- What the engine sends during a request.
+
+struct Output {
+  std::string text;
+  SYMRES_RECORD(Output, text)
+};
+
+// Holds whole lines for standard error.
+struct Diagnostic {
+  std::string text;
+  SYMRES_RECORD(Diagnostic, text)
+};
+
+// Rewrites a terminal's last line.
+struct Progress {
+  std::string text;
+  SYMRES_RECORD(Progress, text)
+};
+
+// Shows that the engine is still working.
+struct Alive {
+  SYMRES_RECORD(Alive, )
+};
+
+struct Done {
+  bool succeeded = false;
+  SYMRES_RECORD(Done, succeeded)
+};
+
+struct SymbolFile {
+  std::string path;
+  uint64_t slide = 0;         // What to add to its addresses
+  uint64_t code_address = 0;  // A runtime address in its code
+  bool replaces_own = false;  // The debugger's own module there must give way
+  SYMRES_RECORD(SymbolFile, path, slide, code_address, replaces_own)
+  auto operator<=>(const SymbolFile&) const = default;
+};
+
+// Places a breakpoint in a process that has yet to start: at a function in the file of this name, or
+// else at a link address in the file at this path.
+struct PendingBreakpoint {
+  std::string module;
+  std::string function;
+  uint64_t link_address = 0;
+  SYMRES_RECORD(PendingBreakpoint, module, function, link_address)
+  auto operator<=>(const PendingBreakpoint&) const = default;
+};
+
+struct AddressRange {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  SYMRES_RECORD(AddressRange, begin, end)
+};
+
+struct SourcePath {
+  std::string recorded;
+  std::string local;
+  SYMRES_RECORD(SourcePath, recorded, local)
+  auto operator<=>(const SourcePath&) const = default;
+};
+
+// Says why the process should stay stopped, and which frame to select.
+struct ExceptionStop {
+  std::string description;
+  uint64_t frame_pc = 0;   // The innermost frame that has this program counter is the one
+  uint64_t max_depth = 0;  // How many frames to look through
+  SYMRES_RECORD(ExceptionStop, description, frame_pc, max_depth)
+};
+
+// Holds all that a debugger should know of a Wine process now. The adapter applies what has changed.
+struct DebuggerState {
+  std::vector<SymbolFile> files;
+  std::vector<uint64_t> breakpoints;  // The internal ones, at each of which the adapter sends Sync
+  std::vector<PendingBreakpoint> pending_breakpoints;
+  // The user's breakpoints on these names are disabled for now.
+  std::vector<std::string> suspended_functions;
+  std::vector<AddressRange> assisted_ranges;  // For frames here, the unwinder sends Unwind
+  std::vector<SourcePath> source_paths;
+  std::vector<std::string> passed_signals;
+  // The debugger must not step over a breakpoint by running a copy of the instruction elsewhere.
+  bool steps_in_place = false;
+  std::string next_program;  // If not empty, the program to start in place of the present one
+  std::optional<ExceptionStop> exception;
+  SYMRES_RECORD(DebuggerState, files, breakpoints, pending_breakpoints, suspended_functions, assisted_ranges,
+                source_paths, passed_signals, steps_in_place, next_program, exception)
+};
+
+struct CallerFrame {
+  uint64_t cfa = 0;                      // The callee's
+  uint64_t function = 0;                 // Where the callee is entered
+  std::vector<RegisterValue> registers;  // The caller's; there are none if the stack ends here
+  SYMRES_RECORD(CallerFrame, cfa, function, registers)
+};
+
+struct FrameHelp {
+  uint64_t pc = 0;
+  uint64_t sp = 0;
+  std::optional<CallerFrame> caller;  // Absent if the debugger can find the caller itself
+  SYMRES_RECORD(FrameHelp, pc, sp, caller)
+};
+
+struct UnwindHelp {
+  std::vector<FrameHelp> frames;
+  SYMRES_RECORD(UnwindHelp, frames)
+};
+
+// ---- The engine's queries, each followed by its reply. The adapter may send a Refusal instead.
+
+struct Refusal {
+  std::string reason;
+  SYMRES_RECORD(Refusal, reason)
+};
+
+struct TargetQuery {
+  SYMRES_RECORD(TargetQuery, )
+};
+
+struct TargetInfo {
+  std::string program;  // Empty if the debugger has none
+  uint64_t pid = 0;     // Zero if there is no process
+  bool is_remote = false;
+  bool was_attached = false;
+  std::string core;  // The path of the core file, if the process is one
+  uint64_t selected_thread = 0;
+  SYMRES_RECORD(TargetInfo, program, pid, is_remote, was_attached, core, selected_thread)
+};
+
+struct EvaluateQuery {
+  std::string expression;
+  SYMRES_RECORD(EvaluateQuery, expression)
+};
+
+struct Value {
+  uint64_t number = 0;
+  SYMRES_RECORD(Value, number)
+};
+
+// Asks about the selected frame.
+struct PcQuery {
+  SYMRES_RECORD(PcQuery, )
+};
+
+struct PcInfo {
+  uint64_t pc = 0;
+  bool is_return_address = false;
+  SYMRES_RECORD(PcInfo, pc, is_return_address)
+};
+
+struct MemoryQuery {
+  uint64_t address = 0;
+  uint64_t size = 0;
+  SYMRES_RECORD(MemoryQuery, address, size)
+};
+
+struct MemoryContents {
+  std::string data;
+  SYMRES_RECORD(MemoryContents, data)
+};
+
+// Is asked only of a remote target.
+struct MappingsQuery {
+  SYMRES_RECORD(MappingsQuery, )
+};
+
+struct MappingInfo {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  uint64_t file_offset = 0;
+  std::string permissions;  // As in /proc/PID/maps, or empty if unknown
+  std::string path;
+  SYMRES_RECORD(MappingInfo, begin, end, file_offset, permissions, path)
+};
+
+struct MappingList {
+  std::vector<MappingInfo> mappings;
+  SYMRES_RECORD(MappingList, mappings)
+};
+
+struct ThreadsQuery {
+  bool all_threads = false;
+  std::vector<std::string> register_names;
+  SYMRES_RECORD(ThreadsQuery, all_threads, register_names)
+};
+
+struct ThreadInfo {
+  uint64_t thread_id = 0;
+  std::string name;
+  std::vector<RegisterValue> registers;  // Those that could be read
+  SYMRES_RECORD(ThreadInfo, thread_id, name, registers)
+};
+
+struct ThreadList {
+  std::vector<ThreadInfo> threads;  // The selected one first
+  SYMRES_RECORD(ThreadList, threads)
+};
+
+// Asks at which of these addresses the debugger has a module that did not come from symres.
+struct OwnModulesQuery {
+  std::vector<uint64_t> addresses;
+  SYMRES_RECORD(OwnModulesQuery, addresses)
+};
+
+// Asks for the program counters in the debugger's backtrace of the selected thread.
+struct BacktraceQuery {
+  uint64_t max_depth = 0;
+  SYMRES_RECORD(BacktraceQuery, max_depth)
+};
+
+struct AddressList {
+  std::vector<uint64_t> addresses;
+  SYMRES_RECORD(AddressList, addresses)
+};
+
+// ---- The file that the build writes, so that an adapter can register commands without starting an engine.
+
+struct CommandDescription {
+  std::string name;
+  std::string summary;
+  std::string help;
+  std::vector<std::string> options;
+  std::vector<std::string> path_options;   // Those whose value is a path
+  std::vector<std::string> operand_words;  // The choices, if the operand is one of a few words
+  bool takes_expressions = false;
+  SYMRES_RECORD(CommandDescription, name, summary, help, options, path_options, operand_words,
+                takes_expressions)
+};
+
+struct SettingDescription {
+  std::string name;
+  std::string summary;
+  std::vector<std::string> choices;  // The default first; none for free text
+  SYMRES_RECORD(SettingDescription, name, summary, choices)
+};
+
+struct AdapterDescription {
+  std::string help;
+  std::vector<CommandDescription> commands;
+  std::vector<SettingDescription> settings;
+  // A process is Wine's if its program or a mapped file has a name that fits one of these globs.
+  std::vector<std::string> wine_file_patterns;
+  std::vector<std::string> register_names;  // Those that Unwind wants
+  SYMRES_RECORD(AdapterDescription, help, commands, settings, wine_file_patterns, register_names)
+};
+
+}  // namespace symres::protocol

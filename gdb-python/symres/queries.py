@@ -1,0 +1,124 @@
+"""Answers the engine's queries about the selected inferior."""
+
+import re
+from typing import Callable, Iterable, Optional, Tuple
+
+import gdb
+
+from . import messages
+from .codec import Record
+
+# A row of `info proc mappings` has the start, end, size and offset, on newer GDBs the permissions, and the path.
+_MAPPING_ROW = re.compile(r"^ *(0x\w+) +(0x\w+) +\w+ +(\w+)(?: +([-r][-w][-x][ps]))? *(.*?) *$", re.MULTILINE)
+
+
+def address_of(value: gdb.Value) -> int:
+    """A function or an array stands for its address, as in C."""
+    kind = value.type.strip_typedefs()
+    if kind.code in (gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_METHOD, gdb.TYPE_CODE_ARRAY) and value.address is not None:
+        return address_of(value.address)
+    # A negative int in a 32-bit process is an address above 2 GiB.
+    return int(value) & ((1 << (8 * min(kind.sizeof, 8))) - 1)
+
+
+def output_of(command: str) -> str:
+    return gdb.execute(command, to_string=True) or ""
+
+
+def parse_mappings(text: str) -> Tuple[messages.MappingInfo, ...]:
+    """Parses the output of `info proc mappings`."""
+    return tuple(
+        messages.MappingInfo(int(begin, 16), int(end, 16), int(offset, 16), permissions, path)
+        for begin, end, offset, permissions, path in _MAPPING_ROW.findall(text)
+    )
+
+
+def _target() -> messages.TargetInfo:
+    inferior = gdb.selected_inferior()
+    connection = inferior.connection
+    program = inferior.progspace.filename or ""
+    if connection is None or inferior.pid == 0:
+        return messages.TargetInfo(program)
+    selected = gdb.selected_thread()
+    target = output_of("info target") if connection.type == "core" else ""
+    core = re.search(r"core dump file:\s+`(.*)',\s+file type", target)
+    return messages.TargetInfo(
+        program,
+        inferior.pid,
+        is_remote=connection.type != "native",
+        was_attached=inferior.was_attached,
+        core=core.group(1) if core else "",
+        selected_thread=_id_of(selected) if selected else 0,
+    )
+
+
+def _id_of(thread: gdb.InferiorThread) -> int:
+    pid, lwp, tid = thread.ptid
+    return lwp or tid or pid
+
+
+def read_registers(read: Callable[[str], gdb.Value], names: Iterable[str]) -> Tuple[messages.RegisterValue, ...]:
+    values = []
+    for name in names:
+        try:
+            values.append(messages.RegisterValue(name, address_of(read(name))))
+        except (gdb.error, ValueError):
+            pass  # It is another CPU's, or is not available.
+    return tuple(values)
+
+
+def _describe_thread(thread: gdb.InferiorThread, register_names: Iterable[str]) -> messages.ThreadInfo:
+    try:
+        name = thread.name or ""
+    except UnicodeError:  # The kernel cuts names at 15 bytes, even inside a character.
+        name = ""
+    thread.switch()
+    try:
+        registers = read_registers(gdb.newest_frame().read_register, register_names)
+    except gdb.error:
+        registers = ()  # It is running. One that a breakpoint has not yet decided about only claims to be.
+    return messages.ThreadInfo(_id_of(thread), name, registers)
+
+
+def _threads(query: messages.ThreadsQuery) -> messages.ThreadList:
+    selected = gdb.selected_thread()
+    if selected is None:
+        raise ValueError("no thread is selected")
+    frame = gdb.selected_frame() if selected.is_stopped() else None
+    others = sorted(gdb.selected_inferior().threads(), key=lambda thread: thread.num) if query.all_threads else []
+    try:
+        threads = [selected, *(other for other in others if other.num != selected.num)]
+        return messages.ThreadList(tuple(_describe_thread(thread, query.register_names) for thread in threads))
+    finally:
+        selected.switch()
+        if frame is not None and frame.is_valid():
+            frame.select()
+
+
+def _program_counter() -> messages.PcInfo:
+    frame = gdb.selected_frame()
+    callee = frame.newer()
+    while callee is not None and callee.type() == gdb.INLINE_FRAME:
+        callee = callee.newer()
+    is_caller = callee is not None and callee.type() not in (gdb.SIGTRAMP_FRAME, gdb.DUMMY_FRAME)
+    return messages.PcInfo(int(frame.pc()), is_caller)
+
+
+def answer_query(message: Record, otherwise: Callable[[Record], Optional[Record]]) -> Optional[Record]:
+    """Returns the reply to a query. Any other message goes to `otherwise`."""
+    try:
+        if isinstance(message, messages.TargetQuery):
+            return _target()
+        if isinstance(message, messages.MemoryQuery):
+            return messages.MemoryContents(bytes(gdb.selected_inferior().read_memory(message.address, message.size)))
+        if isinstance(message, messages.EvaluateQuery):
+            return messages.Value(address_of(gdb.parse_and_eval(message.expression)))
+        if isinstance(message, messages.PcQuery):
+            return _program_counter()
+        if isinstance(message, messages.ThreadsQuery):
+            return _threads(message)
+        if isinstance(message, messages.MappingsQuery):
+            return messages.MappingList(parse_mappings(output_of("info proc mappings")))
+        return otherwise(message)
+    except (gdb.error, ValueError, OverflowError) as error:
+        return messages.Refusal(str(error).encode("utf-8", "backslashreplace"))

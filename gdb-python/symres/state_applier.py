@@ -1,0 +1,140 @@
+"""Applies the engine's DebuggerState to one inferior: its files, breakpoints, signals and source paths."""
+
+import os
+import re
+from typing import Callable, Dict, List, Optional, Sequence, Set
+
+import gdb
+
+from .messages import DebuggerState, SourcePath, SymbolFile
+from .queries import output_of
+
+
+def quoted(path: str) -> str:
+    """Returns the path as one word of a command. Nothing can quote a line end."""
+    if re.search(r"[\x00-\x1f\x7f]", path):
+        raise gdb.error(f"GDB cannot be told of a path with control characters: {path!a}")
+    return '"' + re.sub(r'([\\"])', r"\\\1", path) + '"'
+
+
+def warn(text: str) -> None:
+    gdb.write(f"symres: warning: {text}\n", gdb.STDERR)
+
+
+class _InternalBreakpoint(gdb.Breakpoint):
+    def __init__(self, address: int, on_hit: Callable[[], bool]) -> None:
+        self._on_hit = on_hit
+        try:
+            super().__init__(f"*{address:#x}", internal=True)
+        except gdb.error:
+            # During an exec, GDB also tries to insert the user's breakpoints where the old program was.
+            if not self.is_valid():
+                raise
+        self.silent = True
+
+    def stop(self) -> bool:
+        return self._on_hit()
+
+
+# These belong to GDB rather than to an inferior.
+_source_paths: Set[SourcePath] = set()
+_passed_signals: Dict[str, str] = {}  # With the actions that bring back how each was handled
+
+
+class StateApplier:
+    def __init__(self, on_breakpoint: Callable[[], bool]) -> None:
+        self.state = DebuggerState()
+        self._on_breakpoint = on_breakpoint
+        self._files: Dict[SymbolFile, bool] = {}  # With whether GDB took each
+        self._code_addresses: Set[int] = set()
+        self._breakpoints: Dict[int, _InternalBreakpoint] = {}
+        self._suspended: List[gdb.Breakpoint] = []
+        self._steps_in_place = False
+
+    def has_own_module_at(self, address: int) -> bool:
+        """Whether GDB has a module at this address that did not come from the engine."""
+        if gdb.solib_name(address) is not None:
+            return True
+        return address not in self._code_addresses and " in section " in output_of(f"info symbol {address:#x}")
+
+    def apply(self, state: DebuggerState, may_delete: bool) -> None:
+        """Makes the changes since the last state. GDB may not delete a breakpoint while it asks one whether to stop."""
+        previous, self.state = self.state, state
+        self._suspend(state.suspended_functions)
+        self._set_breakpoints(set(state.breakpoints), may_delete)
+        pass_signals(set(state.passed_signals))
+        self._step_in_place(state.steps_in_place)
+        for rule in state.source_paths:
+            if rule not in _source_paths:
+                _source_paths.add(rule)
+                output_of(f"set substitute-path {quoted(rule.recorded)} {quoted(rule.local)}")
+        wanted = set(state.files)
+        self._code_addresses = {file.code_address for file in wanted}
+        for file in [file for file in self._files if file not in wanted]:
+            if self._files.pop(file):
+                _attempt(lambda: f"remove-symbol-file {self._name_for_removal(file)}", None)
+        for file in state.files:
+            if file not in self._files:
+                self._files[file] = _attempt(lambda: f"add-symbol-file {quoted(file.path)} -o {file.slide:#x}", file)
+        if not state.suspended_functions:
+            self._resume_functions()
+        if state.next_program not in ("", previous.next_program):
+            output_of(f"exec-file {quoted(state.next_program)}")
+
+    def _step_in_place(self, wanted: bool) -> None:
+        if wanted != self._steps_in_place and (not wanted or gdb.parameter("displaced-stepping") is None):
+            output_of(f"set displaced-stepping {'off' if wanted else 'auto'}")
+            self._steps_in_place = wanted
+
+    def _suspend(self, functions: Sequence[str]) -> None:
+        for point in gdb.breakpoints() if functions else ():
+            if point.enabled and re.sub(r"^(-\w+ )*", "", point.location or "") in functions:
+                point.enabled = False
+                self._suspended.append(point)
+
+    def _resume_functions(self) -> None:
+        while self._suspended:
+            point = self._suspended.pop()
+            if point.is_valid():
+                point.enabled = True
+
+    def _name_for_removal(self, file: SymbolFile) -> str:
+        """By address, GDB 13 finds a library's separate debug file instead, and crashes. A companion has none."""
+        if any(other.path == file.path for other in self._files):
+            is_split = any(known.owner and known.owner.filename == file.path for known in gdb.objfiles())
+            if not is_split:
+                return f"-a {file.code_address:#x}"
+        return quoted(os.path.realpath(file.path))
+
+    def remove_breakpoints(self) -> None:
+        self._set_breakpoints(set(), may_delete=True)
+        self._resume_functions()
+
+    def _set_breakpoints(self, addresses: Set[int], may_delete: bool) -> None:
+        for address, point in list(self._breakpoints.items()):
+            if may_delete and address not in addresses:
+                self._breakpoints.pop(address).delete()
+            elif point.enabled != (address in addresses):
+                point.enabled = address in addresses
+        for address in addresses - self._breakpoints.keys():
+            self._breakpoints[address] = _InternalBreakpoint(address, self._on_breakpoint)
+
+
+def pass_signals(names: Set[str]) -> None:
+    for name in _passed_signals.keys() - names:
+        output_of(f"handle {name} {_passed_signals.pop(name)}")
+    for name in names - _passed_signals.keys():
+        states = output_of(f"info signals {name}").splitlines()[1].split()[1:4]
+        actions = zip(states, ("stop", "print", "pass"))
+        _passed_signals[name] = " ".join(action if state == "Yes" else f"no{action}" for state, action in actions)
+        output_of(f"handle {name} nostop noprint pass")
+
+
+def _attempt(command: Callable[[], str], about: Optional[SymbolFile]) -> bool:
+    try:
+        output_of(command())
+    except (gdb.error, UnicodeError) as error:
+        if about is not None:
+            warn(f"GDB did not take the symbols of {os.path.basename(about.path)!a}: {error}")
+        return False
+    return True

@@ -1,0 +1,177 @@
+#include "plugin-lldb/state_applier.hpp"
+
+#include <lldb/API/SBBreakpointName.h>
+#include <lldb/API/SBCommandInterpreter.h>
+#include <lldb/API/SBExecutionContext.h>
+#include <lldb/API/SBModuleSpec.h>
+#include <lldb/API/SBProcess.h>
+#include <lldb/API/SBStream.h>
+#include <lldb/API/SBStringList.h>
+#include <lldb/API/SBUnixSignals.h>
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+namespace symres::plugin {
+namespace {
+
+constexpr const char* kBreakpointName = "symres";
+
+lldb::SBModuleSpec module_at(const std::string& path) {
+  lldb::SBModuleSpec module;
+  module.SetFileSpec(lldb::SBFileSpec(path.c_str(), false));
+  return module;
+}
+
+}  // namespace
+
+std::vector<lldb::SBModule> StateApplier::modules() const {
+  const auto values = std::views::values(files_);
+  return {values.begin(), values.end()};
+}
+
+void StateApplier::apply(const protocol::DebuggerState& state) {
+  if (!state.next_program.empty()) replace_program(state.next_program);
+  add_source_paths(state.source_paths);
+  set_files({state.files.begin(), state.files.end()});
+  std::set<BreakpointPlace> places(state.breakpoints.begin(), state.breakpoints.end());
+  places.insert(state.pending_breakpoints.begin(), state.pending_breakpoints.end());
+  set_breakpoints(places);
+  set_signals({state.passed_signals.begin(), state.passed_signals.end()});
+  suspend_functions(state.suspended_functions);
+  exception_ = state.exception;
+}
+
+void StateApplier::stop_following() {
+  set_breakpoints({});
+  set_signals({});
+  suspend_functions({});
+}
+
+// A target's first module is its program.
+void StateApplier::replace_program(const std::string& path) {
+  for (uint32_t count = target_.GetNumModules(); count > 0; --count)
+    target_.RemoveModule(target_.GetModuleAtIndex(count - 1));
+  target_.AddModule(path.c_str(), nullptr, nullptr);
+}
+
+void StateApplier::suspend_functions(const std::vector<std::string>& names) {
+  if (names.empty()) {
+    for (lldb::SBBreakpoint& point : std::exchange(suspended_, {})) point.SetEnabled(true);
+    return;
+  }
+  for (uint32_t i = 0; i < target_.GetNumBreakpoints(); ++i) {
+    lldb::SBBreakpoint point = target_.GetBreakpointAtIndex(i);
+    lldb::SBStream description;
+    point.GetDescription(description, false);
+    const auto is_on = [&](const std::string& name) {
+      return text_of(description.GetData()).find("name = '" + name + "'") != std::string::npos;
+    };
+    if (!point.IsEnabled() || std::ranges::none_of(names, is_on)) continue;
+    point.SetEnabled(false);
+    suspended_.push_back(point);
+  }
+}
+
+void StateApplier::command(const std::string& line) {
+  lldb::SBCommandReturnObject ignored;
+  lldb::SBExecutionContext context(target_);
+  engine_.debugger().GetCommandInterpreter().HandleCommand(line.c_str(), context, ignored);
+}
+
+void StateApplier::set_files(const std::set<protocol::SymbolFile>& wanted) {
+  const auto remove = [&](const lldb::SBModule& module) {
+    target_.ClearModuleLoadAddress(module);
+    target_.RemoveModule(module);
+  };
+  std::erase_if(files_, [&](const auto& file) {
+    if (!wanted.contains(file.first) && file.second.IsValid()) remove(file.second);
+    return !wanted.contains(file.first);
+  });
+  if (std::ranges::all_of(wanted, [&](const protocol::SymbolFile& file) { return files_.contains(file); }))
+    return;
+
+  // Otherwise LLDB indexes all the DWARF of each as it is added.
+  constexpr const char* kPreload = "target.preload-symbols";
+  const char* debugger = engine_.debugger().GetInstanceName();
+  const bool preloads =
+      text_of(lldb::SBDebugger::GetInternalVariableValue(kPreload, debugger).GetStringAtIndex(0)) == "true";
+  if (preloads) lldb::SBDebugger::SetInternalVariable(kPreload, "false", debugger);
+  for (const protocol::SymbolFile& file : wanted) {
+    if (files_.contains(file)) continue;
+    const auto& [path, slide, code_address, replaces_own] = file;
+    const lldb::SBModule own = target_.ResolveLoadAddress(code_address).GetModule();
+    if (own.IsValid() && replaces_own) remove(own);
+    const lldb::SBError error =
+        target_.SetModuleLoadAddress(files_[file] = target_.AddModule(module_at(path)), slide);
+    if (error.Fail())
+      engine_.tell("symres: warning: LLDB did not take " + path + ": " + text_of(error.GetCString()) + "\n");
+  }
+  if (preloads) lldb::SBDebugger::SetInternalVariable(kPreload, "true", debugger);
+}
+
+lldb::SBBreakpoint StateApplier::create_breakpoint(const BreakpointPlace& place) {
+  if (const uint64_t* address = std::get_if<uint64_t>(&place))
+    return target_.BreakpointCreateByAddress(*address);
+  const auto& [path, function, link_address] = std::get<protocol::PendingBreakpoint>(place);
+  if (!function.empty()) return target_.BreakpointCreateByName(function.c_str(), path.c_str());
+  // LLDB shares its modules, so this is the one that the process will have, as long as we keep it.
+  lldb::SBModule& module = awaited_modules_.try_emplace(path, module_at(path)).first->second;
+  lldb::SBAddress address = module.ResolveFileAddress(link_address);
+  return target_.BreakpointCreateBySBAddress(address);
+}
+
+void StateApplier::set_breakpoints(const std::set<BreakpointPlace>& wanted) {
+  std::erase_if(breakpoints_, [&](const auto& entry) {
+    if (!wanted.contains(entry.first)) target_.BreakpointDelete(entry.second.GetID());
+    return !wanted.contains(entry.first);
+  });
+  for (const BreakpointPlace& place : wanted) {
+    if (breakpoints_.contains(place)) continue;
+    // A plugin cannot make internal breakpoints. This name keeps ours out of `breakpoint list` and
+    // `breakpoint delete`.
+    lldb::SBBreakpointName name(target_, kBreakpointName);
+    name.SetAllowList(false);
+    name.SetAllowDelete(false);
+    name.SetAllowDisable(false);
+    lldb::SBBreakpoint& point = breakpoints_.emplace(place, create_breakpoint(place)).first->second;
+    point.AddName(kBreakpointName);
+    point.SetCallback(on_hit_, baton_);
+  }
+}
+
+// Sets how a signal is handled, and returns how it was handled before.
+StateApplier::Handling StateApplier::handle(lldb::SBUnixSignals& signals, const std::string& name,
+                                            Handling handling) {
+  const int number = signals.GetSignalNumberFromName(name.c_str());
+  const Handling before{signals.GetShouldStop(number), signals.GetShouldNotify(number),
+                        signals.GetShouldSuppress(number)};
+  signals.SetShouldStop(number, handling.stops);
+  signals.SetShouldNotify(number, handling.notifies);
+  signals.SetShouldSuppress(number, handling.suppresses);
+  return before;
+}
+
+void StateApplier::set_signals(const std::set<std::string>& wanted) {
+  lldb::SBUnixSignals signals = target_.GetProcess().GetUnixSignals();
+  if (!has_process(target_)) passed_signals_.clear();
+  if (!has_process(target_) || std::ranges::equal(wanted, std::views::keys(passed_signals_))) return;
+  for (const auto& [name, before] : std::exchange(passed_signals_, {})) handle(signals, name, before);
+  for (const std::string& name : wanted) passed_signals_[name] = handle(signals, name, {});
+}
+
+// The engine sends no path that has a quote, a backtick, a backslash or a control character.
+void StateApplier::add_source_paths(const std::vector<protocol::SourcePath>& wanted) {
+  for (const protocol::SourcePath& rule : wanted) {
+    if (!source_paths_.insert(rule).second) continue;
+    // LLDB spells the paths of a unit that looks built on Windows with backslashes, and those of others as
+    // they come.
+    std::string windows = rule.recorded;
+    std::ranges::replace(windows, '/', '\\');
+    for (const std::string& from : {rule.recorded, windows})
+      command("settings append target.source-map '" + from + "' '" + rule.local + "'");
+  }
+}
+
+}  // namespace symres::plugin

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <lldb/API/SBBreakpoint.h>
+
+#include <set>
+#include <variant>
+
+#include "plugin-lldb/engine.hpp"
+
+namespace symres::plugin {
+
+// Applies the engine's DebuggerState to one target: its modules, breakpoints, signals and source paths.
+class StateApplier {
+ public:
+  // The internal breakpoints call `on_hit` with `baton`.
+  StateApplier(Engine& engine, const lldb::SBTarget& target, lldb::SBBreakpointHitCallback on_hit,
+               void* baton)
+      : engine_(engine), target_(target), on_hit_(on_hit), baton_(baton) {}
+
+  // Makes the changes since the last state. An empty state takes everything back.
+  void apply(const protocol::DebuggerState& state);
+  // Takes back all that affects how the process runs, and keeps the modules.
+  void stop_following();
+  // Runs an LLDB command on the target, silently.
+  void command(const std::string& line);
+
+  // Returns the modules that came from the engine.
+  [[nodiscard]] std::vector<lldb::SBModule> modules() const;
+  // Returns the exception of the last state.
+  [[nodiscard]] const std::optional<protocol::ExceptionStop>& exception() const { return exception_; }
+
+ private:
+  using BreakpointPlace = std::variant<uint64_t, protocol::PendingBreakpoint>;
+  struct Handling {
+    bool stops = false;
+    bool notifies = false;
+    bool suppresses = false;
+  };
+
+  void replace_program(const std::string& path);
+  void suspend_functions(const std::vector<std::string>& names);
+  void set_files(const std::set<protocol::SymbolFile>& wanted);
+  void set_breakpoints(const std::set<BreakpointPlace>& wanted);
+  lldb::SBBreakpoint create_breakpoint(const BreakpointPlace& place);
+  static Handling handle(lldb::SBUnixSignals& signals, const std::string& name, Handling handling);
+  void set_signals(const std::set<std::string>& wanted);
+  void add_source_paths(const std::vector<protocol::SourcePath>& wanted);
+
+  Engine& engine_;
+  lldb::SBTarget target_;
+  lldb::SBBreakpointHitCallback on_hit_;
+  void* baton_;
+  std::map<protocol::SymbolFile, lldb::SBModule> files_;
+  std::map<BreakpointPlace, lldb::SBBreakpoint> breakpoints_;
+  std::map<std::string, lldb::SBModule> awaited_modules_;
+  std::map<std::string, Handling> passed_signals_;  // With how each was handled before
+  std::set<protocol::SourcePath> source_paths_;
+  std::vector<lldb::SBBreakpoint> suspended_;
+  std::optional<protocol::ExceptionStop> exception_;
+};
+
+}  // namespace symres::plugin

@@ -1,0 +1,58 @@
+#include "core/protocol/messages.hpp"
+#include "tests/support/support.hpp"
+
+namespace symres::test {
+namespace {
+
+// Runs Python in GDB with the adapter's package, and returns what it prints.
+std::string run_in_gdb(const std::string& script) {
+  write_file("script.py", "from symres import channel, codec, messages, queries\n" + script);
+  return must(R"sh(gdb -nx -batch -ex "$(symres setup --print gdb)" -x script.py)sh");
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(adapter_messages_suite, Scratch)
+
+BOOST_AUTO_TEST_CASE(python_declares_the_same_records_and_fields) {
+  const std::string in_cpp =
+      must("grep -v '^ *//' " SYMRES_SOURCE_DIR
+           R"(/core/protocol/messages.hpp | tr -d ' \n' | grep -oP 'SYMRES_RECORD\(\K[^)]*')");
+  const std::string in_python = run_in_gdb(
+      "for name, value in vars(messages).items():\n"
+      "    if hasattr(value, '_fields'):\n"
+      "        print(name + ',' + ','.join(value._fields))\n");
+  BOOST_TEST(contains(in_cpp, "SourcePath,recorded,local\n"));
+  BOOST_TEST(in_python == in_cpp);
+}
+
+BOOST_AUTO_TEST_CASE(a_state_passes_through_python_unchanged) {
+  const protocol::DebuggerState state{.files = {{"/a b\n\xff", UINT64_MAX, 2, true}, {}},
+                                      .breakpoints = {0, 7},
+                                      .steps_in_place = true,
+                                      .exception = protocol::ExceptionStop{"fault", 5, 9}};
+  const std::string bytes = protocol::encode(to_message(state));
+  write_file("state", bytes);
+  BOOST_TEST(run_in_gdb("state = codec.decode(open('state', 'rb').read())\n"
+                        "open('again', 'wb').write(channel.encode(codec.to_message(state)))\n"
+                        "print(state.files[0].slide, state.files[1].replaces_own, state.breakpoints, "
+                        "state.exception.frame_pc)\n") == "18446744073709551615 False (0, 7) 5\n");
+  BOOST_TEST(contents_of("again") == bytes);
+  const auto decoded = protocol::from_message<protocol::DebuggerState>(to_message(state));
+  BOOST_TEST((decoded.files == state.files && decoded.breakpoints == state.breakpoints &&
+              decoded.exception->max_depth == 9));
+  BOOST_CHECK_THROW(protocol::from_message<protocol::Done>({"Done", "status", "1"}), protocol::BadMessage);
+  BOOST_CHECK_THROW(protocol::from_message<protocol::Done>({"Alive"}), protocol::BadMessage);
+}
+
+BOOST_AUTO_TEST_CASE(gdbs_mappings_are_read_with_and_without_permissions) {
+  BOOST_TEST(run_in_gdb(R"(
+for mapping in queries.parse_mappings(" Start Addr End Addr Size Offset objfile\n 0x1000 0x2000 0x1000 0x0 /a b\n"
+                                      "0x2000 0x3000 0x1000 0x1000  r-xp  /c \n 0x3000 0x4000 0x1000 0x0 rw-p \n"):
+    print(*mapping, sep="|")
+)") == "4096|8192|0||/a b\n8192|12288|4096|r-xp|/c\n12288|16384|0|rw-p|\n");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace symres::test

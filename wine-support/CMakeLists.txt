@@ -1,0 +1,16 @@
+symres_layer(install wine-support/install USES locate)
+symres_layer(wine_unwind wine-support/unwind USES unwind)
+symres_layer(crash wine-support/crash USES wine_unwind install)
+symres_layer(log_text wine-support/logs/text USES model input)
+symres_layer(launch wine-support/launch USES install process log_text)
+target_compile_definitions(symres_launch PRIVATE SYMRES_LIB_DIR="${SYMRES_LIB_DIR}" SYMRES_DATA_DIR="${SYMRES_DATA_DIR}")
+symres_layer(modules wine-support/modules USES wine_unwind launch)
+symres_layer(perf wine-support/perf USES modules crash kernel)
+
+symres_layer(log_evidence wine-support/logs/evidence USES modules crash)
+symres_layer(log_state wine-support/logs/state USES log_evidence)
+symres_layer(log_dialects wine-support/logs/dialects USES log_state perf)
+symres_layer(logs wine-support/logs USES log_dialects)
+
+symres_layer(debugger wine-support/debugger USES modules crash companion protocol LIBRARIES Threads::Threads)
+symres_layer(doctor wine-support/doctor USES modules)

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+
+#include "core/model/address.hpp"
+
+namespace symres::wine {
+
+namespace cause {
+
+struct Unknown {};
+
+// A Windows exception of which only the code is known.
+struct Exception {
+  uint32_t code = 0;
+};
+
+// A Unix signal.
+struct Signal {
+  uint32_t number = 0;
+};
+
+// A cause that symres has no type for, in the words of whatever reported it.
+struct Quoted {
+  std::string text;
+};
+
+struct AccessViolation {
+  enum class Access : uint8_t { read, write, execute };
+  Access access = Access::read;
+  uint64_t address = 0;
+};
+
+struct DivideByZero {};
+
+struct StackOverflow {};
+
+// A C++ exception that nothing caught.
+struct CppException {
+  std::string type;
+};
+
+}  // namespace cause
+
+// Says why a thread stopped.
+using CrashCause =
+    std::variant<cause::Unknown, cause::Exception, cause::Signal, cause::Quoted, cause::AccessViolation,
+                 cause::DivideByZero, cause::StackOverflow, cause::CppException>;
+
+// Returns the cause that an exception record stands for. `pc` is where the exception was raised.
+CrashCause cause_of_exception(uint32_t code, std::span<const uint64_t> parameters = {},
+                              std::optional<RuntimeAddress> pc = {});
+// Returns the access violation. An access to the instruction's own address is an attempt to run it, whatever
+// the system calls it.
+cause::AccessViolation access_violation(cause::AccessViolation::Access access, uint64_t address,
+                                        std::optional<RuntimeAddress> pc);
+
+// Of two accounts of one crash, returns the one that says more. The later one wins a tie.
+const CrashCause& more_specific(const CrashCause& earlier, const CrashCause& later);
+
+// Returns words such as "access violation (page fault): read from 0x18, through a null pointer".
+std::string describe(const CrashCause& cause);
+
+}  // namespace symres::wine

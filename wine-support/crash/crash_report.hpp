@@ -1,0 +1,75 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "core/unwind/stack.hpp"
+#include "wine-support/crash/answer.hpp"
+#include "wine-support/crash/crash_cause.hpp"
+
+namespace symres::wine {
+
+// Says in which part of a log an address stands.
+enum class LogContext : uint8_t { backtrace, exception, cpu_register, stack_dump, trace, text, sample };
+std::string_view word_for(LogContext context);
+
+// Says where in a log a frame was read.
+struct LogOrigin {
+  uint64_t line = 0;
+  LogContext context = LogContext::trace;
+  std::string label;             // The register or the stack word that held the address
+  bool possible_caller = false;  // The word follows a call, but may be left over from an earlier one
+  std::string false_name;        // What the log wrongly calls the function
+};
+
+// Says how a stack walk found a frame.
+struct WalkOrigin {
+  unwind::UnwindMethod method = unwind::UnwindMethod::context;
+  RuntimeAddress stack_pointer;
+  const Cpu* cpu = nullptr;
+};
+
+struct ReportFrame {
+  std::shared_ptr<const Answer> answer;
+  std::variant<LogOrigin, WalkOrigin> origin;
+
+  [[nodiscard]] const Location& location() const { return answer->location; }
+};
+
+struct ReportThread {
+  std::optional<uint64_t> id;  // Linux's
+  std::optional<uint64_t> windows_id;
+  std::optional<uint64_t> windows_process;
+  std::string name;
+  bool has_crashed = false;
+  std::vector<ReportFrame> frames;            // The innermost first
+  uint64_t omitted_frames = 0;                // The outer frames past the limit of `frames`
+  std::vector<ReportFrame> possible_callers;  // The stack words that may be frames that `frames` lacks
+  std::optional<unwind::Stop> end;            // Why the walk ended; a log does not say
+};
+
+// Describes a module that has frames on a stack and no names for them.
+struct ModuleWithoutNames {
+  std::string module;
+  Miss miss;
+  std::string advice;  // A sentence that says how to get the names, or nothing
+};
+
+// Describes one crash, or a process that has merely stopped. A log, a dump and a live process each make one,
+// and the printers take nothing else.
+struct CrashReport {
+  CrashCause cause;
+  std::optional<uint32_t> code;           // Of the Windows exception
+  std::optional<RuntimeAddress> address;  // Where it was raised
+  bool is_fatal = false;
+  bool was_handled = false;
+  std::vector<ReportThread> threads;  // The crashed or selected one first
+  std::vector<ModuleWithoutNames> modules_without_names;
+  std::map<uint32_t, uint64_t> other_exceptions;  // How often each code was survived
+  std::optional<uint64_t> log_line;
+
+  // Lists the frame's module if it lacks names. `is_builtin` says that the module is Wine's own.
+  void note_module_of(const ReportFrame& frame, bool is_builtin);
+};
+
+}  // namespace symres::wine

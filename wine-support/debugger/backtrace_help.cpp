@@ -1,0 +1,120 @@
+#include "wine-support/debugger/backtrace_help.hpp"
+
+#include "wine-support/debugger/companions.hpp"
+#include "wine-support/unwind/thread_stacks.hpp"
+
+namespace symres::wine {
+namespace {
+
+constexpr size_t kFramesPerWalk = 256;
+// A debugger has a frame of its own for each inlined call, so its backtrace is longer than a walk.
+constexpr size_t kDebuggerFramesCompared = 1000;
+
+// Whether the debugger, left to itself, would miss the caller.
+bool needs_help(const unwind::StackFrame& frame, const unwind::StackFrame& caller, const Cpu& debugger_cpu) {
+  using enum unwind::UnwindMethod;
+  if (debugger_cpu == kX64 && frame.registers.cpu() == kX86) return true;
+  // A companion's CFI covers exceptions, and only CFI can say that a frame was interrupted.
+  if (caller.found_by == transition && !caller.returned_to) return false;
+  const bool has_popped_arguments = frame.returned_to && !frame.in_call && frame.registers.cpu() == kX86;
+  return has_popped_arguments || (caller.found_by != pdata && caller.found_by != cfi);
+}
+
+class UnwindHelpBuilder {
+ public:
+  UnwindHelpBuilder(const protocol::Unwind& request, StackWalker& walker,
+                    std::optional<RuntimeAddress> stack_switch)
+      : request_(request),
+        walker_(walker),
+        stack_switch_(stack_switch),
+        cpu_(find_register(kX64.name_of(Register::pc)) != nullptr ? kX64 : kX86) {}
+
+  protocol::UnwindHelp build(const unwind::Stack& stack) {
+    for (size_t i = 0; i + 1 < stack.frames.size(); ++i) {
+      const unwind::StackFrame& frame = stack.frames[i];
+      needs_help(frame, stack.frames[i + 1], cpu_) ? add_with_caller(frame, stack.frames[i + 1])
+                                                   : add(frame, std::nullopt);
+    }
+    if (stack.frames.empty() || stack.end.reason == unwind::StopReason::too_deep) return std::move(help_);
+    // Where Wine's records are not understood, the debugger must stop too, rather than go on into garbage.
+    const unwind::StackFrame& last = stack.frames.back();
+    add(last, stack.end.reason == unwind::StopReason::unknown_wine
+                  ? std::optional(protocol::CallerFrame{last.registers.sp().value + 1, entry_of(last),
+                                                        registers_of(Registers(cpu_))})
+                  : std::nullopt);
+    return std::move(help_);
+  }
+
+ private:
+  [[nodiscard]] const protocol::RegisterValue* find_register(std::string_view name) const {
+    const auto found = std::ranges::find(request_.registers, name, &protocol::RegisterValue::name);
+    return found == request_.registers.end() ? nullptr : &*found;
+  }
+
+  uint64_t entry_of(const unwind::StackFrame& frame) {
+    return walker_.function_entry(frame).value_or(RuntimeAddress()).value;
+  }
+
+  [[nodiscard]] std::vector<protocol::RegisterValue> registers_of(const Registers& registers) const {
+    std::vector<protocol::RegisterValue> values;
+    for (const CpuRegister& each : cpu_.registers) {
+      if (const auto value = registers.get(each.id)) values.push_back({std::string(each.name), *value});
+    }
+    // The next request needs this to find the TEB.
+    if (const auto* base = find_register("gs_base"); base != nullptr && cpu_ == kX64) values.push_back(*base);
+    return values;
+  }
+
+  void add(const unwind::StackFrame& frame, std::optional<protocol::CallerFrame> caller) {
+    help_.frames.push_back({frame.registers.pc().value, frame.registers.sp().value, std::move(caller)});
+  }
+
+  void add_with_caller(const unwind::StackFrame& frame, const unwind::StackFrame& caller) {
+    const uint64_t caller_sp = caller.registers.sp().value;
+    const uint64_t cfa =
+        caller.found_by == unwind::UnwindMethod::transition ? frame.registers.sp().value + 1 : caller_sp;
+    std::vector<protocol::RegisterValue> next = registers_of(caller.registers);
+    // A caller on a lower stack is reached by way of an extra frame in the stack-switch function.
+    if (stack_switch_ && caller_sp < cfa) {
+      const uint64_t return_address = stack_switch_->value + 1;
+      help_.frames.push_back(
+          {return_address, caller_sp, protocol::CallerFrame{caller_sp, stack_switch_->value, next}});
+      std::ranges::find(next, cpu_.name_of(Register::pc), &protocol::RegisterValue::name)->value =
+          return_address;
+    }
+    add(frame, protocol::CallerFrame{cfa, entry_of(frame), next});
+  }
+
+  const protocol::Unwind& request_;
+  StackWalker& walker_;
+  std::optional<RuntimeAddress> stack_switch_;
+  const Cpu& cpu_;  // The debugger's
+  protocol::UnwindHelp help_;
+};
+
+}  // namespace
+
+protocol::UnwindHelp help_unwind(const protocol::Unwind& request, const Target& target,
+                                 const protocol::Capabilities& capabilities, Workspace& workspace) {
+  StackWalker walker(target.space, *target.process, *target.process, workspace.unwind_tables());
+  const unwind::WalkLimits limits{.max_frames = kFramesPerWalk, .may_start_in_call = !request.is_innermost};
+  const unwind::Stack stack = walker.walk(read_thread({.registers = request.registers}), limits).stack;
+  return UnwindHelpBuilder(
+             request, walker,
+             capabilities.needs_stack_switch_frame ? stack_switch_address(target.space) : std::nullopt)
+      .build(stack);
+}
+
+size_t count_missing_frames(const Target& target, Debugger& debugger, Workspace& workspace) {
+  const auto backtrace = debugger.backtrace(kDebuggerFramesCompared);
+  if (!backtrace) return 0;
+  const std::set<uint64_t> shown(backtrace->begin(), backtrace->end());
+  StackWalker walker(target.space, *target.process, *target.process, workspace.unwind_tables());
+  const unwind::Stack stack = walker.walk(target.threads.front(), {.max_frames = kFramesPerWalk}).stack;
+  // Debuggers move the program counter back by a byte in a frame that has inlined calls or was interrupted.
+  return std::ranges::count_if(stack.frames, [&](const unwind::StackFrame& frame) {
+    return !shown.contains(frame.registers.pc().value) && !shown.contains(frame.registers.pc().value - 1);
+  });
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+
+#include "core/process/live_process.hpp"
+#include "wine-support/debugger/debugger.hpp"
+#include "wine-support/modules/target.hpp"
+
+namespace symres::wine {
+
+// A process under the debugger. Its memory comes through the debugger, which may read what the
+// engine may not, and hides its own breakpoints. It is kept for one command, so it is for one stop.
+class DebuggedProcess final : public Process {
+ public:
+  explicit DebuggedProcess(Debugger& debugger);
+
+  Result<std::vector<Mapping>> mappings() override;
+  std::string read(RuntimeAddress address, uint64_t size) override;
+  std::vector<std::string> paths_to(const Mapping& mapping) override;
+  Result<std::vector<Thread>> threads(bool all) override { return debugger_.threads(all); }
+  std::string root() override { return local_ ? local_->root() : ""; }
+  std::optional<std::time_t> start_time() override { return local_ ? local_->start_time() : std::nullopt; }
+  std::string perf_map() override { return local_ ? local_->perf_map() : ""; }
+  std::string variable(std::string_view name) override { return local_ ? local_->variable(name) : ""; }
+
+ private:
+  Debugger& debugger_;
+  std::optional<LiveProcess> local_;
+  std::map<uint64_t, std::string> pages_;  // Empty where unreadable
+};
+
+// Opens whatever the debugger has selected: a process, a core, or a program that has not started.
+Target open_debugged_target(Debugger& debugger, Workspace& workspace,
+                            WantedThreads wanted = WantedThreads::none);
+
+}  // namespace symres::wine

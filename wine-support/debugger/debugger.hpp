@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/process/mapping.hpp"
+#include "core/process/thread.hpp"
+#include "wine-support/debugger/adapter_link.hpp"
+
+namespace symres::wine {
+
+// Asks the debugger that started the engine about its target.
+class Debugger {
+ public:
+  Debugger(AdapterLink& link, protocol::Capabilities capabilities)
+      : link_(link), capabilities_(capabilities) {}
+
+  [[nodiscard]] const protocol::Capabilities& capabilities() const { return capabilities_; }
+
+  // Forgets the cached target, which may have changed since the last request.
+  void begin_request() { target_.reset(); }
+  const protocol::TargetInfo& target();
+  // Whether the debugger has a program, a process or a core.
+  bool has_target() { return !target().program.empty() || target().pid != 0 || !target().core.empty(); }
+
+  Result<RuntimeAddress> evaluate(const std::string& expression);
+  // Returns the program counter of the selected frame.
+  Result<FrameAddress> program_counter();
+  // Returns all the bytes, or none if any cannot be read.
+  std::string read_memory(RuntimeAddress address, uint64_t size);
+  // Returns the mappings of a remote target. Those of a local one are in /proc.
+  Result<std::vector<Mapping>> mappings();
+  // Returns the selected thread first, and the others if `all` is set.
+  Result<std::vector<Thread>> threads(bool all);
+  // Returns, for each address, whether the debugger has a module there that did not come from symres.
+  std::vector<bool> has_own_modules_at(std::span<const RuntimeAddress> addresses);
+  // Returns the program counters of the debugger's own backtrace of the selected thread.
+  Result<std::vector<uint64_t>> backtrace(size_t max_depth);
+
+ private:
+  template <typename Reply>
+  Result<Reply> ask(const protocol::Record auto& query);
+
+  AdapterLink& link_;
+  protocol::Capabilities capabilities_;
+  std::optional<protocol::TargetInfo> target_;
+};
+
+// Returns the names of the registers that read_thread() can use.
+std::vector<std::string> wanted_register_names();
+// Makes a thread from the registers that a debugger could read.
+Thread read_thread(const protocol::ThreadInfo& info);
+
+}  // namespace symres::wine

@@ -1,0 +1,127 @@
+#include "wine-support/debugger/debugger_launch.hpp"
+
+#include <unistd.h>
+
+#include "core/base/child_process.hpp"
+#include "core/process/minidump.hpp"
+#include "wine-support/install/installation.hpp"
+#include "wine-support/install/prefix.hpp"
+#include "wine-support/launch/running_programs.hpp"
+
+namespace symres::wine {
+namespace {
+
+// Says what the debugger is to open.
+struct Debuggee {
+  std::string loader;
+  std::vector<std::string> arguments;
+  std::optional<uint64_t> pid;
+  bool is_held = false;  // symres has stopped it with SIGSTOP
+  std::string core;
+};
+
+Result<Debuggee> held_when_started(const std::string& program, const std::function<bool()>& keep_waiting) {
+  return wait_for_process(program, keep_waiting).map([](uint64_t pid) {
+    hold_for_debugger(pid, ::getpid());
+    return Debuggee{.pid = pid, .is_held = true};
+  });
+}
+
+Result<Debuggee> program_to_debug(const std::vector<std::string>& words, Workspace& workspace) {
+  const auto wine = require_wine_program(workspace.request().wine);
+  if (!wine) return failure_of(wine);
+  const std::string& program = words.front();
+  // Wine finds its own programs, such as notepad, by their bare name.
+  const std::string file = Prefix(workspace.request().prefix).find(program).value_or(program);
+  if (!path_exists(file) && base_name(file) != file) return fail("{}: there is no such file", program);
+  const auto module = workspace.modules().open(file);
+  if (const auto loader =
+          find_loader(*wine, module ? (*module)->image().architecture().machine : Machine::x86_64))
+    return Debuggee{*loader, words};
+  // Without a loader for the program's CPU, Wine runs it in a second process.
+  Launch launch{.words = {*wine}, .output = STDOUT_FILENO, .error = STDERR_FILENO};
+  launch.words.insert(launch.words.end(), words.begin(), words.end());
+  return start(launch).and_then(
+      [&](pid_t child) { return held_when_started(program, [&] { return !wait_for_exit(child, false); }); });
+}
+
+Result<Debuggee> core_to_debug(const std::string& path, const Target& core, Workspace& workspace) {
+  if (dynamic_cast<const Minidump*>(core.process.get()) != nullptr)
+    return fail("{}: a minidump is not of a Linux process; use `symres bt -c`", path);
+  Debuggee debuggee{.core = path};
+  for (const PlacedModule& placed : core.space.modules()) {
+    const PlacedModule::Description& module = placed.description();
+    if (is_preloader(module.name) || (debuggee.loader.empty() && is_loader_name(module.name)))
+      debuggee.loader = workspace.modules().search_path().under_sysroot(module.path);
+  }
+  if (!is_file(debuggee.loader)) debuggee.loader.clear();
+  return debuggee;
+}
+
+Result<Debuggee> choose_debuggee(const DebuggerLaunch& launch, const Target& core, Workspace& workspace) {
+  if (!launch.process.empty())
+    return find_process(launch.process).map([](uint64_t pid) { return Debuggee{.pid = pid}; });
+  if (!launch.core.empty()) return core_to_debug(launch.core, core, workspace);
+  if (!launch.program.empty()) return program_to_debug(launch.program, workspace);
+  workspace.diagnostics().note(
+      fmt::format("waiting for {} to start; Ctrl-C gives up", launch.awaited_program));
+  return held_when_started(launch.awaited_program, [] { return true; });
+}
+
+// Paths go in as arguments, never inside commands. The user's options come last, so that their commands run
+// once the target is open.
+std::vector<std::string> debugger_arguments(const DebuggerProgram& debugger, const std::string& load_adapter,
+                                            const Debuggee& debuggee, const DebuggerLaunch& launch) {
+  std::vector<std::string> words;
+  const auto add = [&](std::string_view option, const std::string& value) {
+    words.insert(words.end(), {std::string(option), value});
+  };
+  add(debugger.run_early, load_adapter);
+  add(debugger.run_early, fmt::format("{} stop-at {}", debugger.set,
+                                      launch.stops_at_first_chance ? "first-chance" : "unhandled"));
+  if (debugger.kind == DebuggerKind::gdb) add(debugger.run_early, "set breakpoint pending on");
+  if (debuggee.pid) add("-p", std::to_string(*debuggee.pid));
+  // Attaching leaves a second SIGSTOP pending, which this discards before the user goes on.
+  if (debuggee.is_held) add(debugger.run, fmt::format("{} kill -CONT {}", debugger.shell, *debuggee.pid));
+  if (!debuggee.core.empty()) add("-c", debuggee.core);
+  if (debuggee.arguments.empty() && !debuggee.loader.empty()) add(debugger.program_file, debuggee.loader);
+  // GDB tells the adapter of an attach. Neither debugger tells it of a core.
+  if (!debuggee.core.empty() || (debuggee.pid && debugger.kind == DebuggerKind::lldb))
+    add(debugger.run, "symres load");
+  words.insert(words.end(), launch.debugger_options.begin(), launch.debugger_options.end());
+  if (!debuggee.arguments.empty()) add(debugger.program_arguments, debuggee.loader);
+  words.insert(words.end(), debuggee.arguments.begin(), debuggee.arguments.end());
+  return words;
+}
+
+// Puts the request into the environment, where the engine that the debugger starts will find it.
+void export_search_request(const SearchRequest& request) {
+  std::vector<std::string> places = request.symbols;
+  for (std::string& place : places) place = real_path(place);
+  places.push_back(environment("SYMRES_SYMBOLS"));
+  if (!request.symbols.empty()) ::setenv("SYMRES_SYMBOLS", join(places, ";").c_str(), 1);
+  if (request.offline) ::setenv("SYMRES_OFFLINE", "on", 1);
+  if (!request.prefix.empty()) ::setenv("WINEPREFIX", Prefix(request.prefix).folder().c_str(), 1);
+}
+
+}  // namespace
+
+void become_debugger(const DebuggerProgram& debugger, const DebuggerLaunch& launch, Workspace& workspace) {
+  const Warn& report = workspace.diagnostics().error;
+  export_search_request(workspace.request());
+  const auto program = debugger.find();
+  if (!program)
+    return report(
+        fmt::format("{} was not found; install it, or name it with ${}", debugger.name, debugger.variable));
+  const auto load_adapter = debugger.adapter_load_command();
+  if (!load_adapter) return report(load_adapter.error().message);
+  const Target core = open_target({.dump = launch.core}, workspace);
+  if (core.failure) return;
+  const auto debuggee = choose_debuggee(launch, core, workspace);
+  if (!debuggee) return report(debuggee.error().message);
+  std::vector<std::string> words = debugger_arguments(debugger, *load_adapter, *debuggee, launch);
+  words.insert(words.begin(), *program);
+  report(exec_program(std::move(words)).message);
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "wine-support/launch/debugger_program.hpp"
+#include "wine-support/modules/target.hpp"
+
+namespace symres::wine {
+
+// Says what a debugger is to be started on. Exactly one of the first four members is set.
+struct DebuggerLaunch {
+  std::vector<std::string> program;  // With its arguments
+  std::string process;               // An id or a program's name
+  std::string core;
+  std::string awaited_program;
+  bool stops_at_first_chance = false;
+  std::vector<std::string> debugger_options;
+};
+
+// Replaces this process by the debugger, with the adapter loaded. It returns only after a failure, which it
+// reports.
+void become_debugger(const DebuggerProgram& debugger, const DebuggerLaunch& launch, Workspace& workspace);
+
+}  // namespace symres::wine

@@ -1,0 +1,112 @@
+#include "wine-support/debugger/engine.hpp"
+
+#include <unistd.h>
+
+#include "wine-support/debugger/backtrace_help.hpp"
+#include "wine-support/debugger/debugged_process.hpp"
+
+namespace symres::wine {
+
+using protocol::from_message;
+using protocol::holds;
+
+Engine::Engine(AdapterLink& link, protocol::Capabilities capabilities, Workspace& workspace,
+               CommandRunner& commands)
+    : link_(link),
+      workspace_(workspace),
+      commands_(commands),
+      debugger_(link, capabilities),
+      planner_(std::in_place, debugger_, workspace) {}
+
+void Engine::serve(AdapterLink& link, Workspace& workspace, CommandRunner& commands) {
+  try {
+    const protocol::Message greeting = link.receive();
+    link.send(protocol::EngineHello{std::string(protocol::kVersion)});
+    const auto hello = from_message<protocol::AdapterHello>(greeting);
+    if (hello.version != protocol::kVersion) return;
+    Engine engine(link, hello.capabilities, workspace, commands);
+    while (true) {
+      const auto context = from_message<protocol::Context>(link.receive());
+      const protocol::Message request = link.receive();
+      link.set_busy(true);
+      engine.take_context(context);
+      const bool succeeded = engine.handle(request);
+      commands.end_request();
+      link.set_busy(false);
+      link.send(protocol::Done{succeeded});
+    }
+  } catch (const protocol::BadMessage& problem) {
+    workspace.diagnostics().error(problem.what());
+  }
+}
+
+void Engine::take_context(const protocol::Context& context) {
+  commands_.begin_request(context);
+  debugger_.begin_request();
+  settings_ = read_settings(context.settings);
+  workspace_.set_debugger_settings(settings_.symbols, settings_.offline);
+  if (::chdir(context.folder.c_str()) != 0)
+    workspace_.diagnostics().warn(fmt::format("{}: {}", context.folder, system_error_text()));
+}
+
+bool Engine::handle(const protocol::Message& request) {
+  if (holds<protocol::RunCommand>(request))
+    return commands_.run(from_message<protocol::RunCommand>(request).words, *this);
+  try {
+    workspace_.begin_background_work(load_request_);
+    const bool succeeded = handle_background_request(request);
+    workspace_.end_work();
+    return succeeded;
+  } catch (const std::bad_alloc&) {
+    workspace_.diagnostics().error("out of memory");
+    return false;
+  }
+}
+
+bool Engine::handle_background_request(const protocol::Message& request) {
+  if (holds<protocol::Sync>(request))
+    return sync(from_message<protocol::Sync>(request).at_internal_breakpoint).has_value();
+  if (holds<protocol::Unwind>(request)) return unwind(from_message<protocol::Unwind>(request));
+  if (holds<protocol::CheckBacktrace>(request)) return check_backtrace();
+  link_.send(planner_->plan_launch(from_message<protocol::PrepareLaunch>(request).program, settings_));
+  return true;
+}
+
+std::optional<Engine::Loaded> Engine::load() {
+  load_request_ = workspace_.request();
+  // The debugger may change its folder.
+  for (std::string& place : load_request_.symbols) place = real_path(place);
+  planner_.emplace(debugger_, workspace_);
+  return sync(false);
+}
+
+std::optional<Engine::Loaded> Engine::sync(bool at_internal_breakpoint) {
+  // This comes first, since the debugger has yet to open the files that the new state will name.
+  workspace_.trim_cache();
+  if (const protocol::TargetInfo& selected = debugger_.target();
+      selected.pid == 0 && selected.core.empty() && !selected.program.empty()) {
+    link_.send(planner_->plan_launch(selected.program, settings_));
+    return Loaded();
+  }
+  const Target target = open_debugged_target(debugger_, workspace_);
+  if (!target.process) return std::nullopt;
+  link_.send(planner_->plan(target, settings_, at_internal_breakpoint));
+  return Loaded{true, planner_->module_count()};
+}
+
+bool Engine::unwind(const protocol::Unwind& request) {
+  const Target target = open_debugged_target(debugger_, workspace_);
+  if (target.process) link_.send(help_unwind(request, target, debugger_.capabilities(), workspace_));
+  return target.process != nullptr;
+}
+
+bool Engine::check_backtrace() {
+  const Target target = open_debugged_target(debugger_, workspace_, WantedThreads::first);
+  if (!target.process) return false;
+  if (const size_t missing = count_missing_frames(target, debugger_, workspace_); missing != 0)
+    workspace_.diagnostics().note(
+        fmt::format("this backtrace lacks {} of the thread's frames; `symres bt` has the rest", missing));
+  return true;
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,193 @@
+#include "wine-support/debugger/state_builder.hpp"
+
+#include <ranges>
+
+#include "wine-support/debugger/companions.hpp"
+#include "wine-support/debugger/debugger_rules.hpp"
+#include "wine-support/debugger/internal_breakpoints.hpp"
+#include "wine-support/debugger/source_paths.hpp"
+#include "wine-support/install/installation.hpp"
+#include "wine-support/unwind/dispatchers.hpp"
+
+namespace symres::wine {
+namespace {
+
+// Returns an address in the code of a module, by which a debugger can be asked about it.
+std::optional<RuntimeAddress> code_address_of(const PlacedModule& placed) {
+  if (!placed.open()) return std::nullopt;
+  const std::vector<Region>& sections = placed.open()->module->image().layout().sections;
+  auto found = std::ranges::find(sections, ".text", &Region::name);
+  if (found == sections.end()) found = std::ranges::find_if(sections, &Region::executable);
+  if (found == sections.end()) return std::nullopt;
+  return placed.address_of(found->range.begin);
+}
+
+protocol::AddressRange placed_range(const PlacedModule& placed, OffsetRange range) {
+  return {placed.address_of(range.begin).value, placed.address_of(range.end).value};
+}
+
+protocol::SymbolFile symbol_file_for(const PlacedModule& placed, std::string path) {
+  return {std::move(path), placed.base().value - placed.open()->module->image().layout().base.address.value,
+          code_address_of(placed)->value};
+}
+
+// Returns a path that the debugger can open and a command can hold: the file's own if possible, else a
+// copy's.
+std::optional<std::string> path_for_debugger(const PlacedModule& placed) {
+  const Module& module = *placed.open()->module;
+  if (module.image().is_from_memory()) return std::nullopt;
+  const std::string& path = module.path();
+  const Bytes contents = module.image().file();
+  const Blob local = printable(path) == path ? Blob::map(path).value_or(Blob()) : Blob();
+  if (local.bytes().size() == contents.size() &&
+      local.bytes().starts_with(contents.slice(0, kPageSize).text()))
+    return path;
+  const auto copy = copy_for_debugger(module);
+  return copy ? std::optional(*copy) : std::nullopt;
+}
+
+}  // namespace
+
+std::string module_key(const PlacedModule& placed) {
+  const PlacedModule::Description& module = placed.description();
+  return fmt::format("{:x} {:x} {} {}", module.range.begin.value, module.range.size(), module.version,
+                     module.path);
+}
+
+const Cpu& process_cpu(const AddressSpace& space) {
+  const auto unix_side = space.named(kUnixLibrary);
+  const Cpu* cpu = !unix_side.empty() && unix_side.front()->open()
+                       ? cpu_of(unix_side.front()->open()->module->image())
+                       : nullptr;
+  return cpu != nullptr ? *cpu : kX86;
+}
+
+void StateBuilder::add_modules(protocol::DebuggerState& state, std::optional<RuntimeAddress> unmapping) {
+  // A core may have been opened without its program.
+  const bool elf_is_hidden = has_preloader(space_) || !debugger_.target().core.empty();
+  std::vector<const PlacedModule*> fresh;
+  ModuleStates kept;
+  for (const PlacedModule& placed : space_.modules()) {
+    if (placed.description().format == Format::elf && !elf_is_hidden &&
+        placed.description().name != kUnixLibrary)
+      continue;
+    if (auto known = modules_.extract(module_key(placed))) {
+      kept.insert(std::move(known));
+    } else {
+      fresh.push_back(&placed);
+    }
+  }
+  modules_ = std::move(kept);
+  withdraw_files_that_debugger_found();
+  prepare(fresh, elf_is_hidden);
+
+  std::map<std::string, std::string> source_paths;
+  for (const PlacedModule& placed : space_.modules()) {
+    const auto found = modules_.find(module_key(placed));
+    if (found == modules_.end() || (unmapping && placed.description().range.contains(*unmapping))) continue;
+    const ModuleState& module = found->second;
+    if (module.file) state.files.push_back(*module.file);
+    std::ranges::copy(module.assisted_ranges, std::back_inserter(state.assisted_ranges));
+    source_paths.insert(module.source_paths.begin(), module.source_paths.end());
+  }
+  // Debuggers take the first rule that fits, so the rule for a folder must precede that for the folder around
+  // it.
+  for (const auto& [recorded, local] : source_paths | std::views::reverse)
+    state.source_paths.push_back({recorded, local});
+}
+
+// The debugger may have found a module by itself since the last stop.
+void StateBuilder::withdraw_files_that_debugger_found() {
+  std::vector<ModuleState*> given;
+  std::vector<RuntimeAddress> addresses;
+  for (auto& [key, module] : modules_) {
+    if (!module.file || module.file->replaces_own) continue;
+    given.push_back(&module);
+    addresses.push_back({module.file->code_address});
+  }
+  const std::vector<bool> is_known = debugger_.has_own_modules_at(addresses);
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (is_known[i]) given[i]->file.reset();
+  }
+}
+
+void StateBuilder::prepare(std::vector<const PlacedModule*> fresh, bool elf_is_hidden) {
+  for (const PlacedModule* placed : fresh) modules_.try_emplace(module_key(*placed));
+  std::erase_if(fresh, [](const PlacedModule* placed) {
+    return !code_address_of(*placed) || cpu_of(placed->open()->module->image()) == nullptr;
+  });
+  std::vector<RuntimeAddress> addresses;
+  addresses.reserve(fresh.size());
+  for (const PlacedModule* placed : fresh) addresses.push_back(*code_address_of(*placed));
+  const std::vector<bool> is_known = debugger_.has_own_modules_at(addresses);
+  std::vector<const PlacedModule*> windows_modules;
+  for (size_t i = 0; i < fresh.size(); ++i) {
+    ModuleState& module = modules_[module_key(*fresh[i])];
+    if (debugger_.capabilities().has_unwinder)
+      module.assisted_ranges = assisted_ranges(*fresh[i], is_known[i]);
+    if (fresh[i]->description().format == Format::elf) {
+      prepare_elf(*fresh[i], elf_is_hidden && !is_known[i] && !is_preloader(fresh[i]->description().name),
+                  module);
+    } else if (!is_known[i]) {
+      windows_modules.push_back(fresh[i]);
+    }
+  }
+  prepare_windows_modules(windows_modules);
+}
+
+void StateBuilder::prepare_elf(const PlacedModule& placed, bool is_missing, ModuleState& module) {
+  const bool needs_correcting =
+      placed.description().name == kUnixLibrary && !debugger_.capabilities().has_unwinder;
+  if (const auto corrected =
+          needs_correcting ? corrected_unix_library(*placed.open()->module) : std::nullopt) {
+    module.file = symbol_file_for(placed, *corrected);
+    module.file->replaces_own = true;
+  } else if (const auto path = is_missing ? path_for_debugger(placed) : std::nullopt) {
+    module.file = symbol_file_for(placed, *path);
+  }
+}
+
+// Returns the code whose callers CFI cannot tell, or for which the debugger has no CFI.
+std::vector<protocol::AddressRange> StateBuilder::assisted_ranges(const PlacedModule& placed,
+                                                                  bool has_no_companion) const {
+  Module& module = *placed.open()->module;
+  const protocol::AddressRange whole{placed.base().value, placed.description().range.end.value};
+  std::vector<protocol::AddressRange> ranges;
+  if (module.image().format() == Format::elf) {
+    if (module.name() != kUnixLibrary) return {};
+    for (const unwind::FunctionRules& function : dispatchers_of(module.image()))
+      ranges.push_back(placed_range(placed, function.range));
+    return ranges.empty() ? std::vector{whole} : ranges;
+  }
+  const auto has_frame_data = [&] {
+    return module.debug_sources().has(Source::pdb) || module.debug_sources().has(Source::breakpad);
+  };
+  if (has_no_companion || equal_ignoring_case(module.name(), "wow64cpu.dll") ||
+      (*cpu_of(module.image()) == kX86 && (process_cpu(space_) != kX86 || has_frame_data())))
+    return {whole};
+  if (!equal_ignoring_case(module.name(), "ntdll.dll")) return {};
+  const auto dispatchers = find_ntdll_dispatchers(module);
+  for (const auto& [range, dispatcher] : dispatchers.entries()) ranges.push_back(placed_range(placed, range));
+  return ranges;
+}
+
+void StateBuilder::prepare_windows_modules(const std::vector<const PlacedModule*>& placed) {
+  if (placed.empty()) return;
+  std::vector<Module*> modules;
+  modules.reserve(placed.size());
+  for (const PlacedModule* each : placed) modules.push_back(each->open()->module.get());
+  const std::string activity = "converting " + (modules.size() == 1 ? modules.front()->name() : "symbols");
+  const auto companions = companions_of(
+      modules, {debugger_.capabilities().needs_contiguous_functions, &process_cpu(space_)},
+      workspace_.modules(), [&](double done) { workspace_.diagnostics().progress(activity, done); });
+  const std::string& named_prefix = workspace_.request().prefix;
+  const Prefix prefix(named_prefix.empty() ? process_.variable("WINEPREFIX") : named_prefix);
+  for (size_t i = 0; i < placed.size(); ++i) {
+    if (companions[i].path.empty()) continue;
+    ModuleState& module = modules_[module_key(*placed[i])];
+    module.file = symbol_file_for(*placed[i], companions[i].path);
+    module.source_paths = source_substitutions(companions[i].windows_sources, prefix);
+  }
+}
+
+}  // namespace symres::wine

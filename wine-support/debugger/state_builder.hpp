@@ -1,0 +1,52 @@
+#pragma once
+
+#include "wine-support/debugger/debugger.hpp"
+#include "wine-support/modules/target.hpp"
+
+namespace symres::wine {
+
+// Holds what one module adds to a DebuggerState.
+struct ModuleState {
+  std::optional<protocol::SymbolFile> file;
+  std::vector<protocol::AddressRange> assisted_ranges;
+  std::map<std::string, std::string> source_paths;
+};
+
+// Holds the state of each module, by module_key(), from one stop to the next.
+using ModuleStates = std::map<std::string, ModuleState>;
+
+// Returns text that differs for another build, or for the same one at another address.
+std::string module_key(const PlacedModule& placed);
+// Returns the CPU that a debugger takes the whole process for, which is that of Wine's Unix side.
+const Cpu& process_cpu(const AddressSpace& space);
+
+// Works out which files a debugger needs for a process's modules, and writes those that do not exist yet.
+class StateBuilder {
+ public:
+  StateBuilder(const Target& target, Debugger& debugger, Workspace& workspace, ModuleStates& modules)
+      : space_(target.space),
+        process_(*target.process),
+        debugger_(debugger),
+        workspace_(workspace),
+        modules_(modules) {}
+
+  // Brings the modules' states up to date, and adds them to `state`. It leaves out the module that holds
+  // `unmapping`.
+  void add_modules(protocol::DebuggerState& state, std::optional<RuntimeAddress> unmapping);
+
+ private:
+  void withdraw_files_that_debugger_found();
+  void prepare(std::vector<const PlacedModule*> fresh, bool elf_is_hidden);
+  void prepare_elf(const PlacedModule& placed, bool is_missing, ModuleState& module);
+  void prepare_windows_modules(const std::vector<const PlacedModule*>& placed);
+  [[nodiscard]] std::vector<protocol::AddressRange> assisted_ranges(const PlacedModule& placed,
+                                                                    bool has_no_companion) const;
+
+  const AddressSpace& space_;
+  Process& process_;
+  Debugger& debugger_;
+  Workspace& workspace_;
+  ModuleStates& modules_;
+};
+
+}  // namespace symres::wine

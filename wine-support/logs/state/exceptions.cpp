@@ -1,0 +1,145 @@
+#include "wine-support/logs/state/exceptions.hpp"
+
+#include <array>
+
+namespace symres::wine {
+namespace {
+
+constexpr size_t kMaxFrames = 256;
+constexpr size_t kMaxCrashes = 100;
+constexpr size_t kMaxThreads = 4096;
+constexpr size_t kMaxCodes = 256;
+// A crash handler can raise a few exceptions of its own before the first is declared fatal.
+constexpr size_t kRecentPerThread = 6;
+
+bool is_routine(const LoggedException& exception) { return is_routine_exception(exception.code.value_or(0)); }
+
+bool may_be_same_thread(ThreadId a, ThreadId b) {
+  return a.thread == 0 || b.thread == 0 || a.thread == b.thread;
+}
+
+}  // namespace
+
+void LoggedException::add_frame(const LogAddress& frame) {
+  if (stack.size() >= kMaxFrames) {
+    ++omitted_frames;
+    return;
+  }
+  stack.push_back(frame);
+}
+
+LoggedException& LoggedExceptions::add_first_chance(LoggedException exception) {
+  if (exception.code) exception.cause = cause_of_exception(*exception.code);
+  if (exception.code == kGccException) last_thrower_ = exception.thread;
+  if (const uint32_t code = exception.code.value_or(0);
+      survived_.size() < kMaxCodes || survived_.contains(code))
+    ++survived_[code];
+  if (recent_.size() >= kMaxThreads && !recent_.contains(exception.thread.key())) {
+    recent_.erase(
+        std::ranges::min_element(recent_, {}, [](const auto& entry) { return entry.second.back().line; }));
+  }
+  std::deque<LoggedException>& recent = recent_[exception.thread.key()];
+  if (recent.size() >= kRecentPerThread) {
+    const auto over =
+        std::ranges::find_if(recent, [](const LoggedException& e) { return e.handled || is_routine(e); });
+    recent.erase(over == recent.end() ? recent.begin() : over);
+  }
+  return recent.emplace_back(std::move(exception));
+}
+
+LoggedException* LoggedExceptions::current(ThreadId thread) {
+  const auto found = recent_.find(thread.key());
+  return found == recent_.end() ? nullptr : &found->second.back();
+}
+
+void LoggedExceptions::note_handled(ThreadId thread) {
+  if (LoggedException* exception = current(thread)) exception->handled = true;
+}
+
+const LoggedException* LoggedExceptions::uncaught() const {
+  const LoggedException* found = nullptr;
+  for (const auto& [key, recent] : recent_) {
+    for (const LoggedException& exception : recent) {
+      const auto reach = [](const LoggedException& e) { return std::pair(e.highest_stack_pointer, e.line); };
+      if (exception.code == kGccException && exception.thread.key() == last_thrower_.key() &&
+          (found == nullptr || reach(exception) > reach(*found)))
+        found = &exception;
+    }
+  }
+  return found;
+}
+
+LoggedException& LoggedExceptions::add_fatal(const LoggedException& told) {
+  const auto is_same = [&](const LoggedException& e) {
+    return told.address && e.address == told.address && may_be_same_thread(e.thread, told.thread);
+  };
+  // Reporting one stack overflow overflows the stack again.
+  const bool overflows_again = told.code == kStackOverflow && !fatal_.empty() && !fatal_.back().has_report &&
+                               told.thread.thread != 0 && fatal_.back().thread.thread == told.thread.thread &&
+                               std::holds_alternative<cause::StackOverflow>(fatal_.back().cause);
+  if (overflows_again) return fatal_.back();
+  LoggedException* dispatched = nullptr;
+  for (auto& [key, recent] : recent_) {
+    for (LoggedException& earlier : recent) {
+      // Every throw has the same address, so one that was singled out is known by its line.
+      if (!earlier.fatal && is_same(earlier) && earlier.line <= told.line &&
+          (dispatched == nullptr || earlier.line > dispatched->line))
+        dispatched = &earlier;
+    }
+  }
+  const bool retold = !fatal_.empty() && !fatal_.back().has_report && is_same(fatal_.back()) &&
+                      (dispatched == nullptr || dispatched->line < fatal_.back().line) &&
+                      (told.has_report || !told.is_announced || !fatal_.back().is_announced);
+  if (!retold) {
+    if (fatal_.size() >= kMaxCrashes) {  // The first and the last tell most.
+      fatal_.pop_back();
+      ++unlisted_;
+    }
+    fatal_.push_back(dispatched != nullptr ? *dispatched : told);
+    if (dispatched != nullptr) {
+      dispatched->fatal = true;
+      const auto count = survived_.find(dispatched->code.value_or(0));
+      if (count != survived_.end() && --count->second == 0) survived_.erase(count);
+    }
+  }
+  LoggedException& crash = fatal_.back();
+  crash.fatal = true;
+  crash.has_report = told.has_report;
+  crash.is_announced |= told.is_announced;
+  crash.cause = more_specific(crash.cause, told.cause);
+  if (!crash.code) crash.code = told.code;
+  if (crash.code) crash.cause = more_specific(cause_of_exception(*crash.code), crash.cause);
+  if (crash.thread.thread == 0) crash.thread.thread = told.thread.thread;
+  if (crash.thread.process == 0) crash.thread.process = told.thread.process;
+  // On x64 the dispatcher's own walk can be better than a report that lost its way.
+  if (crash.stack.empty() ||
+      (told.has_report && told.stack.size() >= std::min<size_t>(crash.stack.size(), 2))) {
+    crash.stack = told.stack;
+    crash.omitted_frames = told.omitted_frames;
+  }
+  if (told.has_report) crash.stack_words = told.stack_words;
+  return crash;
+}
+
+ThreadId LoggedExceptions::thread_crashing_at(RuntimeAddress address) const {
+  return !fatal_.empty() && !fatal_.back().has_report && fatal_.back().address == address
+             ? fatal_.back().thread
+             : ThreadId();
+}
+
+std::vector<LoggedException*> LoggedExceptions::worth_summary() {
+  std::vector<LoggedException*> chosen;
+  chosen.reserve(fatal_.size());
+  for (LoggedException& crash : fatal_) chosen.push_back(&crash);
+  if (!chosen.empty()) return chosen;
+  for (auto& [key, recent] : recent_) {
+    for (LoggedException& exception : recent) {
+      const auto suspicion = [](const LoggedException& e) { return std::pair(!e.handled, e.line); };
+      if (!is_routine(exception) && (chosen.empty() || suspicion(exception) > suspicion(*chosen.front())))
+        chosen = {&exception};
+    }
+  }
+  return chosen;
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "wine-support/logs/state/exceptions.hpp"
+
+namespace symres::wine {
+
+// What the dialects have learned from a log so far, and share.
+class LogState {
+ public:
+  LogState(ModuleFiles& files, bool every_call) : files_(files), every_call_(every_call) {}
+
+  // Of the line being read, from one.
+  [[nodiscard]] uint64_t line() const { return line_; }
+  void next_line() { ++line_; }
+  // Not counting earlier annotations, so that distances are the same with and without them.
+  [[nodiscard]] uint64_t lines_read() const { return lines_read_; }
+  void count_line_read() { ++lines_read_; }
+
+  Processes& processes() { return processes_; }
+  LoggedExceptions& exceptions() { return exceptions_; }
+  ModuleFiles& files() { return files_; }
+  // Whether Wine's own calls in a +relay trace are wanted too.
+  [[nodiscard]] bool wants_every_call() const { return every_call_; }
+
+  // An address of the current line, placed by what the thread's process has loaded now.
+  LogAddress address_on_line(LogContext context, AddressKind kind, ThreadId thread, RuntimeAddress address);
+  void add(LogAddress logged);
+  // Places the thread's waiting addresses that had no module, or only a guess, by these modules.
+  void place_again(ThreadId thread, const LoggedProcess& modules);
+  void end_process(ThreadId thread);
+
+  // Trace lines tell which process a thread is in; Wine's other messages do not.
+  void note_thread(ThreadId thread);
+  [[nodiscard]] ThreadId with_process(ThreadId thread) const;
+
+  void keep_report_modules(LoggedProcess modules);
+  // Where the latest report ended.
+  [[nodiscard]] uint64_t last_report_line() const { return last_report_line_; }
+
+  void set_proton_build(std::string build) { proton_build_ = std::move(build); }
+  ModulePointer make_module(std::string_view name, std::optional<RuntimeAddress> base);
+  // The process's module of that name and base, made if the log has not told of it.
+  ModulePointer module_at_base(ThreadId thread, std::string_view name, RuntimeAddress base);
+  // For text that gives no base: the latest module of that name, or one without a base.
+  ModulePointer module_named(std::string_view name);
+
+  // Records that the log has passed a limit, which `text` states.
+  void note_limit(std::string text) { limits_hit_.insert(std::move(text)); }
+  [[nodiscard]] std::set<std::string> limits_hit() const;
+
+  // In the order of the text.
+  std::vector<LogAddress>& waiting();
+
+ private:
+  struct Named {
+    ModulePointer module;
+    uint64_t generation = 0;
+  };
+
+  ModuleFiles& files_;
+  bool every_call_;
+  uint64_t line_ = 0;
+  uint64_t lines_read_ = 0;
+  std::string proton_build_;
+  std::shared_ptr<InstallationEvidence> installations_ = std::make_shared<InstallationEvidence>();
+  Processes processes_;
+  LoggedExceptions exceptions_;
+  std::vector<LogAddress> waiting_;
+  bool in_order_ = true;
+  std::map<std::string, Named, std::less<>> by_name_;
+  std::unordered_map<uint32_t, uint32_t> process_of_thread_;
+  ThreadId last_thread_;
+  LoggedProcess report_modules_;
+  uint64_t last_report_line_ = 0;
+  std::set<std::string> limits_hit_;
+};
+
+}  // namespace symres::wine

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/process/minidump.hpp"
+#include "core/resolve/address_space.hpp"
+#include "wine-support/modules/module_files.hpp"
+
+namespace symres::wine {
+
+// A minidump's modules. Each opens on first use: from a file of the same identity, here or on a server, else
+// from the dump's memory, else from its PDB alone. `dump` and `cache` must outlive the result.
+AddressSpace place_dumped_modules(Minidump& dump, ModuleCache& cache,
+                                  const std::shared_ptr<ModuleFiles>& files);
+
+}  // namespace symres::wine

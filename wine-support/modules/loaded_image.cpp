@@ -1,0 +1,82 @@
+#include "wine-support/modules/loaded_image.hpp"
+
+#include "core/pe/headers.hpp"
+
+namespace symres::wine {
+namespace {
+
+class MemoryComparison {
+ public:
+  MemoryComparison(const Image& image, Process& process, RuntimeAddress base)
+      : image_(image),
+        process_(process),
+        base_(base),
+        slide_(static_cast<uint32_t>(base.value - image.layout().base.address.value)) {}
+
+  // Nothing relocates or patches the tables that this is used for.
+  [[nodiscard]] bool table_differs(pe::Directory table) const {
+    const Bytes own = table.present() ? image_.bytes_at(table.start).slice(0, table.size) : Bytes();
+    return !own.text().starts_with(process_.read(base_ + table.start.value, own.size()));
+  }
+
+  [[nodiscard]] bool code_differs(const Region& section) const {
+    constexpr uint64_t kStep = uint64_t{1} << 20;
+    const Bytes code = image_.contents_of(section);
+    for (uint64_t at = 0; at < code.size(); at += kStep) {
+      const Bytes own = code.slice(at, kStep);
+      const std::string loaded = process_.read(base_ + section.range.begin.value + at, own.size());
+      if (!own.text().starts_with(loaded) && has_moved_code(own, Bytes(loaded))) return true;
+    }
+    return false;
+  }
+
+ private:
+  // Breakpoints and hooks change a few bytes in a row, and code that has moved changes most of them.
+  [[nodiscard]] bool has_moved_code(Bytes own, Bytes loaded) const {
+    constexpr uint64_t kWindow = 64;
+    constexpr unsigned kMostPatched = 28;
+    unsigned changed = 0;
+    uint64_t window = 0;
+    for (uint64_t at = 0; at < loaded.size(); ++at) {
+      if (std::exchange(window, at / kWindow) != at / kWindow) changed = 0;
+      if (own.u8(at) != loaded.u8(at) && !is_relocated(own, loaded, at) && ++changed > kMostPatched)
+        return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool is_relocated(Bytes own, Bytes loaded, uint64_t at) const {
+    for (uint64_t start = at - std::min<uint64_t>(at, 3); start <= at && slide_ != 0; ++start) {
+      if (loaded.u32(start) - own.u32(start) == slide_) return true;
+    }
+    return false;
+  }
+
+  const Image& image_;
+  Process& process_;
+  RuntimeAddress base_;
+  uint32_t slide_;
+};
+
+}  // namespace
+
+bool differs_from_memory(const Image& image, Process& process, RuntimeAddress base) {
+  constexpr size_t kExports = 0;
+  constexpr size_t kExceptions = 3;
+  constexpr size_t kDebug = 6;
+  constexpr uint64_t kDebugEntrySize = 28;
+  const auto headers = pe::read_headers(image.file());
+  if (!headers) return false;
+  std::vector<pe::Directory> tables = {headers->directories[kExports], headers->directories[kExceptions],
+                                       headers->directories[kDebug]};
+  const Bytes entries = image.bytes_at(tables.back().start).slice(0, tables.back().size);
+  for (uint64_t at = 0; at + kDebugEntrySize <= entries.size(); at += kDebugEntrySize)
+    tables.push_back({{entries.u32(at + 20)}, entries.u32(at + 16)});
+  const MemoryComparison comparison(image, process, base);
+  return std::ranges::any_of(tables, [&](pe::Directory table) { return comparison.table_differs(table); }) ||
+         std::ranges::any_of(image.layout().sections, [&](const Region& section) {
+           return section.executable && comparison.code_differs(section);
+         });
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <ctime>
+#include <map>
+
+#include "core/resolve/module_cache.hpp"
+#include "wine-support/install/prefix.hpp"
+
+namespace symres::wine {
+
+// What a log says about where a module's file is.
+struct FileRequest {
+  std::vector<std::string> names;  // Spellings, of which one is right
+  bool is_elf = false;
+  std::string path;     // As the process knew it, if logged
+  std::string program;  // The path of the process's program, if logged
+};
+
+struct CandidateFile {
+  // From the most trusted.
+  enum class Origin : uint8_t { user, logged_path, program_folder, system, debug_only };
+
+  std::shared_ptr<Module> module;
+  Origin origin = Origin::user;
+  std::string wine_build;         // Of the Wine installation that it belongs to, if that is known
+  std::string installation;       // The same for all files of one Wine; empty for any other file
+  bool is_named_by_user = false;  // With -e, -s, --wine or --prefix
+  bool is_named_alone = false;    // As a file, and not by its folder
+  bool is_certain = false;        // It is at the logged path, in a log that is being written on this machine
+};
+
+// Finds the files on this machine that a module in a log could be. It judges names only.
+class ModuleFiles {
+ public:
+  ModuleFiles(ModuleCache& cache, std::vector<std::string> user_files, const std::string& prefix,
+              const std::string& wine);
+
+  std::vector<CandidateFile> candidates(const FileRequest& request);
+  // For a module whose name the log never gives.
+  std::vector<CandidateFile> candidates_for_unnamed();
+
+  // These give way to what the user has named.
+  void use_steam_app(std::string_view id);
+  void use_proton(std::string_view build);
+
+  // Starts on another log, which was last written at `written` if that is known.
+  void begin_log(std::optional<std::time_t> written);
+  // Records that the log's writer has paused, which shows that the log is being written now.
+  void note_pause();
+  // Whether it is known when the log was written.
+  [[nodiscard]] bool knows_log_time() const { return log_written_.has_value(); }
+  // Starts on the log of a program that we are about to run, with the Wine and the prefix that we were given.
+  void begin_own_run() { run_started_ = std::time(nullptr); }
+  // Whether that program would have loaded this very file, if it loaded any of that name from Wine or the
+  // system.
+  [[nodiscard]] bool is_of_own_run(const CandidateFile& file) const {
+    return run_started_ && (file.origin == CandidateFile::Origin::system || !file.wine_build.empty()) &&
+           !has_changed_during_run(file);
+  }
+  // Whether the log is from a program on this machine, and the file is of the Wine that maintains our prefix
+  // and has not been replaced since.
+  [[nodiscard]] bool may_have_written_log(const CandidateFile& file) const;
+  // Whether the log is from a program on this machine that loaded the file from where it is, and the file is
+  // not known to have changed since.
+  [[nodiscard]] bool is_where_log_was_written(const CandidateFile& file) const;
+  [[nodiscard]] bool was_linked_after_log(const Image& image) const;
+  void note_program(const std::string& path);
+
+  [[nodiscard]] const Warn& warn() const { return cache_.warn(); }
+
+ private:
+  class Search;
+
+  const std::vector<std::string>& listing_of(const std::string& folder);
+  [[nodiscard]] bool has_changed_during_run(const CandidateFile& file) const;
+  void use_wine(const std::optional<std::string>& program);
+  const std::string& build_of_folder(const std::string& folder);
+
+  ModuleCache& cache_;
+  std::vector<std::string> user_files_;
+
+  Prefix prefix_;
+  bool user_named_prefix_;
+  bool user_named_wine_;
+  bool knows_proton_ = false;
+  std::optional<SearchPath> game_;
+  std::vector<std::string> builtin_folders_;
+  std::string build_tree_;
+  std::map<std::string, std::vector<std::string>> listings_;
+  std::map<std::string, std::string> builds_;
+  std::set<std::string> unusable_;
+  std::optional<std::time_t> log_written_;
+  std::optional<std::time_t> run_started_;
+  bool has_local_program_ = false;
+};
+
+}  // namespace symres::wine

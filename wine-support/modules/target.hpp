@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/resolve/address_space.hpp"
+#include "wine-support/modules/workspace.hpp"
+
+namespace symres::wine {
+
+// Says what a command is to look at: files, a live process or a dump. Files can be added to either of the
+// others.
+struct TargetRequest {
+  std::vector<std::string> files;  // Each is FILE or FILE@BASE
+  std::string process;             // An id or a program's name
+  std::string dump;
+
+  [[nodiscard]] bool names_process() const { return !process.empty() || !dump.empty(); }
+  [[nodiscard]] bool empty() const { return files.empty() && !names_process(); }
+};
+
+// Holds the modules and threads that a command looks at.
+struct Target {
+  std::unique_ptr<Process> process;  // Null for mere files
+  std::vector<Thread> threads;       // The crashed or selected one first
+  AddressSpace space;
+  std::optional<Miss> failure;  // Set if a part could not be used, which has been reported as an error
+};
+
+enum class WantedThreads : uint8_t { none, first, all };
+
+// These open as much of a target as can be used, and report the rest as errors.
+Target open_target(const TargetRequest& request, Workspace& workspace,
+                   WantedThreads wanted = WantedThreads::none);
+Target open_target(std::unique_ptr<Process> process, Workspace& workspace, WantedThreads wanted);
+
+}  // namespace symres::wine

@@ -1,0 +1,199 @@
+#include "wine-support/perf/profile.hpp"
+
+#include "wine-support/modules/module_names.hpp"
+#include "wine-support/perf/perf_map_file.hpp"
+
+namespace symres::wine {
+namespace {
+
+constexpr std::string_view kKernelMapping = "[kernel.kallsyms]";
+
+bool is_anonymous(std::string_view path) { return !path.starts_with('/') || path.starts_with("//"); }
+
+// perf calls anonymous memory after the map that it would read for it.
+std::optional<int64_t> pid_of_map(std::string_view module) {
+  constexpr std::string_view kStart = "/tmp/perf-";
+  if (!module.starts_with(kStart) || !module.ends_with(".map")) return std::nullopt;
+  return parse_decimal(without_extension(module).substr(kStart.size()));
+}
+
+uint64_t key_of(FrameAddress address) {
+  return (address.given().value * 2) + (address.is_return_address() ? 1 : 0);
+}
+
+bool has_among_names(const Location& location, std::string_view name) {
+  const auto is_same = [&](std::string_view own) {
+    return own.substr(0, own.find('.')) == name.substr(0, name.find('.'));
+  };
+  return is_same(location.symbol->linkage_name) || is_same(location.symbol->name) ||
+         std::ranges::any_of(location.symbol->aliases, is_same);
+}
+
+}  // namespace
+
+std::shared_ptr<const Answer> Profile::read(const perf::Line& line) {
+  if (const auto* frame = std::get_if<perf::Frame>(&line))
+    return has_samples_ ? explain(*frame, true) : nullptr;
+  if (const auto* mapped = std::get_if<perf::Mapped>(&line)) note(*mapped);
+  if (const auto* task = std::get_if<perf::Task>(&line)) note(*task);
+  const auto* sample = std::get_if<perf::Sample>(&line);
+  if (sample == nullptr) return nullptr;
+  has_samples_ = true;
+  clock_.since_boot = sample->time;
+  const auto known = process_of_thread_.find(sample->thread);
+  pid_ = sample->pid.value_or(known == process_of_thread_.end() ? sample->thread : known->second);
+  previous_.reset();
+  return sample->frame ? explain(*sample->frame, false) : nullptr;
+}
+
+RecordedFile& Profile::file_for(const perf::Mapped& mapped) {
+  const std::string key = fmt::format("{} {} {}", mapped.inode, mapped.build_id, mapped.path);
+  RecordedFile& file = files_.try_emplace(key, mapped, clock_, modules_).first->second;
+  latest_files_[file.path()] = &file;
+  return file;
+}
+
+void Profile::note(const perf::Mapped& mapped) {
+  if (mapped.path.starts_with(kKernelMapping)) {
+    kernel_request_.recorded = {std::string(mapped.path.substr(kKernelMapping.size())), mapped.range,
+                                std::string(mapped.build_id)};
+    kernel_.reset();
+  }
+  if (mapped.pid < 0 || mapped.range.empty()) return;
+  RecordedProcess& process = processes_[mapped.pid];
+  process.other_answers.clear();
+  // perf records no unmapping, so a module is gone when something else takes its first page.
+  process.headers.erase(process.headers.lower_bound(mapped.range.begin),
+                        process.headers.lower_bound(mapped.range.end));
+  auto& mappings = process.mappings;
+  for (const RuntimeAddress edge : {mapped.range.begin, mapped.range.end}) {
+    auto before = mappings.lower_bound(edge);
+    if (before == mappings.begin() || (--before)->second.end <= edge) continue;
+    FileMapping& cut = before->second;
+    mappings[edge] = {std::exchange(cut.end, edge), cut.file_offset + (edge - before->first), cut.file};
+  }
+  mappings.erase(mappings.lower_bound(mapped.range.begin), mappings.lower_bound(mapped.range.end));
+  if (is_anonymous(mapped.path)) return;
+  RecordedFile& file = file_for(mapped);
+  mappings[mapped.range.begin] = {mapped.range.end, mapped.file_offset, &file};
+  if (mapped.file_offset.value == 0 && !mapped.shared) process.headers[mapped.range.begin] = &file;
+}
+
+void Profile::note(const perf::Task& task) {
+  process_of_thread_[task.thread] = task.pid;
+  if (task.executes) processes_.erase(task.pid);
+  if (!task.parent || *task.parent == task.pid) return;
+  const RecordedProcess& parent = processes_[*task.parent];
+  processes_[task.pid] = {parent.mappings, parent.headers};
+}
+
+Profile::AnswerPointer Profile::explain(const perf::Frame& frame, bool in_chain) {
+  const bool is_kernels = is_kernel_address({frame.address});
+  // The kernel's chain and the program's each start where their code was interrupted.
+  bool returns = previous_ && is_kernel_address({previous_->address}) == is_kernels;
+  if (previous_ && previous_->is_inlined && previous_->address == frame.address) returns = previous_->returns;
+  if (in_chain) previous_ = {frame.address, frame.is_inlined(), returns};
+  if (frame.is_inlined()) return nullptr;
+  const FrameAddress address = returns ? FrameAddress::return_address({frame.address})
+                                       : FrameAddress::program_counter({frame.address});
+  if (is_kernels) return in_kernel(frame, address);
+  if (const auto pid = pid_of_map(frame.module)) {
+    pid_ = *pid;
+    return in_anonymous_memory(frame, address);
+  }
+  return is_anonymous(frame.module) ? nullptr : in_file(frame, in_chain, returns);
+}
+
+Profile::AnswerPointer Profile::in_kernel(const perf::Frame& frame, FrameAddress address) {
+  if (!kernel_) {
+    kernel_answers_.clear();
+    kernel_request_.from_other_boot = true;
+    if (const auto added = add_kernel(kernel_request_, modules_, kernel_.emplace()); !added) {
+      modules_.warn()(added.error().message);
+      has_failed_ = true;
+    }
+  }
+  AnswerPointer& known = kernel_answers_[key_of(address)];
+  if (!known) known = std::make_shared<Answer>(Answer{kernel_->locate(address, style_), true});
+  const Location& location = known->location;
+  // The running kernel may not be the recorded one, or may lie elsewhere in this boot.
+  if (frame.symbol.empty())
+    return location.match == Match::unverified && kernel_request_.kallsyms.empty() ? nullptr : known;
+  // perf has the names of the boot that it recorded, which ours need not be.
+  return location.has_name() && (location.match == Match::id || has_among_names(location, frame.symbol))
+             ? known
+             : nullptr;
+}
+
+Profile::AnswerPointer Profile::in_mapping(const RecordedProcess& process, const perf::Frame& frame,
+                                           bool returns) {
+  auto mapping = process.mappings.upper_bound({frame.address});
+  if (mapping == process.mappings.begin()) return nullptr;
+  const auto& [end, file_offset, file] = (--mapping)->second;
+  if (end.value <= frame.address || file->path() != frame.module) return nullptr;
+  const Image* image = file->image();
+  const RuntimeAddress address{frame.address};
+  const auto offset =
+      image == nullptr ? std::nullopt : image->layout().offset_of(file_offset + (address - mapping->first));
+  return offset ? file->answer(*offset, address - offset->value, returns, style_) : file->miss();
+}
+
+// In a chain, perf gives an offset in the file; outside a chain, and in old releases, an address.
+Profile::AnswerPointer Profile::in_file(const perf::Frame& frame, bool in_chain, bool returns) {
+  const auto latest = latest_files_.find(frame.module);
+  RecordedFile& file = latest != latest_files_.end() ? *latest->second : file_for({.path = frame.module});
+  const auto own = processes_.find(pid_);
+  if (in_chain && !chains_have_addresses_) {
+    if (file.image() == nullptr) return file.miss();
+    if (const auto offset = file.image()->layout().offset_of(FileOffset{frame.address}))
+      return file.answer(*offset, std::nullopt, returns, style_);
+  }
+  AnswerPointer answer = own == processes_.end() ? nullptr : in_mapping(own->second, frame, returns);
+  // perf does not say which process a thread is of, so all that have the file there must agree.
+  for (auto other = processes_.begin(); other != processes_.end() && own == processes_.end(); ++other) {
+    const AnswerPointer found = in_mapping(other->second, frame, returns);
+    if (found && answer && found != answer) return nullptr;
+    if (found) answer = found;
+  }
+  chains_have_addresses_ |= in_chain && answer && answer->in_code && frame.address > UINT32_MAX;
+  return answer;
+}
+
+Profile::AnswerPointer Profile::in_anonymous_memory(const perf::Frame& frame, FrameAddress address) {
+  RecordedProcess& process = processes_[pid_];
+  if (auto header = process.headers.upper_bound(address.instruction()); header != process.headers.begin()) {
+    const auto& [base, file] = *--header;
+    const Image* image = file->image();
+    const ModuleOffset offset{address.given() - base};
+    if (image != nullptr && image->format() == Format::pe && offset.value < image->layout().size)
+      return file->answer(offset, base, address.is_return_address(), style_);
+    constexpr uint64_t kLikelyInside = uint64_t{64} << 20;
+    if (image == nullptr && has_pe_extension(file->path()) && offset.value < kLikelyInside &&
+        frame.symbol.empty())
+      return file->miss();
+  }
+  AnswerPointer& known = process.other_answers[key_of(address)];
+  if (known) return known;
+  Answer answer{known_.locate(address, style_), true};
+  if (!known_is_process_ && answer.location.match) answer.location.match = Match::unverified;
+  if (!process.jit)
+    process.jit =
+        SymbolList::from_perf_map(modules_.search_path().under_sysroot(frame.module), false, modules_.warn());
+  if (!answer.location.module.empty() || process.jit->locate(address, style_, answer.location)) {
+    // `symres perf-map` may have run when another module was there.
+    const Symbol* symbol = answer.location.symbol;
+    if (symbol != nullptr && symbol->source == Source::perf_map && is_module_entry(symbol->name))
+      answer.location.match = Match::unverified;
+    return known = std::make_shared<Answer>(std::move(answer));
+  }
+  if (!unplaced_) {
+    const Miss why{
+        Reason::no_module,
+        "no module is known in this anonymous memory; give perf script --show-mmap-events, and perf "
+        "record -d if it attaches to a running program"};
+    unplaced_ = std::make_shared<Answer>(Answer{{.miss = why}});
+  }
+  return known = unplaced_;
+}
+
+}  // namespace symres::wine

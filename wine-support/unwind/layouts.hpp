@@ -1,0 +1,105 @@
+#pragma once
+
+#include "core/cpu/registers.hpp"
+
+// Where Wine keeps what a stack walk needs. Windows fixes the first table; the others are private to
+// Wine and have moved between releases, so each row is only a candidate, checked against the process.
+namespace symres::wine::layouts {
+
+using enum Register;
+
+struct TebLayout {
+  uint16_t stack_base;
+  uint16_t self;
+  uint16_t thread_id;
+  uint16_t stack_allocation;
+  std::array<uint16_t, 2> system_call;  // Up to Wine 10.0, and later
+};
+inline constexpr TebLayout kX64Teb = {0x08, 0x30, 0x48, 0x1478, {0x328, 0x378}};
+inline constexpr TebLayout kX86Teb = {0x04, 0x18, 0x24, 0xe0c, {0x1f8, 0x218}};
+inline const TebLayout& teb_of(const Cpu& cpu) { return cpu == kX64 ? kX64Teb : kX86Teb; }
+inline constexpr uint64_t kTebSize = 0x1490;  // As far as we read
+inline constexpr uint64_t kPrivateDataSize = 0x100;
+
+// A thread's tebs and its signal stack share one slot: the 64-bit teb, then the 32-bit one.
+inline constexpr uint64_t kThreadSlotSize = 0x10000;
+inline constexpr uint64_t kX86TebInSlot = 0x2000;
+inline constexpr uint64_t kUnixStackSize = 0x100000;
+
+// The record of the Windows registers that a system call or a unix call leaves on the Unix stack.
+struct SystemCallLayout {
+  std::span<const RegisterSlot> registers;
+  uint16_t previous;
+};
+inline constexpr auto kX64Saved = std::to_array<RegisterSlot>({{bx, 0x08},
+                                                               {si, 0x20},
+                                                               {di, 0x28},
+                                                               {r12, 0x50},
+                                                               {r13, 0x58},
+                                                               {r14, 0x60},
+                                                               {r15, 0x68},
+                                                               {pc, 0x70},
+                                                               {sp, 0x88},
+                                                               {bp, 0x98}});
+inline constexpr auto kX86Saved =
+    std::to_array<RegisterSlot>({{pc, 0x08}, {sp, 0x0c}, {bx, 0x20}, {di, 0x2c}, {si, 0x30}, {bp, 0x34}});
+inline constexpr SystemCallLayout kX64SystemCall = {kX64Saved, 0xa0};
+inline constexpr SystemCallLayout kX86SystemCall = {kX86Saved, 0x3c};
+inline const SystemCallLayout& system_call_of(const Cpu& cpu) {
+  return cpu == kX64 ? kX64SystemCall : kX86SystemCall;
+}
+inline constexpr uint64_t kSystemCallAlignment = 64;
+// A 32-bit unix call has this much of arguments, and leaves as much room below its record.
+inline constexpr int64_t kX86UnixCallArguments = 16;
+
+// A callback starts a new such record, which leads to the frame pointer of the Unix function that made it.
+struct CallbackLayout {
+  Machine machine;
+  uint16_t link;
+  uint16_t link_above_frame_pointer;
+  std::span<const Register> pushed;  // Below the frame pointer, downwards
+};
+inline constexpr std::array kPushedByUnix = {bx, r12, r13, r14, r15};
+inline constexpr std::array kPushedByWindows = {bx, si, di, r12, r13, r14, r15};
+inline constexpr std::array kPushedByX86 = {bx, si, di};
+inline constexpr auto kCallbacks = std::to_array<CallbackLayout>({
+    {Machine::x86_64, 0xa8, 0x10, kPushedByUnix},   // Wine 10
+    {Machine::x86_64, 0x400, 0, kPushedByWindows},  // Wine 8
+    {Machine::x86, 0x38, 8, kPushedByX86},          // Wine 10
+    {Machine::x86, 0x380, 0, kPushedByX86},         // Wine 8
+});
+// What Wine 8 gives a callback as its return address.
+inline constexpr uint64_t kNoReturnAddress = 0xdeadbabe;
+// Wine 10 leaves a 32-bit callback its caller's stack pointer this far above the return address.
+inline constexpr uint64_t kX86CallbackStackPointer = 0x18;
+
+// The functions of ntdll.dll that the kernel side enters.
+enum class NtdllDispatcher : uint8_t { exception, apc, callback, thread_start };
+
+// Where such a function has the CONTEXT of the code that it interrupted.
+struct ContextLayout {
+  NtdllDispatcher dispatcher;
+  Machine machine;
+  bool from_cfa;  // Else from the stack pointer
+  uint16_t offset;
+  bool is_pointer;
+};
+inline constexpr auto kContexts = std::to_array<ContextLayout>({
+    {NtdllDispatcher::exception, Machine::x86_64, false, 0, false},
+    {NtdllDispatcher::exception, Machine::x86, false, 12, true},  // During its call
+    {NtdllDispatcher::exception, Machine::x86, false, 4, true},   // On entry
+    {NtdllDispatcher::apc, Machine::x86_64, false, 0, false},     // Wine 10, Windows
+    {NtdllDispatcher::apc, Machine::x86_64, false, 0x30, false},  // Wine 8
+    {NtdllDispatcher::apc, Machine::x86, false, 0x10, false},     // Wine 10
+    {NtdllDispatcher::apc, Machine::x86, true, 0, true},          // Wine 8
+});
+
+// New-style WoW64: a TLS slot points just before the 32-bit CONTEXT, and the gates between the widths share
+// one frame, which r14 points at while 32-bit code runs.
+inline constexpr uint64_t kWow64ContextSlot = 0x1488;
+inline constexpr uint64_t kWow64ContextOffset = 4;
+inline constexpr uint64_t kGateFrameSize = 0x50;
+inline constexpr auto kSavedByGate =
+    std::to_array<RegisterSlot>({{di, 0x28}, {si, 0x30}, {bx, 0x38}, {bp, 0x40}, {pc, 0x48}});
+
+}  // namespace symres::wine::layouts

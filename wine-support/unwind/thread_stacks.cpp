@@ -1,0 +1,32 @@
+#include "wine-support/unwind/thread_stacks.hpp"
+
+namespace symres::wine {
+
+ThreadStack StackWalker::walk(const Thread& thread, const unwind::WalkLimits& limits) {
+  if (!thread.registers)
+    return {thread, {.end = {unwind::StopReason::no_registers, thread.registers.error().message}}};
+  WineTransitions transitions(thread, code_, memory_, dispatchers_, tebs_);
+  ThreadStack walked{thread, unwind::walk(*thread.registers, code_, memory_, transitions, limits)};
+  // A thread that a Unix library has started inherits its creator's gs, and with it that thread's teb.
+  const auto& teb = transitions.teb();
+  const auto is_on = [&](RuntimeRange stack) { return stack.contains(thread.registers->sp()); };
+  const auto is_windows = [&](const unwind::StackFrame& frame) {
+    return code_.location_at(frame.instruction()).is_in(Format::pe);
+  };
+  if (!thread.windows_id && teb &&
+      (std::ranges::any_of(teb->stacks(), is_on) || std::ranges::any_of(walked.stack.frames, is_windows)))
+    walked.thread.windows_id = teb->windows_id;
+  return walked;
+}
+
+std::vector<const PlacedModule*> StackWalker::modules_in(const std::vector<ThreadStack>& threads) {
+  std::set<const PlacedModule*> modules;
+  for (const ThreadStack& walked : threads) {
+    for (const unwind::StackFrame& frame : walked.stack.frames)
+      modules.insert(code_.location_at(frame.instruction()).placed);
+  }
+  modules.erase(nullptr);
+  return {modules.begin(), modules.end()};
+}
+
+}  // namespace symres::wine

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "wine-support/unwind/transitions.hpp"
+
+namespace symres::wine {
+
+struct ThreadStack {
+  Thread thread;  // With its Windows id, if the walk found one
+  unwind::Stack stack;
+};
+
+// Walks the threads of one process, as of one moment.
+class StackWalker {
+ public:
+  // The references must outlive the walker.
+  StackWalker(const AddressSpace& space, MappingSource& mappings, Memory& memory, unwind::RulesCache& tables)
+      : code_(space, mappings.mappings().value_or(std::vector<Mapping>()), memory, tables),
+        memory_(memory),
+        tebs_(memory, code_.mappings()) {}
+
+  ThreadStack walk(const Thread& thread, const unwind::WalkLimits& limits);
+  std::vector<const PlacedModule*> modules_in(const std::vector<ThreadStack>& threads);
+  std::optional<RuntimeAddress> function_entry(const unwind::StackFrame& frame) {
+    return code_.function_entry(code_.location_at(frame.instruction()));
+  }
+
+ private:
+  unwind::CodeMap code_;
+  Memory& memory_;
+  NtdllDispatchers dispatchers_;
+  TebFinder tebs_;
+};
+
+}  // namespace symres::wine
