@@ -46,7 +46,8 @@ void Engine::tell(const std::string& text) {
   file.Flush();
 }
 
-// LLDB takes C strings, and puts its own "error: " or "warning: " before each message.
+// Passes an outcome to LLDB, which takes C strings and puts its own "error: " or "warning: " before each
+// message.
 void report(Outcome outcome, lldb::SBCommandReturnObject& result) {
   std::erase(outcome.output, '\0');
   if (!outcome.output.empty()) result.Printf("%s", outcome.output.c_str());

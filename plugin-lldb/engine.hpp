@@ -28,7 +28,7 @@ class Engine {
   std::map<std::string, std::string>& settings() { return settings_; }
 
   Outcome run(const protocol::Message& request, Subject& subject);
-  // Prints on LLDB's error stream, for what is said outside any command of ours.
+  // Prints on LLDB's error stream. It is for messages outside any `symres` command.
   void tell(const std::string& text);
 
  private:

@@ -22,7 +22,7 @@ std::string find_missing_function() {
   std::map<int64_t, uint64_t> entries;
   for (const ElfW(Dyn)* entry = plugin->l_ld; entry->d_tag != DT_NULL; ++entry)
     entries[entry->d_tag] = entry->d_un.d_val;
-  // The dynamic linker has made these addresses.
+  // The dynamic linker has already turned these entries into addresses.
   const auto table = [&](int64_t tag) {
     return static_cast<const char*>(self.dli_fbase) +
            (entries[tag] - (entries[tag] < plugin->l_addr ? 0 : plugin->l_addr));

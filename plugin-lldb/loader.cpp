@@ -42,8 +42,8 @@ constexpr std::array kCommandsThatNeedSymbols = {"breakpoint set",
 
 bool is_in_lldb_dap() { return std::string_view(program_invocation_short_name).starts_with("lldb-dap"); }
 
-// lldb-dap 22 can look at a thread as it leaves an internal breakpoint, and then shows those frames at the
-// next stop.
+// Makes LLDB drop its cached frames. lldb-dap 22 can look at a thread as it leaves an internal breakpoint,
+// and then shows those frames at the next stop.
 void drop_stale_frames(lldb::SBProcess process) {
   for (uint32_t i = 0; i < process.GetNumThreads(); ++i) {
     lldb::SBFrame frame = process.GetThreadAtIndex(i).GetFrameAtIndex(0);
@@ -89,7 +89,7 @@ Loader::Followed* Loader::follow(lldb::SBTarget target) {
   if (const uint32_t previous = std::exchange(found->process, process); previous != process) {
     found->stop = 0;
     found->has_given_up = false;
-    // Its addresses mean nothing in the next process.
+    // The old state's addresses mean nothing in the next process.
     if (previous != 0) found->applier.apply({});
   }
   return &*found;
@@ -128,7 +128,7 @@ Loader::Followed* Loader::sync_selected() {
 
 void Loader::prepare_launch(Followed& followed) {
   followed.applier.apply({});
-  followed.process = 0;  // One that still runs is about to be killed.
+  followed.process = 0;  // A process that still runs is about to be killed.
   // Wine executes itself again as it starts.
   lldb::SBDebugger::SetInternalVariable("target.process.stop-on-exec", "false",
                                         engine_.debugger().GetInstanceName());

@@ -28,7 +28,7 @@ class Loader {
   struct Followed {
     lldb::SBTarget target;
     StateApplier applier;
-    // The thread and the exception whose frame has yet to be selected.
+    // Holds the thread and the exception whose frame has yet to be selected.
     std::optional<std::pair<lldb::SBThread, protocol::ExceptionStop>> fault;
     bool has_stop_hook = false;
     uint32_t process = 0;

@@ -13,7 +13,7 @@
 namespace symres::plugin {
 namespace {
 
-// The plugin is ROOT/lib/symres/symres-lldb.so.
+// Returns ROOT, given that the plugin is ROOT/lib/symres/symres-lldb.so.
 std::filesystem::path installation_root() {
   static const int kAnchor = 0;
   Dl_info self = {};
@@ -64,7 +64,7 @@ class ForwardedCommand final : public lldb::SBCommandPluginInterface {
   std::shared_ptr<Adapter> adapter_;
 };
 
-// A plugin cannot add to LLDB's `settings`.
+// Implements `symres set`, since a plugin cannot add to LLDB's `settings`.
 class SetCommand final : public lldb::SBCommandPluginInterface {
  public:
   explicit SetCommand(std::shared_ptr<Adapter> adapter) : adapter_(std::move(adapter)) {}

@@ -49,7 +49,7 @@ void StateApplier::stop_following() {
   suspend_functions({});
 }
 
-// A target's first module is its program.
+// Replaces the target's program, which is its first module.
 void StateApplier::replace_program(const std::string& path) {
   for (uint32_t count = target_.GetNumModules(); count > 0; --count)
     target_.RemoveModule(target_.GetModuleAtIndex(count - 1));
@@ -92,7 +92,7 @@ void StateApplier::set_files(const std::set<protocol::SymbolFile>& wanted) {
   if (std::ranges::all_of(wanted, [&](const protocol::SymbolFile& file) { return files_.contains(file); }))
     return;
 
-  // Otherwise LLDB indexes all the DWARF of each as it is added.
+  // With preloading on, LLDB would index all the DWARF of each module as it is added.
   constexpr const char* kPreload = "target.preload-symbols";
   const char* debugger = engine_.debugger().GetInstanceName();
   const bool preloads =
@@ -161,7 +161,8 @@ void StateApplier::set_signals(const std::set<std::string>& wanted) {
   for (const std::string& name : wanted) passed_signals_[name] = handle(signals, name, {});
 }
 
-// The engine sends no path that has a quote, a backtick, a backslash or a control character.
+// Adds source path rules. The engine sends no path that has a quote, a backtick, a backslash or a control
+// character.
 void StateApplier::add_source_paths(const std::vector<protocol::SourcePath>& wanted) {
   for (const protocol::SourcePath& rule : wanted) {
     if (!source_paths_.insert(rule).second) continue;

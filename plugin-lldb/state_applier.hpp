@@ -12,7 +12,7 @@ namespace symres::plugin {
 // Applies the engine's DebuggerState to one target: its modules, breakpoints, signals and source paths.
 class StateApplier {
  public:
-  // The internal breakpoints call `on_hit` with `baton`.
+  // Creates an applier whose internal breakpoints call `on_hit` with `baton`.
   StateApplier(Engine& engine, const lldb::SBTarget& target, lldb::SBBreakpointHitCallback on_hit,
                void* baton)
       : engine_(engine), target_(target), on_hit_(on_hit), baton_(baton) {}

@@ -62,7 +62,8 @@ int write_generated_file(const std::string& kind) {
                                                                                       : kUnusableInput;
 }
 
-// A debugger passes on its blocked signals and whatever it had open, such as the inferior's terminal.
+// Unblocks the signals and closes the descriptors that the debugger passed on, such as the inferior's
+// terminal.
 void drop_inheritance() {
   sigset_t none;
   sigemptyset(&none);

@@ -54,7 +54,8 @@ class AddressAnswers {
         "$pc");
   }
 
-  // Answers go out whenever input pauses, so that a program can talk to us through pipes.
+  // Answers the addresses on standard input. It prints whenever input pauses, so that a program can talk to
+  // us through pipes.
   void answer_standard_input() {
     auto source = open_source("-");
     Result<void> outcome = source ? answer_lines(**source) : failure_of(source);
@@ -77,7 +78,7 @@ class AddressAnswers {
     return read_line_batches(text, answer, "\r\n");
   }
 
-  // A line is one address, which may hold spaces, or a row of numbers.
+  // Splits a line into inputs. A line is either one address, which may hold spaces, or a row of numbers.
   static void split_line(std::string_view line, std::vector<std::string_view>& inputs) {
     constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
@@ -135,7 +136,8 @@ class AddressAnswers {
                                    : FrameAddress::program_counter(address);
   }
 
-  // Returns nothing for a part of the file that is not loaded.
+  // Converts a number as --rva or --file-offset says. Returns nothing for a part of the file that is not
+  // loaded.
   [[nodiscard]] std::optional<RuntimeAddress> runtime_address(uint64_t number) const {
     if ((!options_.rva && !options_.file_offset) || target_.space.modules().empty())
       return RuntimeAddress{number};

@@ -8,7 +8,8 @@
 namespace symres::cli {
 namespace {
 
-// Long enough for the rest of a burst of trace lines, too short to notice.
+// Silence this long counts as a pause in the input. It outlasts the gaps in a burst of trace lines, and is
+// too short to notice.
 constexpr std::chrono::milliseconds kPause(50);
 
 Result<void> feed_all(DescriptorSource& source, const std::string& name, wine::Annotator& annotator,
@@ -91,7 +92,7 @@ class AnnotateCommand final : public Command {
  private:
   static std::string name_of_log(const std::string& path) { return path == "-" ? "standard input" : path; }
 
-  // Writes whatever could be read, even if the rest could not.
+  // Annotates one log. It writes whatever could be read, even if the rest could not.
   Result<void> annotate_log(const std::string& path, wine::LogResolver& resolver, wine::Profile& profile,
                             AnnotationPrinter& printer, const Invocation& call) const {
     const std::string name = name_of_log(path);

@@ -6,7 +6,7 @@
 namespace symres::cli {
 namespace {
 
-// Linux's ids are decimal, and Windows' are written with 0x.
+// Whether `id` names the thread. Linux ids are decimal, and Windows ids are written with 0x.
 bool is_thread(const Thread& thread, const std::string& id) {
   if (id.starts_with("0x")) return thread.windows_id && thread.windows_id == parse_hex(id);
   return thread.id && thread.id == parse_decimal(id);

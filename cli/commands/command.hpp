@@ -27,8 +27,8 @@ struct Invocation {
   [[nodiscard]] int failure(const Error& error) const;
 };
 
-// Is the base of every command. A command keeps the values of its own options as members, and works the same
-// in the shell and in both debuggers.
+// Serves as the base of every command. A command keeps the values of its own options as members, and works
+// the same in the shell and in both debuggers.
 class Command {
  public:
   Command() = default;
@@ -57,7 +57,8 @@ struct CommandInfo {
   [[nodiscard]] bool is_offered(bool in_debugger) const {
     return place == Place::anywhere || place == (in_debugger ? Place::debugger : Place::shell);
   }
-  // Returns the options to describe them. Their variables do not exist.
+  // Returns the command's options, only for describing them. The variables that they point at no longer
+  // exist.
   [[nodiscard]] OptionList options() const;
   [[nodiscard]] std::string help() const;
 };

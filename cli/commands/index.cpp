@@ -11,7 +11,7 @@ Result<void> index_module(const PlacedModule& placed, bool as_json, Console& con
   Module& module = *opened->module;
   const auto path = module.build_index([&](double done) { console.show_progress(module.name(), done); });
   if (!path) return fail("it is not indexed: {}", path.error().message);
-  // Other runs may not find a copy in the folder that stands in for the cache.
+  // Other runs may not find an index in the fallback folder that is used when the cache cannot be.
   if (!path->starts_with(join_path(cache::root(), "")))
     return fail("it is not indexed: the cache, {}, cannot be written; name another folder in $SYMRES_CACHE",
                 cache::root());
@@ -41,7 +41,7 @@ Result<void> index_module(const PlacedModule& placed, bool as_json, Console& con
 bool index_target(const wine::Target& target, const Invocation& call) {
   bool is_whole = !target.failure;
   for (const PlacedModule& module : target.space.modules()) {
-    // Some of a process's modules have no file, and that is no fault.
+    // Some of a process's modules have no file, which is not an error.
     if (target.process && (!module.open() || module.open()->module->image().mapping() == nullptr)) continue;
     if (const auto indexed = index_module(module, call.options.output.json, call.console); !indexed) {
       call.console.error(fmt::format("{}: {}", module.description().path, indexed.error().message));

@@ -32,7 +32,7 @@ struct Addr2lineOptions {
   [[nodiscard]] bool has(char flag) const { return flags.find(flag) != std::string::npos; }
 };
 
-// With getopt, as the original has its abbreviations and clusters.
+// Parses the command line with getopt, so that abbreviations and clustered flags work as in GNU addr2line.
 Result<Addr2lineOptions> parse_addr2line(std::vector<std::string> words) {
   constexpr std::array<option, 11> kLong = {{{"addresses", no_argument, nullptr, 'a'},
                                              {"basenames", no_argument, nullptr, 's'},
@@ -85,7 +85,8 @@ class Addr2line {
   }
 
  private:
-  // As much of the start as is a number, or else SYMBOL[+OFFSET]. Anything else is zero, as perf's comma is.
+  // Parses a leading number, or else SYMBOL[+OFFSET]. Anything else gives zero, including the comma that perf
+  // sends to mark the end of a request.
   [[nodiscard]] uint64_t address_in(std::string_view text) const {
     const auto number_in = [](std::string_view digits, int radix) {
       const bool has_prefix = digits.starts_with("0x") || digits.starts_with("0X");
@@ -118,7 +119,7 @@ class Addr2line {
     }
     const ModuleOffset offset{address - origin_};
     location_.frames.clear();
-    // perf's comma must never be found.
+    // The comma that perf sends parses as zero, and must never get a name.
     if (address != 0 || !options_.section.empty() || module_.image().layout().base.method == BaseMethod::none)
       module_.explain(offset, options_.has('C') ? NameStyle::as_gnu : NameStyle::undecorated, location_);
     if (location_.frames.empty()) {
@@ -145,7 +146,7 @@ class Addr2line {
 
   const Addr2lineOptions& options_;
   Module& module_;
-  uint64_t origin_;  // What the module's first byte is called
+  uint64_t origin_;  // The address that requests use for the module's first byte
   BatchPrinter batch_;
   Location location_;
 };

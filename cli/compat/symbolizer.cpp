@@ -50,14 +50,14 @@ class Symbolizer {
     return module;
   }
 
-  // Only a PE has an image base to count from.
+  // Converts a request's address to an offset. Only a PE has an image base to count from.
   [[nodiscard]] ModuleOffset offset_in(const Module& module, uint64_t address) const {
     address -= options_.adjustment;
     const bool is_offset = options_.relative && module.image().format() == Format::pe;
     return is_offset ? ModuleOffset{address} : module.image().layout().offset_of(LinkAddress{address});
   }
 
-  // Leaves at least one frame, and the symbol only if it has a name.
+  // Looks up a request. The result has at least one frame, and has a symbol only if that has a name.
   void look_up(const SymbolizerRequest& request) {
     location_.symbol = nullptr;
     location_.frames.clear();
@@ -116,7 +116,7 @@ class Symbolizer {
     out += '\n';
   }
 
-  // What is unknown is an empty string or zero here.
+  // Writes the answer as JSON. In this format an unknown value is an empty string or zero.
   void write_json(JsonObject& json, const SymbolizerRequest& request) {
     const Symbol* symbol = location_.symbol;
     if (request.address) json.hex("Address", request.address);

@@ -5,7 +5,7 @@
 #include "core/base/result.hpp"
 #include "core/base/text.hpp"
 
-// What llvm-symbolizer takes on its command line and its standard input.
+// This header parses what llvm-symbolizer takes on its command line and its standard input.
 namespace symres::cli {
 
 struct SymbolizerOptions {
@@ -32,7 +32,7 @@ struct SymbolizerOptions {
 Result<SymbolizerOptions> parse_symbolizer_options(std::span<const std::string> words);
 std::string_view symbolizer_help();
 
-// [CODE|DATA|FRAME] [FILE] ADDRESS
+// Holds one request, which has the form `[CODE|DATA|FRAME] [FILE] ADDRESS`.
 struct SymbolizerRequest {
   enum class Kind : uint8_t { code, data, frame };
   Kind kind = Kind::code;
@@ -40,7 +40,7 @@ struct SymbolizerRequest {
   std::optional<uint64_t> address;  // Nothing if the line is malformed
 };
 
-// `file` is that of the command line, if any.
+// Parses one request. `file` is the one that the command line names, if any.
 SymbolizerRequest parse_symbolizer_request(std::string_view line, std::string_view file);
 
 }  // namespace symres::cli

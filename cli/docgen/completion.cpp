@@ -12,7 +12,7 @@ std::vector<CommandInfo> shell_commands() {
   return commands;
 }
 
-// `escaped` are the characters that need a backslash inside the quotes.
+// Quotes text for a shell. `escaped` lists the characters that need a backslash inside the quotes.
 std::string in_quotes(std::string_view text, std::string_view escaped = "") {
   std::string quoted = "'";
   for (const char c : text) {

@@ -21,7 +21,7 @@ void AnnotationPrinter::end_line() {
   if (!tail_.ends_with('\n')) pass("\n");
 }
 
-// Inserted lines end as the line above them does.
+// Inserts lines into the log, with the same line ending as the line above them.
 void AnnotationPrinter::insert(std::string_view lines) {
   end_line();
   while (!lines.empty()) {

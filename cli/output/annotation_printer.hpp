@@ -9,7 +9,7 @@
 
 namespace symres::cli {
 
-// Prints logs with their annotations, or what --json and --summary leave of that.
+// Prints logs with their annotations, or only the parts that --json and --summary ask for.
 class AnnotationPrinter final : public wine::AnnotatedOutput {
  public:
   AnnotationPrinter(Console& console, OutputStyle style, bool only_summaries)

@@ -14,7 +14,7 @@ class BatchPrinter {
  public:
   explicit BatchPrinter(Console& console) : console_(console) {}
 
-  // `answer(i, out)` appends the answer for `addresses[i]`.
+  // Prints all the answers. `answer(i, out)` must append the answer for `addresses[i]`.
   template <typename Answer>
   void print(std::span<const uint64_t> addresses, Answer answer) {
     order_.clear();

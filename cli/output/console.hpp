@@ -46,7 +46,7 @@ class Console {
   [[nodiscard]] virtual bool allows_color() const { return true; }
   virtual void write_result(std::string_view text) = 0;
   virtual void write_diagnostic(std::string_view text) = 0;
-  // The text rewrites a terminal's last line, and is for nothing else.
+  // Writes text that replaces a terminal's last line. It must not go anywhere but to a terminal.
   virtual void write_progress(std::string_view text) = 0;
 
  private:

@@ -7,7 +7,8 @@ namespace symres::cli {
 
 namespace {
 
-// JSON allows characters that act on a terminal or reorder a line. `json` is valid UTF-8.
+// Escapes the characters that act on a terminal or reorder a line, which JSON itself allows. `json` must be
+// valid UTF-8.
 std::string with_controls_escaped(std::string_view json) {
   std::string escaped;
   while (!json.empty()) {

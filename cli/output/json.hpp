@@ -14,7 +14,7 @@ class JsonObject {
   static std::string line(const Fill& fill);
 
   void text(std::string_view key, std::string_view value);
-  // Even an empty one, for the formats of other tools.
+  // Writes a string even if it is empty, as the formats of other tools require.
   void string(std::string_view key, std::string_view value);
   void number(std::string_view key, std::optional<uint64_t> value);
   void hex(std::string_view key, std::optional<uint64_t> value);
@@ -44,7 +44,7 @@ class JsonObject {
   Stream& stream_;
 };
 
-// The keys of a location, as docs/json.md lists them.
+// Writes the keys of a location, as docs/json.md lists them.
 void write_location(JsonObject& json, const Location& location);
 
 }  // namespace symres::cli

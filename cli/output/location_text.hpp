@@ -12,7 +12,7 @@ class LocationText {
  public:
   LocationText(bool color, bool verbose);
 
-  // eng.dll!eng::sum(eng::Mesh const&)+0x28 at src/eng.cpp:8
+  // Appends text such as "eng.dll!eng::sum(eng::Mesh const&)+0x28 at src/eng.cpp:8".
   void add_headline(std::string& out, const Location& location,
                     MissDetail detail = MissDetail::with_reason) const;
   [[nodiscard]] std::string headline(const Location& location,
@@ -20,12 +20,12 @@ class LocationText {
   // Returns a line for each inlined call, innermost first, and then the headline. Each line ends in a
   // newline.
   [[nodiscard]] std::string frame_lines(const Location& location, MissDetail detail) const;
-  // eng::fetch at src/eng.cpp:4
+  // Appends text such as "eng::fetch at src/eng.cpp:4".
   void add_inlined(std::string& out, const Frame& frame) const;
   [[nodiscard]] std::string inlined(const Frame& frame) const;
-  // eng.dll!eng::sum(eng::Mesh const&)
+  // Appends text such as "eng.dll!eng::sum(eng::Mesh const&)".
   void add_qualified_name(std::string& out, const Location& location) const;
-  // " at src/eng.cpp:8", or nothing
+  // Appends text such as " at src/eng.cpp:8", or nothing if the position is unknown.
   void add_position(std::string& out, const Frame& frame) const;
   // Returns "also named ...", or nothing if the symbol has no aliases.
   [[nodiscard]] std::string aliases(const Location& location) const;

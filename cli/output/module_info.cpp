@@ -9,7 +9,8 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-// How many names or bounds each source gave; debug information is not counted, since that reads it all.
+// Returns how many names or bounds each source gave. Debug information is not counted, since that would read
+// all of it.
 std::vector<std::pair<Source, std::optional<uint64_t>>> sources_of(Module& module) {
   std::map<Source, std::optional<uint64_t>> counts;
   const SymbolTable& table = module.table();

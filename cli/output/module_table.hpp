@@ -5,7 +5,7 @@
 
 namespace symres::cli {
 
-// Each module's place and the state of its symbols.
+// Prints where each module is, and the state of its symbols.
 void print_modules(const std::vector<const PlacedModule*>& modules, bool as_json, Console& console);
 
 }  // namespace symres::cli

@@ -6,7 +6,7 @@
 namespace symres::cli {
 namespace {
 
-// Scripts get every frame of any stack that has not run away.
+// JSON folds only a recursion this long, so that scripts get every frame of an ordinary stack.
 constexpr size_t kShortestFoldInJson = 1000;
 
 void write_frame(JsonObject& json, const wine::ReportFrame& frame, size_t depth) {

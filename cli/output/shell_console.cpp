@@ -11,7 +11,7 @@ bool ShellConsole::is_terminal() const { return ::isatty(results_) != 0; }
 void ShellConsole::write_result(std::string_view text) {
   if (failed_ || write_all(results_, text)) return;
   failed_ = true;
-  // Where SIGPIPE is ignored, it is still no news that the reader has had enough.
+  // A reader that has closed the pipe deserves no message, even where SIGPIPE is ignored.
   if (errno != EPIPE)
     write_diagnostic(fmt::format("symres: cannot write the output: {}\n", system_error_text()));
 }

@@ -7,7 +7,7 @@ namespace symres::cli {
 // Writes to the process's own streams.
 class ShellConsole final : public Console {
  public:
-  // `results` is the descriptor that results go to.
+  // Creates a console whose results go to the descriptor `results`.
   explicit ShellConsole(int results) : results_(results) {}
 
   [[nodiscard]] bool is_terminal() const override;

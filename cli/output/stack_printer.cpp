@@ -11,7 +11,7 @@ std::vector<RuntimeAddress> addresses_of(const std::vector<wine::ReportFrame>& f
   std::vector<RuntimeAddress> addresses;
   addresses.reserve(frames.size());
   for (const wine::ReportFrame& frame : frames) {
-    // A frame whose address the log does not give is like no other.
+    // A frame without an address gets a unique one, so that it equals no other frame.
     addresses.push_back(frame.location().address.value_or(RuntimeAddress{UINT64_MAX - addresses.size()}));
   }
   return addresses;
@@ -142,8 +142,8 @@ void StackPrinter::add_stack(const wine::ReportThread& thread) {
   }
 }
 
-// A walked frame also shows its side and its address. A logged frame shows its address only if that is all it
-// has.
+// Adds one frame. A frame from a stack walk also shows its side and its address. A frame from a log shows its
+// address only if nothing else is known.
 void StackPrinter::add_frame(const wine::ReportFrame& frame, const std::string& number,
                              size_t address_width) {
   const Location& location = frame.location();

@@ -25,7 +25,7 @@ class StackPrinter {
     bool folds_recursion = true;
   };
 
-  // The report must outlive the printer.
+  // Creates a printer. The report must outlive it.
   StackPrinter(const wine::CrashReport& report, Style style);
 
   // Returns the cause, the crashed thread's stack, and what is known besides.

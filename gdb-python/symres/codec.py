@@ -25,7 +25,7 @@ def to_message(record: Record) -> Message:
 
 
 def from_message(message: Message) -> Record:
-    """Raises ValueError for a message of a type, or with a field, that this adapter does not know."""
+    """Returns a message's record. Raises ValueError for a type or a field that this adapter does not know."""
     try:
         record_type = getattr(messages, message[0].decode())
         fields = _fields_of(record_type)

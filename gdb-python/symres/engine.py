@@ -49,7 +49,7 @@ class _Connection:
                 raise EngineError(f"cannot start {PROGRAM}: {error.strerror}") from None
 
     def is_alive(self) -> bool:
-        """GDB reaps every child, so only the socket can tell."""
+        """Returns whether the engine still runs. GDB reaps every child, so only the socket can tell."""
         self._socket.setblocking(False)
         try:
             return self._socket.recv(1, socket.MSG_PEEK) != b""
@@ -64,7 +64,7 @@ class _Connection:
         try:
             self._process.wait(timeout=1)
         except subprocess.TimeoutExpired:
-            pass  # One that is stuck in the kernel is left behind.
+            pass  # An engine that is stuck in the kernel is left behind.
 
     def send(self, *records: Record) -> None:
         self._socket.settimeout(SILENCE_LIMIT_SECONDS)
@@ -102,7 +102,7 @@ def _as_text(data: bytes) -> str:
 
 
 def _show_progress(text: bytes) -> None:
-    """Bypasses GDB's own streams, whose pager would count it."""
+    """Writes progress straight to the terminal, because GDB's pager would count it as output."""
     if os.isatty(2):
         os.write(2, text)
 
@@ -118,7 +118,7 @@ class Engine:
     def __init__(self) -> None:
         self._connection: Optional[_Connection] = None
         self._busy = False
-        # Called once, when the running command is over.
+        # This is called once, when the running command is over.
         self.afterwards: Optional[Callable[[], None]] = None
 
     def is_busy(self) -> bool:

@@ -54,7 +54,7 @@ class Loader:
         gdb.events.new_objfile.connect(self._on_new_file)
         gdb.events.stop.connect(self._on_stop)
         gdb.events.exited.connect(self._on_exit)
-        # Opening a core announces nothing else.
+        # No other event tells us that a core was opened.
         gdb.events.before_prompt.connect(lambda: self._sync_for_first_time())
         LISTENERS.append(self._on_setting)
         self._sync_for_first_time()
@@ -159,7 +159,7 @@ class Loader:
             _show_fault(exception)
 
     def _on_exit(self, event: gdb.ExitedEvent) -> None:
-        """GDB crashes if its symbols change now, so they go at the next event."""
+        """Marks the process as ended. Its symbols go at the next event, since GDB crashes if they change now."""
         process = self._processes.get(event.inferior.num)
         if process is not None:
             process.has_ended = True

@@ -13,7 +13,7 @@ _MAPPING_ROW = re.compile(r"^ *(0x\w+) +(0x\w+) +\w+ +(\w+)(?: +([-r][-w][-x][ps
 
 
 def address_of(value: gdb.Value) -> int:
-    """A function or an array stands for its address, as in C."""
+    """Returns a value as an address. A function or an array gives its own address, as in C."""
     kind = value.type.strip_typedefs()
     if kind.code in (gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_METHOD, gdb.TYPE_CODE_ARRAY) and value.address is not None:
         return address_of(value.address)
@@ -76,7 +76,8 @@ def _describe_thread(thread: gdb.InferiorThread, register_names: Iterable[str]) 
     try:
         registers = read_registers(gdb.newest_frame().read_register, register_names)
     except gdb.error:
-        registers = ()  # It is running. One that a breakpoint has not yet decided about only claims to be.
+        # The thread is running. is_running() cannot tell, since it is also true inside a breakpoint's stop().
+        registers = ()
     return messages.ThreadInfo(_id_of(thread), name, registers)
 
 

@@ -1,4 +1,4 @@
-"""symres for GDB expressions and Python scripts."""
+"""Offers symres to GDB expressions and Python scripts."""
 
 import json
 from typing import Any, Dict, List, Union
@@ -25,7 +25,7 @@ def _ask_about(address: Address, options: List[str]) -> str:
 
 
 def lookup(address: Address, return_address: bool = False) -> Dict[str, Any]:
-    """What is at an address, as `symres addr --json` gives it.
+    """Returns what is at an address, as `symres addr --json` gives it.
 
     `address` is a number, a gdb.Value, or any text that `symres addr` takes. An unknown address is an
     answer whose "symbol" is None. A malformed one, or a failed engine, raises gdb.GdbError.
@@ -51,6 +51,6 @@ Example: dprintf *0x140001560,"called from %s\\n",$_symres(*(void**)$sp)"""
 
 
 def for_gdb(text: str) -> str:
-    """GDB refuses text that its character set lacks, as under LANG=C."""
+    """Escapes the characters that GDB's character set lacks, as under LANG=C. GDB would refuse them."""
     charset = gdb.host_charset()
     return text.encode(charset, "backslashreplace").decode(charset)

@@ -1,4 +1,4 @@
-"""`set symres NAME VALUE`. The engine describes the settings, and gets their values with each command."""
+"""Adds `set symres NAME VALUE`. The engine describes the settings, and gets their values with each command."""
 
 from typing import Callable, Dict, List, Tuple
 
@@ -8,7 +8,7 @@ from .messages import Setting
 
 _PARAMETERS: Dict[str, gdb.Parameter] = {}
 
-# Called after a setting has changed.
+# These are called after a setting has changed.
 LISTENERS: List[Callable[[], None]] = []
 
 

@@ -99,7 +99,10 @@ class StateApplier:
                 point.enabled = True
 
     def _name_for_removal(self, file: SymbolFile) -> str:
-        """By address, GDB 13 finds a library's separate debug file instead, and crashes. A companion has none."""
+        """Returns the argument for remove-symbol-file: an address if files share a path, and otherwise the path.
+
+        Given an address, GDB 13 finds a library's separate debug file instead, and crashes. A companion has none.
+        """
         if any(other.path == file.path for other in self._files):
             is_split = any(known.owner and known.owner.filename == file.path for known in gdb.objfiles())
             if not is_split:

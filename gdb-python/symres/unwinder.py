@@ -21,7 +21,7 @@ class WineUnwinder(gdb.unwinder.Unwinder):
     def __init__(self, current_state: Callable[[], Optional[messages.DebuggerState]]) -> None:
         super().__init__("symres")
         self._current_state = current_state
-        # Each frame's caller, by the frame's pc and sp. It is None where GDB needs no help.
+        # This holds each frame's caller, by the frame's pc and sp. It is None where GDB needs no help.
         self._callers: Dict[Tuple[int, int], Optional[messages.CallerFrame]] = {}
         for event in (gdb.events.cont, gdb.events.memory_changed, gdb.events.register_changed):
             event.connect(lambda _: self._callers.clear())
@@ -53,7 +53,7 @@ class WineUnwinder(gdb.unwinder.Unwinder):
 
     def _ask(self, frame: gdb.PendingFrame, key: Tuple[int, int]) -> None:
         if ENGINE.is_busy():
-            ENGINE.afterwards = gdb.invalidate_cached_frames  # What GDB finds without us must not last.
+            ENGINE.afterwards = gdb.invalidate_cached_frames  # GDB must not keep frames found without our help.
             return
 
         def listen(message: Record) -> None:

@@ -8,9 +8,9 @@
 
 namespace symres::wine {
 
-// Is the engine's end of the socket. While a request runs, a second thread tells the adapter that the engine
-// is alive, and ends the process if the request shows no progress for `timeout`; zero waits for ever. The
-// process also ends as soon as the adapter is gone.
+// Manages the engine's end of the socket. While a request runs, a second thread tells the adapter that the
+// engine is alive, and ends the process if the request shows no progress for `timeout`; zero waits for ever.
+// The process also ends as soon as the adapter is gone.
 class AdapterLink {
  public:
   AdapterLink(int socket, std::chrono::seconds timeout);

@@ -9,8 +9,8 @@
 namespace symres::wine {
 namespace {
 
-// The version changes with anything that a companion holds. The debugger shows the file's name as the
-// module's.
+// Returns the name of a companion's cache entry. Its version must change whenever the contents of companions
+// do. The debugger shows the file's name as the module's.
 std::string entry_name(std::string_view key, std::string_view module) {
   return fmt::format("companions/2-{}/{}", key, cache::safe_name(module));
 }

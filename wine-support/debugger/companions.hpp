@@ -5,7 +5,7 @@
 #include "core/resolve/address_space.hpp"
 #include "core/resolve/module_cache.hpp"
 
-// The files that a debugger is given, made on first need and kept in the cache.
+// These functions make the files that a debugger is given. Each is made on first need and kept in the cache.
 namespace symres::wine {
 
 struct Companion {
@@ -16,22 +16,23 @@ struct Companion {
 // Describes the debugger that will read a companion.
 struct Reader {
   bool needs_contiguous_functions = false;
-  const Cpu* cpu = &kX64;  // The one that it takes the whole process for
+  const Cpu* cpu = &kX64;  // The CPU that it assumes for the whole process
 };
 
-// One for each of the PE modules, in order. Each is made in a process of its own.
+// Returns a companion for each of the PE modules, in order. Each is written in a child process of its own.
 std::vector<Companion> companions_of(const std::vector<Module*>& modules, Reader reader, ModuleCache& cache,
                                      const Progress& progress);
 
-// For a debugger that takes no unwinder: a copy of ntdll.so whose dispatchers lead to the Windows frames.
-// Nothing if they are not recognised.
+// Returns the path of a copy of ntdll.so whose dispatchers unwind to the Windows frames, for a debugger that
+// takes no unwinder. Returns nothing if the dispatchers are not recognised.
 std::optional<std::string> corrected_unix_library(Module& ntdll);
 
-// For an ELF module whose own path the debugger cannot open, as in a container.
+// Copies an ELF module whose own path the debugger cannot open, as in a container, and returns the copy's
+// path.
 Result<std::string> copy_for_debugger(const Module& module);
 
-// GDB ends a backtrace where the stack pointer falls, except in a function whose symbol is __morestack. This
-// file has one at kStackSwitchOffset, for a frame that stands between two stacks.
+// The stack-switch file has a function called __morestack at this offset, for a frame that stands between two
+// stacks. GDB ends a backtrace where the stack pointer falls, except in a function of that name.
 inline constexpr uint64_t kStackSwitchOffset = 0xff0;
 Result<std::string> stack_switch_file(const Cpu& cpu);
 // Returns where that function is placed in a process: in the header of ntdll.dll, where there is no code.

@@ -8,8 +8,8 @@
 
 namespace symres::wine {
 
-// A process under the debugger. Its memory comes through the debugger, which may read what the
-// engine may not, and hides its own breakpoints. It is kept for one command, so it is for one stop.
+// Represents the process under the debugger. It reads memory through the debugger, which may have access that
+// the engine lacks, and which hides its own breakpoints. It lasts for one command, and so for one stop.
 class DebuggedProcess final : public Process {
  public:
   explicit DebuggedProcess(Debugger& debugger);

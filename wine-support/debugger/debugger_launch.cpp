@@ -68,8 +68,8 @@ Result<Debuggee> choose_debuggee(const DebuggerLaunch& launch, const Target& cor
   return held_when_started(launch.awaited_program, [] { return true; });
 }
 
-// Paths go in as arguments, never inside commands. The user's options come last, so that their commands run
-// once the target is open.
+// Returns the debugger's command line. Paths are passed as arguments, never inside commands. The user's
+// options come last, so that their commands run once the target is open.
 std::vector<std::string> debugger_arguments(const DebuggerProgram& debugger, const std::string& load_adapter,
                                             const Debuggee& debuggee, const DebuggerLaunch& launch) {
   std::vector<std::string> words;

@@ -17,7 +17,8 @@ using unwind::FunctionRules;
 using unwind::Pointer;
 using unwind::RegisterRule;
 
-// The caller's registers lie in a record, at `place` or, if `is_pointer`, where that points.
+// Returns rules that read the caller's registers from a record. The record lies at `place` or, if
+// `is_pointer` is set, where that points.
 FrameRules rules_from_record(Pointer place, bool is_pointer, std::span<const RegisterSlot> slots,
                              const Cpu& cpu) {
   FrameRules rules;
@@ -63,7 +64,7 @@ std::vector<OffsetRange> indirect_calls(const Image& image, OffsetRange function
   return calls;
 }
 
-// Where the system call's record is during a call, unless the dispatcher's own rules will do.
+// Returns where the system call's record is during a call, or nothing if the dispatcher's own rules will do.
 std::optional<Pointer> record_during_call(const FrameRules& rules, const Cpu& cpu) {
   const auto source = unwind::source_of_cfa(rules.cfa);
   if (!source) return std::nullopt;
@@ -77,8 +78,8 @@ std::optional<Pointer> record_during_call(const FrameRules& rules, const Cpu& cp
                             : std::optional(Pointer{source->base, source->offset - newest->link});
 }
 
-// LLDB counts a function's rows from the last symbol before the address, and the dispatchers have labels
-// inside.
+// Adds a function's rules, split at each symbol inside it. LLDB counts rows from the last symbol before the
+// address, and the dispatchers have labels inside.
 void add_split_at_symbols(OffsetRange range, const std::map<ModuleOffset, FrameRules>& rows,
                           const std::set<ModuleOffset>& symbols, std::vector<FunctionRules>& functions) {
   for (ModuleOffset begin = range.begin; begin < range.end; begin = functions.back().range.end) {

@@ -5,7 +5,8 @@
 namespace symres::wine {
 namespace {
 
-// LLDB and GDB take these rules only as commands.
+// Whether the path can be written in a debugger command, which is the only way to give GDB or LLDB these
+// rules.
 bool is_safe_in_command(const std::string& path) {
   return printable(path) == path && path.find_first_of("\"'`\\") == std::string::npos;
 }

@@ -6,8 +6,8 @@
 
 namespace symres::wine {
 
-// Rules that lead a debugger from Windows paths, written with slashes, to those of the files that the
-// prefix's drives reach. Each maps a folder, or one file whose name differs in case.
+// Returns a debugger's substitution rules from Windows paths, written with slashes, to the files on the
+// prefix's drives. Each rule maps a folder, or one file whose name differs in case.
 std::map<std::string, std::string> source_substitutions(const std::vector<std::string>& files,
                                                         const Prefix& prefix);
 

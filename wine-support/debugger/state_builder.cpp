@@ -96,7 +96,7 @@ void StateBuilder::add_modules(protocol::DebuggerState& state, std::optional<Run
     state.source_paths.push_back({recorded, local});
 }
 
-// The debugger may have found a module by itself since the last stop.
+// Withdraws our files for the modules that the debugger has found by itself since the last stop.
 void StateBuilder::withdraw_files_that_debugger_found() {
   std::vector<ModuleState*> given;
   std::vector<RuntimeAddress> addresses;

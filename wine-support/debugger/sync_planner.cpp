@@ -9,8 +9,8 @@ namespace {
 // Wine's loader has a `main` of its own, so breakpoints on that name must wait until Windows code is mapped.
 constexpr const char* kLoaderMain = "main";
 
-// Wine executes itself again through the preloader. A debugger would start that next time, and it cannot do
-// without the loader. Returns an empty string for any other program.
+// Returns the loader if `program` is a preloader, and otherwise an empty string. Wine executes itself again
+// through the preloader, so a debugger would start that next time, and it cannot run without the loader.
 std::string program_to_start_instead_of(const std::string& program) {
   const std::string loader = loader_of_preloader(program).value_or("");
   return is_printable(loader) ? loader : "";
@@ -63,7 +63,8 @@ protocol::DebuggerState SyncPlanner::plan(const Target& target, const DebuggerSe
       state.exception = read_exception(breakpoint, *hit, *target.process);
   }
   state.passed_signals = signals_to_pass(settings.stop_at);
-  // Under WoW64 there are two, and a debugger would put the copy where 32-bit code cannot reach it.
+  // Under WoW64, which has two ntdll.dll modules, a debugger would copy the instruction to where 32-bit code
+  // cannot reach it.
   state.steps_in_place = target.space.named("ntdll.dll").size() > 1;
   add_startup_steps(target.space, state);
   return state;

@@ -21,7 +21,7 @@ namespace {
 
 using enum Check::Status;
 
-// Both of its streams, for as long as it does not fall silent.
+// Runs a program, and returns what it writes to both streams until it ends or falls silent.
 std::string output_of(std::vector<std::string> words) {
   constexpr std::chrono::seconds kLongestSilence{20};
   auto pipe = make_pipe();

@@ -4,7 +4,7 @@
 
 namespace symres::wine {
 
-// One thing that symres needs of this machine.
+// Holds the result of checking one thing that symres needs on this machine.
 struct Check {
   enum class Status : uint8_t { ok, note, problem };
 
@@ -16,7 +16,7 @@ struct Check {
 
 std::string_view word_for(Check::Status status);
 
-// It starts the debuggers, but neither Wine nor any download.
+// Runs all checks. It starts the debuggers, but no Windows program and no download.
 std::vector<Check> check_machine(Workspace& workspace);
 
 }  // namespace symres::wine

@@ -13,12 +13,13 @@ namespace symres::wine {
 // Every Wine process maps this library, which is the Unix side of ntdll.
 inline constexpr std::string_view kUnixLibrary = "ntdll.so";
 
-// The `wine` program that `named` stands for: a program, or the folder of a Wine or a Proton. An
+// Returns the `wine` program that `named` means, which is a program or the folder of a Wine or a Proton. An
 // empty name means $WINE, then $WINELOADER, then the one on PATH.
 std::optional<std::string> find_wine_program(const std::string& named);
 Result<std::string> require_wine_program(const std::string& named);
 
-// The ELF program of that width behind `wine`, which is often a script that no debugger can start.
+// Returns the ELF loader for that machine behind `wine`, which itself is often a script that no debugger can
+// start.
 std::optional<std::string> find_loader(const std::string& wine_program, Machine machine);
 bool is_loader_name(std::string_view file_name);
 bool is_preloader(std::string_view file_name);
@@ -29,22 +30,24 @@ std::vector<std::string> wine_file_patterns();
 // missing.
 std::optional<std::string> loader_of_preloader(const std::string& path);
 
-// Where that program is in a Proton's folder.
+// Returns the path of the `wine` program in a Proton's folder.
 std::string wine_of_proton(const std::string& folder);
-// The top of the tree in which that Wine was built, if it runs from there; else empty.
+// Returns the top of the build tree that this Wine runs from, or an empty string if it runs from none.
 std::string build_tree_of(const std::string& wine_program);
 
-// The folders that hold that Wine's own DLLs and Unix libraries, and those of $WINEDLLPATH.
+// Returns the folders that hold this Wine's own DLLs and Unix libraries, and those of $WINEDLLPATH.
 std::vector<std::string> builtin_folders(const std::optional<std::string>& wine_program);
 
-// What winedbg would print as "Wine build" for the installation that a folder of builtins belongs to; empty
-// if that cannot be found.
+// Returns what winedbg would print as "Wine build" for the installation that a folder of builtins belongs to,
+// or an empty string if that cannot be found.
 std::string wine_build_of(const std::string& folder);
 
-// The build time and name of the Proton that a file is part of, as its logs begin; else empty.
+// Returns the build time and name of the Proton that a file is part of, as its logs give them. Returns an
+// empty string for any other file.
 std::string proton_build_of(const std::string& path);
 
-// Wine marks its PE files in the DOS stub. A placeholder has a builtin's name and none of its code.
+// These functions test the marks that Wine puts in the DOS stub of its PE files. A placeholder has a
+// builtin's name and none of its code.
 bool is_builtin(Bytes file);
 bool is_placeholder(Bytes file);
 

@@ -7,7 +7,8 @@
 namespace symres::wine {
 namespace {
 
-// Some sites swallow backslashes. The folders themselves show where they were.
+// Finds a path whose backslashes a web site has removed. The names of the existing folders show where they
+// were.
 std::optional<std::string> find_run_together(const std::string& folder, std::string_view rest) {
   std::string found = folder;
   while (!rest.empty()) {

@@ -6,15 +6,15 @@
 
 namespace symres::wine {
 
-// A Wine prefix, which need not exist.
+// Finds files in a Wine prefix, which need not exist.
 class Prefix {
  public:
-  // An empty `folder` means $WINEPREFIX, then ~/.wine.
+  // Uses the prefix in `folder`. An empty one means $WINEPREFIX, then ~/.wine.
   explicit Prefix(std::string folder);
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
 
-  // The existing file or folder that a DOS, NT or Unix path means, through the prefix's drives.
+  // Returns the existing file or folder that a DOS, NT or Unix path means, through the prefix's drives.
   [[nodiscard]] std::optional<std::string> find(std::string_view path) const;
   [[nodiscard]] std::vector<std::string> system_folders() const;
 

@@ -10,7 +10,7 @@ namespace {
 
 std::string small_file(const std::string& path) { return is_file(path) ? read_file(path).value_or("") : ""; }
 
-// The keys of Valve's text format that have a string for a value, at any depth.
+// Returns the keys in Valve's text format that have string values, at any depth, with those values.
 std::vector<std::pair<std::string, std::string>> values_in(std::string_view text) {
   std::vector<std::pair<std::string, std::string>> values;
   std::optional<std::string> key;
@@ -27,7 +27,7 @@ std::vector<std::pair<std::string, std::string>> values_in(std::string_view text
   return values;
 }
 
-// Native, Flatpak and Snap installations come first, then the libraries that they list.
+// Returns the Steam libraries: first the native, Flatpak and Snap installations, then those that they list.
 std::vector<std::string> steam_libraries() {
   const std::string home = environment("HOME");
   const std::string flatpak = home + "/.var/app/com.valvesoftware.Steam";
@@ -52,7 +52,8 @@ std::vector<std::string> steam_libraries() {
   return libraries;
 }
 
-// A prefix's record names folders of its Proton, by their paths inside Steam's sandbox if it has one.
+// Returns the Proton that last ran a prefix. The prefix's record names folders of that Proton, by their paths
+// inside Steam's sandbox if it has one.
 std::string proton_of(const std::string& compatibility_data, const std::vector<std::string>& libraries) {
   const std::string record = small_file(compatibility_data + "/config_info");
   for (const std::string_view line : split(record, "\n")) {

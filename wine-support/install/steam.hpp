@@ -5,7 +5,7 @@
 
 namespace symres::wine {
 
-// The folders of a game in the user's Steam libraries. Each is empty if it is not there.
+// Holds the folders of a game in the user's Steam libraries. Each is empty if it was not found.
 struct SteamApp {
   std::string game;
   std::string prefix;
@@ -14,7 +14,8 @@ struct SteamApp {
 
 SteamApp find_steam_app(std::string_view id);
 
-// The folder of the Proton whose logs begin with this build; empty if none is installed.
+// Returns the folder of the Proton whose logs begin with this build, or an empty string if it is not
+// installed.
 std::string find_proton(std::string_view build);
 
 }  // namespace symres::wine

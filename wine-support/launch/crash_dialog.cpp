@@ -14,7 +14,7 @@ namespace {
 constexpr const char* kKey = R"(HKCU\Software\Wine\WineDbg)";
 constexpr const char* kValue = "ShowCrashDialog";
 
-// What Wine's `reg` printed, or nothing if it failed.
+// Runs Wine's `reg`, and returns what it printed, or nothing if it failed.
 std::optional<std::string> reg(Launch wine, const std::vector<std::string>& arguments) {
   // A pipe would stay open in the services that this may start.
   const FileDescriptor output(::memfd_create("reg", MFD_CLOEXEC));

@@ -10,7 +10,7 @@ namespace symres::wine {
 // pipe closes, which it does even if we are killed.
 class CrashDialogOff {
  public:
-  // `wine` has the program and the environment of the prefix.
+  // Turns the dialog off. `wine` has the program and the environment of the prefix.
   explicit CrashDialogOff(const Launch& wine);
   CrashDialogOff(const CrashDialogOff&) = delete;
   CrashDialogOff& operator=(const CrashDialogOff&) = delete;

@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view kInitMarker =
     "# symres: added by `symres setup`; `symres setup --remove` takes it out";
 
-// The debugger reads the first of these that exists, and no other.
+// Returns the debugger's possible init files. It reads the first of them that exists, and no other.
 Result<std::array<std::string, 2>> init_files(const DebuggerProgram& debugger) {
   const std::string home = environment("HOME");
   if (home.empty()) return fail("HOME is not set, so there is no init file to change");
@@ -38,7 +38,8 @@ std::string with_entry(std::string text, const std::string& entry) {
   return text.replace(start, end - start, entry);
 }
 
-// Through a link, as dotfiles often are, and never leaving half a file.
+// Replaces a file's contents, and never leaves half a file. It follows a link, since dotfiles often are
+// links.
 Result<void> replace_file(const std::string& name, const std::string& text) {
   const std::string path = real_path(name);
   const std::string temporary = fmt::format("{}.symres-{}", path, ::getpid());
@@ -53,7 +54,7 @@ Result<void> replace_file(const std::string& name, const std::string& text) {
   return fail("{}: {}", name, cause);
 }
 
-// Returns whether that has changed the file.
+// Writes our entry into an init file, and returns whether the file has changed.
 Result<bool> write_entry(const std::string& path, const std::string& entry) {
   const auto before = path_exists(path) ? read_file(path) : "";
   if (!before) return fail("{}: {}", path, before.error().message);

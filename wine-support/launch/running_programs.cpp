@@ -19,8 +19,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Until then, Wine may yet hand the program to another process, or map code over a breakpoint. The code
-// follows the header, and becomes executable last.
+// Whether the process has mapped ntdll's code, which follows the header and becomes executable last. Until
+// then, Wine may still hand the program to another process, or map code over a breakpoint.
 bool has_mapped_ntdll(std::string_view maps) {
   constexpr std::string_view kHeader = "/ntdll.dll\n";
   const size_t header = maps.find(kHeader);
@@ -29,7 +29,8 @@ bool has_mapped_ntdll(std::string_view maps) {
   return contains(rest.substr(0, rest.find('\n')), "xp ");
 }
 
-// Wine's loader rewrites its arguments to start with the program, but not at once.
+// Whether the process runs the program. Wine's loader rewrites its arguments to start with the program, but
+// not at once.
 bool runs_program(const std::string& pid, std::string_view program) {
   const std::string arguments = read_file(fmt::format("/proc/{}/cmdline", pid)).value_or("");
   for (const std::string_view argument : split(arguments, {"\0", 1})) {
@@ -96,7 +97,7 @@ Result<uint64_t> wait_for_process(std::string_view program, const std::function<
 void hold_for_debugger(uint64_t pid, uint64_t debugger) {
   const auto process = static_cast<pid_t>(pid);
   if (::kill(process, SIGSTOP) != 0) return;
-  // The helper is no child of the debugger, which would be surprised to reap it.
+  // The helper must not be a child of the debugger, which does not expect to reap it.
   const pid_t middle = ::fork();
   if (middle < 0) ::kill(process, SIGCONT);
   if (middle > 0) wait_for_exit(middle, true);

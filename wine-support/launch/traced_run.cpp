@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::array<std::string_view, 3> kChannels = {"loaddll", "seh", "unwind"};
 
-// What the user's own WINEDEBUG would have let through.
+// Tells which trace lines the user's own WINEDEBUG would have let through.
 class UserChannels {
  public:
   explicit UserChannels(std::string setting) : setting_(std::move(setting)) {}
@@ -39,7 +39,8 @@ class UserChannels {
   std::string setting_;
 };
 
-// One of the program's output streams. Both go to one reader, so it gets whole lines only.
+// Passes on one of the program's output streams. Both streams go to one reader, so that gets whole lines
+// only.
 class Relay {
  public:
   Relay(FileDescriptor from, int to, const UserChannels* filter, const TraceReader& reader)
@@ -87,7 +88,7 @@ class Relay {
 
 std::atomic<pid_t> running_child = 0;
 
-// The terminal sends its signals to the program too; the others are ours to pass on.
+// Forwards signals to the program, except those that the terminal sends to it anyway.
 void hand_signals_to(pid_t child) {
   running_child = child;
   for (const int signal : {SIGINT, SIGQUIT, SIGPIPE}) static_cast<void>(std::signal(signal, SIG_IGN));

@@ -7,7 +7,8 @@ namespace symres::wine {
 namespace {
 
 constexpr uint64_t kWindow = uint64_t{256} << 10;
-// A report is about 20 KiB, but a trace of other processes can flood the gaps in it.
+// At most this much text is held back. A report is about 20 KiB, but other processes' traces can come between
+// its lines.
 constexpr uint64_t kMostHeld = uint64_t{16} << 20;
 
 }  // namespace
@@ -111,7 +112,8 @@ void Annotator::pass_until(uint64_t position) {
   passed_ = position;
 }
 
-// A line whose explanation must wait is itself written; nothing after it is.
+// Writes the lines up to `last_line` with their explanations. If an explanation must wait, its line is
+// written, but nothing after it.
 void Annotator::release_through(uint64_t last_line) {
   const uint64_t first_waiting = dialects_.waits_from().value_or(UINT64_MAX);
   last_line = std::min(last_line, first_waiting);

@@ -6,7 +6,7 @@
 
 namespace symres::wine {
 
-// Every inserted line starts so. Such lines of the input are dropped, and made anew.
+// Every inserted line starts with this marker. Input lines that start with it are dropped and made anew.
 inline constexpr std::string_view kAnnotationMarker = "      ~> ";
 class AnnotatedOutput {
  public:
@@ -15,23 +15,23 @@ class AnnotatedOutput {
   AnnotatedOutput& operator=(const AnnotatedOutput&) = delete;
   virtual ~AnnotatedOutput() = default;
 
-  // The input's own bytes, in order.
+  // Receives the input's own bytes, in order.
   virtual void pass(std::string_view text) = 0;
-  // About the line that was passed last.
+  // Receives an explanation of the line that was passed last.
   virtual void explain(const Explanation& explanation) = 0;
 };
 
-// Reads one log in pieces of any size. Output trails input by a window, so that what later lines say
-// about a module counts for earlier ones too.
+// Annotates one log, which it takes in pieces of any size. Output trails input by a window, so that a later
+// clue about a module can correct earlier lines.
 class Annotator {
  public:
   Annotator(ModuleFiles& files, Explainer& explainer, Profile& profile, AnnotatedOutput& output,
             bool every_call);
 
   void feed(std::string_view bytes);
-  // Input has paused: writes everything but an unfinished report.
+  // Writes everything that is held back, except an unfinished report. Call it when the input pauses.
   void catch_up();
-  // Writes the rest, and returns what is worth a summary.
+  // Writes the rest of the log, and returns the crashes that deserve a summary.
   std::vector<CrashReport> finish();
 
   [[nodiscard]] uint64_t explained_count() const { return explained_; }

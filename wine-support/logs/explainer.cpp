@@ -5,7 +5,8 @@
 namespace symres::wine {
 namespace {
 
-// Old Wines name the nearest export at any distance, and all look up a return address as it stands.
+// Whether the log's name for the function is wrong. Old Wines name the nearest export at any distance, and no
+// Wine steps a return address back.
 bool is_false_name(const std::string& claimed, const Location& location) {
   // "EntryPoint" is the name that dbghelp makes up for a program's start.
   if (claimed.empty() || !location.symbol || (location.match == Match::unverified && claimed != "EntryPoint"))

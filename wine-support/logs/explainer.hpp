@@ -10,11 +10,11 @@ struct Explanation {
   LogOrigin origin;
 };
 
-// Looks addresses up.
+// Looks up the addresses of a log, and turns its exceptions into crash reports.
 class Explainer {
  public:
-  // `known` has the modules that the user gave, and may be empty. Those of a process or a core are
-  // facts; the bases of mere files are assumptions.
+  // Creates an explainer. `known` has the modules that the user gave, and may be empty. The bases of a
+  // process's or a core's modules are trusted, while those of plain files are only assumed.
   Explainer(ModuleFiles& files, const AddressSpace& known, bool known_is_process, NameStyle style)
       : files_(files), known_(known), known_is_process_(known_is_process), style_(style) {}
 
@@ -22,7 +22,7 @@ class Explainer {
   void begin_log();
   // Checks the user's files against the addresses that the log places in no module.
   void gather_clues(std::span<const LogAddress> addresses);
-  // Nothing if it is not worth a line.
+  // Looks up an address. Returns nothing if the answer does not deserve a line of output.
   std::optional<Explanation> explain(const LogAddress& logged);
   CrashReport summarise(const LoggedException& exception);
 

@@ -7,7 +7,8 @@
 namespace symres::wine {
 namespace {
 
-// Reproducible builds share a timestamp, and many DLLs a size, so the checksum counts too.
+// Whether the image is the dumped module's build. Reproducible builds share a timestamp, and many DLLs share
+// a size, so the checksum counts too.
 bool is_same_build(const DumpedModule& dumped, const Image& image) {
   const Agreement code = compare_ids(dumped.identity.code_id, image.identity().code_id);
   const Agreement debug = compare_ids(dumped.identity.debug_id, image.identity().debug_id);
@@ -59,7 +60,8 @@ class DumpedModuleOpener {
     return std::nullopt;
   }
 
-  // The cache spells names in its own way, so the module keeps the dump's.
+  // Opens the module from the file that has this key. The module keeps the dump's name, because the cache
+  // spells names in its own way.
   std::optional<OpenModule> find_by(const std::optional<FileKey>& wanted, const std::string& name,
                                     Miss& miss) const {
     const Found found = wanted ? find_by_id(*wanted, cache_->search_path()) : Found();

@@ -6,8 +6,8 @@
 
 namespace symres::wine {
 
-// A minidump's modules. Each opens on first use: from a file of the same identity, here or on a server, else
-// from the dump's memory, else from its PDB alone. `dump` and `cache` must outlive the result.
+// Returns a minidump's modules. Each is opened on first use: from a file of the same identity, here or on a
+// server, else from the dump's memory, else from its PDB alone. `dump` and `cache` must outlive the result.
 AddressSpace place_dumped_modules(Minidump& dump, ModuleCache& cache,
                                   const std::shared_ptr<ModuleFiles>& files);
 

@@ -13,7 +13,8 @@ class MemoryComparison {
         base_(base),
         slide_(static_cast<uint32_t>(base.value - image.layout().base.address.value)) {}
 
-  // Nothing relocates or patches the tables that this is used for.
+  // Whether a table differs between the file and memory. It suits only tables that nothing relocates or
+  // patches.
   [[nodiscard]] bool table_differs(pe::Directory table) const {
     const Bytes own = table.present() ? image_.bytes_at(table.start).slice(0, table.size) : Bytes();
     return !own.text().starts_with(process_.read(base_ + table.start.value, own.size()));
@@ -31,7 +32,8 @@ class MemoryComparison {
   }
 
  private:
-  // Breakpoints and hooks change a few bytes in a row, and code that has moved changes most of them.
+  // Whether the loaded code has moved. Breakpoints and hooks change a few bytes in a row, while a move
+  // changes most of them.
   [[nodiscard]] bool has_moved_code(Bytes own, Bytes loaded) const {
     constexpr uint64_t kWindow = 64;
     constexpr unsigned kMostPatched = 28;

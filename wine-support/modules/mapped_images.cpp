@@ -15,13 +15,13 @@ bool are_of_same_file(const Mapping& a, const Mapping& b) {
   return a.is_file() && a.path == b.path && a.inode == b.inode;
 }
 
-// Reading a device's memory can act on it or hang.
+// Whether the mapping is of a device. Reading a device's memory can have side effects, or hang.
 bool is_device(const Mapping& mapping) {
   return mapping.path.starts_with("/dev/") && !mapping.path.starts_with("/dev/shm/");
 }
 
-// The preloader has its header at one address and its code gigabytes above, and Windows modules
-// load between the two. It occupies only the part from the last such gap on.
+// Returns the start of the part after an ELF's last large gap, which is all that it occupies. The preloader
+// has its header at one address and its code gigabytes above, and Windows modules load between the two.
 LinkAddress start_of_last_part(const elf::Headers& headers) {
   constexpr uint64_t kWidestGap = uint64_t{256} << 20;
   LinkAddress start = elf::loaded_range(headers).begin;
@@ -62,7 +62,7 @@ class ImageFinder {
   }
 
  private:
-  // `rest` starts with the mapping in question.
+  // Returns the image that starts at the first mapping of `rest`, if there is one.
   std::optional<MappedImage> image_at(std::span<const Mapping> rest) {
     const Mapping& first = rest.front();
     if (first.path == "[vdso]") return MappedImage{Format::elf, first.range, first};
@@ -87,7 +87,8 @@ class ImageFinder {
     return image;
   }
 
-  // Only the header page need be backed by the file: with the usual file alignment, .text is anonymous.
+  // Returns the PE that starts here. Only its header page need be backed by the file: with the usual file
+  // alignment, .text is anonymous.
   static std::optional<MappedImage> pe_at(std::span<const Mapping> rest, Bytes header) {
     const auto headers = pe::read_headers(header);
     if (!headers || headers->image_size == 0) return std::nullopt;
@@ -112,8 +113,8 @@ class ImageFinder {
     return image;
   }
 
-  // A file that has been cut to nothing takes the header in memory with it, so the size can only be
-  // estimated. The image is taken to end with the last code before a gap or another file.
+  // Returns a PE whose file has been truncated to nothing. Its header in memory is gone too, so the image is
+  // taken to end with the last code before a gap or another file.
   static std::optional<MappedImage> truncated_pe_at(std::span<const Mapping> rest) {
     const Mapping& first = rest.front();
     std::optional<MappedImage> image;
@@ -149,7 +150,7 @@ class ImageFinder {
                        elf::read_identity(*headers, header)};
   }
 
-  // The preloader unmaps its header.
+  // Returns an ELF whose header is not mapped. The preloader unmaps its own.
   std::optional<MappedImage> headless_elf(const Mapping& code) {
     const std::string header = start_of_file(code);
     if (!elf::has_magic(Bytes(header))) return std::nullopt;
@@ -201,7 +202,7 @@ std::vector<std::string> paths_to_mapped_file(Process& process, const Mapping& m
   if (!mapping.is_file()) return {};
   std::vector<std::string> paths = process.paths_to(mapping);
   if (!sysroot.empty()) paths.push_back(join_path(sysroot, mapping.path));
-  // What has the name of a deleted file now is another file.
+  // If the mapped file was deleted, whatever has its name now is another file.
   if (paths.empty() && !mapping.deleted) paths.push_back(mapping.path);
   return paths;
 }

@@ -28,7 +28,7 @@ class ModuleFiles::Search {
     }
   }
 
-  // At any depth, since the log's paths may be another machine's.
+  // Searches the game's folder at any depth, since the log's paths may be another machine's.
   void in_game(const SearchPath& game) {
     for (const std::string& name : request_.names) {
       for (const std::string& path : game.files_starting_with(certain_prefix(name)))
@@ -36,7 +36,7 @@ class ModuleFiles::Search {
     }
   }
 
-  // Each module has a folder of its own there, with one inside for each machine.
+  // Searches a Wine build tree. Each module has a folder there, with a subfolder for each machine.
   void in_build_tree(const std::string& tree) {
     for (const std::string& parent : {tree + "/dlls", tree + "/programs"}) {
       for (const std::string& folder : files_.listing_of(parent)) {
@@ -89,7 +89,7 @@ class ModuleFiles::Search {
  private:
   [[nodiscard]] bool is_wanted(std::string_view file_name) const {
     return std::ranges::any_of(request_.names, [&](const std::string& name) {
-      // The prefix spares most of a system folder the full comparison.
+      // Testing the start of the name first spares most files of a system folder the full comparison.
       const std::string prefix = certain_prefix(name);
       return equal_ignoring_case(file_name.substr(0, prefix.size()), prefix) &&
              may_name_file(name, file_name, request_.is_elf);
@@ -109,8 +109,8 @@ class ModuleFiles::Search {
     return is_wanted(name) || (lacks_ending && (is_wanted(name + ".dll") || is_wanted(name + ".exe")));
   }
 
-  // With no image to give its id, a PDB's name is all that ties it to the module. The linker records that
-  // name.
+  // Whether the PDB was linked under another name, which the linker records in it. With no image to give an
+  // id, the name is all that ties a PDB to the module.
   bool is_renamed_pdb(const std::string& path) {
     const auto module = files_.cache_.open(path);
     const auto* pdb = module ? dynamic_cast<const pdb::PdbImage*>(&(*module)->image()) : nullptr;
@@ -165,7 +165,8 @@ void ModuleFiles::begin_log(std::optional<std::time_t> written) {
 
 void ModuleFiles::note_pause() { log_written_ = std::time(nullptr); }
 
-// Many machines have a program at the same place on drive C:, but hardly two have the same Unix path.
+// Notes whether the log's program is on this machine. Many machines have a program at the same place on drive
+// C:, but hardly two have the same Unix path.
 void ModuleFiles::note_program(const std::string& path) {
   has_local_program_ |= equal_ignoring_case(path.substr(0, 2), "z:") && prefix_.find(path).has_value();
 }
@@ -185,7 +186,8 @@ bool ModuleFiles::is_where_log_was_written(const CandidateFile& file) const {
          !(log_written_ && has_changed_since(file.module->path(), *log_written_));
 }
 
-// The stamp of a reproducible build is a hash, which hardly ever falls between the log's time and now.
+// Whether the image's time stamp falls between the log's time and now. The stamp of a reproducible build is a
+// hash, which hardly ever does.
 bool ModuleFiles::was_linked_after_log(const Image& image) const {
   const std::time_t linked = image.identity().time_stamp.value_or(0);
   return log_written_ && *log_written_ < linked && linked <= std::time(nullptr);
@@ -228,7 +230,7 @@ std::vector<CandidateFile> ModuleFiles::candidates(const FileRequest& request) {
 }
 
 std::vector<CandidateFile> ModuleFiles::candidates_for_unnamed() {
-  // It is the one DLL that +loaddll never mentions, unless the log starts late.
+  // ntdll.dll is the one DLL that +loaddll never lists, unless the log starts late.
   FileRequest request{.names = {"ntdll.dll"}};
   std::vector<std::string> nearby = user_files_;
   for (const std::string& folder : cache_.search_path().folders()) {

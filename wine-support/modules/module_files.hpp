@@ -8,7 +8,7 @@
 
 namespace symres::wine {
 
-// What a log says about where a module's file is.
+// Holds what a log says about where a module's file is.
 struct FileRequest {
   std::vector<std::string> names;  // Spellings, of which one is right
   bool is_elf = false;
@@ -17,7 +17,7 @@ struct FileRequest {
 };
 
 struct CandidateFile {
-  // From the most trusted.
+  // Says where the file was found. The most trusted origin comes first.
   enum class Origin : uint8_t { user, logged_path, program_folder, system, debug_only };
 
   std::shared_ptr<Module> module;
@@ -36,10 +36,11 @@ class ModuleFiles {
               const std::string& wine);
 
   std::vector<CandidateFile> candidates(const FileRequest& request);
-  // For a module whose name the log never gives.
+  // Returns the candidates for a module whose name the log never gives.
   std::vector<CandidateFile> candidates_for_unnamed();
 
-  // These give way to what the user has named.
+  // These functions add the folders of a Steam game or a Proton. A prefix or a Wine that the user has named
+  // takes precedence.
   void use_steam_app(std::string_view id);
   void use_proton(std::string_view build);
 

@@ -43,7 +43,7 @@ std::string_view without_pe_extension(std::string_view name) {
   return has_pe_extension(name) ? without_extension(name) : name;
 }
 
-// winedbg has room for 31 characters in a frame and 62 in its table.
+// Whether winedbg may have cut the name. It has room for 31 characters in a frame and 62 in its table.
 bool may_be_cut(std::string_view logged) { return logged.size() == 31 || logged.size() == 62; }
 
 }  // namespace
@@ -66,7 +66,7 @@ bool may_name_file(std::string_view logged, std::string_view file_name, bool is_
   if ((wrapped || is_elf) && file.ends_with(".so") && without_pe_extension(without_extension(file)) == wanted)
     return true;
   if (wrapped || wanted.empty() || !may_be_same_letters(logged, file_name)) return false;
-  // A whole path that lost its backslashes.
+  // The name may be a whole path that has lost its backslashes.
   if (contains(wanted, ":"))
     return has_pe_extension(file) ? wanted.ends_with(file) : without_pe_extension(wanted).ends_with(file);
   return file == wanted || without_pe_extension(file) == wanted ||

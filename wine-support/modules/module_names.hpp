@@ -5,14 +5,14 @@
 
 namespace symres::wine {
 
-// Whether a log may mean the file of this name. Logs drop endings, change case, cut long names and
-// spoil letters outside ASCII, and pasting changes white space. `is_elf` lets `imm32` be imm32.dll.so.
+// Whether a name in a log may mean this file. Logs drop extensions, change case, cut long names and garble
+// letters outside ASCII, and pasting changes white space. `is_elf` lets `imm32` be imm32.dll.so.
 bool may_name_file(std::string_view logged, std::string_view file_name, bool is_elf = false);
 
 // Whether two spellings from logs may be of one module.
 bool may_be_same_name(std::string_view left, std::string_view right);
 
-// The start of the name, in lower case, that none of that can have changed.
+// Returns, in lower case, the start of the name that neither logging nor pasting can have changed.
 std::string certain_prefix(std::string_view logged);
 
 // Whether the name ends as Windows programs and libraries do.

@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint64_t kLargestImageInMemory = uint64_t{1} << 30;
 
-// Pages that cannot be read stay zero.
+// Copies a range of the process's memory. Pages that cannot be read stay zero.
 Blob copy_memory(Process& process, RuntimeRange range) {
   constexpr uint64_t kStep = uint64_t{1} << 20;
   return Blob::of_zeros(std::min(range.size(), kLargestImageInMemory), [&](std::span<char> copy) {
@@ -82,8 +82,8 @@ class ImageOpener {
     return copies;
   }
 
-  // A file that is older than the process is not compared, since a packed program differs from its file
-  // anyway.
+  // Whether the file was overwritten after it was loaded. A file that is older than the process is not
+  // compared, since a packed program differs from its file anyway.
   [[nodiscard]] bool was_overwritten(const std::string& path, const Module& module) const {
     constexpr std::time_t kLeeway = 2;
     const auto started = process_->start_time();
@@ -91,7 +91,8 @@ class ImageOpener {
            differs_from_memory(module.image(), *process_, image_.range.begin);
   }
 
-  // The header in memory is the new file's, so neither its id nor the image in memory is of any use.
+  // Opens an overwritten module from a copy of the old build. The header in memory is the new file's, so
+  // neither its id nor the image in memory is of any use.
   [[nodiscard]] PlacedModule::Opening from_copy_of_old_build() const {
     for (const std::string& path : users_copies()) {
       const auto module = cache_->open(path, {name_, path});
@@ -162,7 +163,7 @@ AddressSpace place_images(const std::vector<MappedImage>& images, Process& proce
                          FrameAddress address, NameStyle style, Location& location) mutable {
     if (!jit) jit = SymbolList::from_perf_map(process.perf_map(), true, cache.warn());
     if (!jit->locate(address, style, location)) return false;
-    // What `symres perf-map` wrote there is of a module that is gone.
+    // An entry that `symres perf-map` wrote here belongs to a module that has been unloaded.
     if (!is_module_entry(location.symbol->linkage_name)) return true;
     location = {.address = location.address,
                 .return_address = location.return_address,

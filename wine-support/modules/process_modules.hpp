@@ -9,8 +9,9 @@ namespace symres::wine {
 
 Result<std::unique_ptr<Image>> read_image_in_memory(Process& process, RuntimeRange range);
 
-// The images as modules. Each opens on first use: from the mapped file, else from a file of the same
-// identity in the search path, else from the process's memory. `process` and `cache` must outlive it.
+// Returns the images as modules. Each is opened on first use: from the mapped file, else from a file of the
+// same identity in the search path, else from the process's memory. `process` and `cache` must outlive the
+// result.
 AddressSpace place_images(const std::vector<MappedImage>& images, Process& process, ModuleCache& cache);
 
 }  // namespace symres::wine

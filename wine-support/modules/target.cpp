@@ -81,7 +81,8 @@ class TargetOpener {
     });
   }
 
-  // Threads come first, so that a live process's modules are those of the same moment.
+  // Adds a process. It reads the threads first, so that a live process's modules are those of the same
+  // moment.
   Result<void> add_process(std::unique_ptr<Process> process) {
     const auto images = read_threads(*process).and_then([&] { return workspace_.images_of(*process); });
     if (!images) return failure_of(images);
@@ -99,7 +100,7 @@ class TargetOpener {
     return {};
   }
 
-  // A file that is named beside a minidump is a candidate for the module of its name.
+  // Whether the minidump has a module of this file's name. Such a file is a candidate for that module.
   [[nodiscard]] bool is_dumped(const Module& module) const {
     return dynamic_cast<const Minidump*>(target_.process.get()) != nullptr &&
            !target_.space.named(module.name()).empty();

@@ -13,7 +13,8 @@ void append_frame_name(std::string& out, std::string_view name) {
   std::replace(out.begin() + start, out.end(), ';', ':');
 }
 
-// A function without a name goes by its start, so that its samples come together.
+// Returns a frame's names as a folded stack has them. A function without a name is called by its start, so
+// that its samples add up.
 const std::string& folded_names_of(const Answer& answer) {
   const Location& location = answer.location;
   if (!answer.rendered.empty()) return answer.rendered;

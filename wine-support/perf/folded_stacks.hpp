@@ -7,7 +7,7 @@ namespace symres::wine {
 // Adds up the samples of `perf script` by their stacks, as flame-graph tools read them.
 class FoldedStacks {
  public:
-  // `warn` hears once of each reason why frames have no name.
+  // Starts with no samples. `warn` is called once for each reason why frames have no name.
   FoldedStacks(Profile& profile, Warn warn) : profile_(profile), warn_(std::move(warn)) {}
 
   void read(std::string_view line);
@@ -23,12 +23,13 @@ class FoldedStacks {
   Profile& profile_;
   Warn warn_;
   std::string event_;
-  std::optional<uint64_t> period_;  // Of the sample that is being read, if that counts
+  std::optional<uint64_t> period_;  // The current sample's period, if that sample counts
   std::string command_;
   std::string frames_;  // Innermost first, each with its ';' before it
   std::vector<size_t> frame_starts_;
   bool in_chain_ = false;
-  // perf's own inlined calls at the end of `frames_`: their address, and how many frames precede them
+  // If `frames_` ends in inlined calls that perf found, this holds their address and how many frames precede
+  // them.
   std::optional<std::pair<uint64_t, size_t>> inlined_;
   bool has_frames_ = false;
   std::unordered_map<std::string, uint64_t> totals_;

@@ -13,7 +13,8 @@ std::optional<int64_t> take_id(std::string_view& text) {
   return id && *id <= INT32_MAX ? std::optional(static_cast<int64_t>(*id)) : std::nullopt;
 }
 
-// PID/TID: [0xSTART(0xSIZE) @ OFFSET DEVICE INODE GENERATION]: r-xp PATH, or with <BUILD-ID> after the offset
+// Parses `PID/TID: [0xSTART(0xSIZE) @ OFFSET DEVICE INODE GENERATION]: r-xp PATH`, or the form that has
+// <BUILD-ID> after the offset.
 Line parse_mapping(std::string_view text) {
   const auto pid = take_id(text);
   text = after(text, "[").value_or("");
@@ -35,7 +36,7 @@ Line parse_mapping(std::string_view text) {
   return mapped;
 }
 
-// (PID:TID):(PID:TID), the parent last
+// Parses `(PID:TID):(PID:TID)`, where the parent comes last.
 Line parse_fork(std::string_view text) {
   const auto pid = take_id(text);
   const auto thread = take(text, ":") ? take_id(text) : std::nullopt;
@@ -43,7 +44,7 @@ Line parse_fork(std::string_view text) {
   return pid && thread && parent ? Line(Task{*pid, *thread, parent}) : Line();
 }
 
-// NAME:PID/TID
+// Parses `NAME:PID/TID`.
 Line parse_command(std::string_view text, bool executes) {
   text.remove_prefix(text.rfind(':') + 1);
   const auto pid = take_id(text);
@@ -64,7 +65,7 @@ size_t start_of_module(std::string_view text) {
   return text.rfind(" (/");
 }
 
-// With `-F +addr`, the data's address comes first, and for some events its symbol and module too.
+// Skips the data address that `-F +addr` puts first. For some events its symbol and module follow it.
 std::string_view without_data_address(std::string_view text) {
   if (const size_t close = text.substr(0, start_of_module(text)).rfind(") "); close != kNone) {
     std::string_view rest = text.substr(close + 1);
@@ -76,7 +77,7 @@ std::string_view without_data_address(std::string_view text) {
   return take_hex(rest) && rest.starts_with(' ') && start_of_module(rest) != 0 ? second : text;
 }
 
-// ADDRESS SYMBOL+0xDISTANCE (MODULE). Both names can hold spaces and brackets.
+// Parses `ADDRESS SYMBOL+0xDISTANCE (MODULE)`. Both names can hold spaces and brackets.
 std::optional<Frame> parse_frame(std::string_view text) {
   const auto address = take_hex(text);
   const size_t open = start_of_module(text);
@@ -86,7 +87,7 @@ std::optional<Frame> parse_frame(std::string_view text) {
   return Frame{*address, symbol == "[unknown]" ? "" : symbol, text.substr(open + 2, text.size() - open - 3)};
 }
 
-// The place of the colon after SECONDS.FRACTION
+// Returns the position of the colon after SECONDS.FRACTION.
 size_t end_of_time(std::string_view line) {
   constexpr size_t kShortestFraction = 6;
   for (size_t colon = line.find(':'); colon != kNone; colon = line.find(':', colon + 1)) {
@@ -105,7 +106,7 @@ std::string_view take_last_word(std::string_view& text) {
   return word;
 }
 
-// COMMAND [PID/]TID [CPU] TIME: [PERIOD] EVENT: [FRAME]
+// Parses `COMMAND [PID/]TID [CPU] TIME: [PERIOD] EVENT: [FRAME]`.
 Line parse_sample(std::string_view head, std::string_view rest) {
   take_last_word(head);
   // `-F +misc` adds a few letters.

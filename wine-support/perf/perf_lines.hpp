@@ -6,7 +6,7 @@
 
 #include "core/model/address.hpp"
 
-// The lines that `perf script` prints. Views point into the line.
+// These types hold the lines that `perf script` prints. Their string views point into the line.
 namespace symres::wine::perf {
 
 struct Mapped {
@@ -21,7 +21,7 @@ struct Mapped {
   uint64_t time = 0;  // In seconds since the boot; zero if not recorded
 };
 
-// A thread starts, or a process runs another program.
+// Says that a thread has started, or that a process runs another program.
 struct Task {
   int64_t pid = 0;
   int64_t thread = 0;
@@ -34,7 +34,8 @@ struct Frame {
   std::string_view symbol;  // Empty if perf knows none
   std::string_view module;  // A path, or a name in brackets
 
-  // A call that perf has found inlined. The frame of its function mostly follows, at the same address.
+  // Whether this is a call that perf found inlined. The frame of the containing function usually follows, at
+  // the same address.
   [[nodiscard]] bool is_inlined() const { return module == "inlined"; }
 };
 
@@ -48,7 +49,7 @@ struct Sample {
   uint64_t time = 0;           // In seconds since the boot
 };
 
-// A Frame is one of a chain. Nothing stands for any other line.
+// Holds one parsed line. A Frame is one entry of a call chain, and std::monostate is any unrecognised line.
 using Line = std::variant<std::monostate, Mapped, Task, Sample, Frame>;
 
 inline constexpr std::string_view kNeededFields = "comm, tid, time, event, ip, sym and dso";

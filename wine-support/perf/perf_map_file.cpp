@@ -59,7 +59,7 @@ bool PerfMapFile::update(std::string_view text, const std::set<std::string>& lin
       earlier_lines.push_back({entry->range, line});
   }
   const RangeMap<std::string_view, RuntimeAddress> earlier(std::move(earlier_lines));
-  // In place and with empty lines, so that nothing else moves.
+  // An entry is erased by overwriting it with empty lines, so that nothing else moves.
   const auto blank = [&, may_blank = !is_open_in_process()](std::string_view line) {
     const std::string blanks(may_blank ? line.size() : 0, '\n');
     return ::pwrite(file_.get(), blanks.data(), blanks.size(), line.data() - text.data()) >= 0;
@@ -94,7 +94,7 @@ Result<void> PerfMapFile::add(const std::set<std::string>& lines) {
     if (!file) return fail("{}: {}", path_, file.error().message);
     file_ = std::move(*file);
   }
-  // Against another symres only. Anyone can hold the lock, so it is not waited for long.
+  // The lock guards only against another symres. Anyone can hold it, so the wait is short.
   for (int tries = 0; tries < 100 && ::flock(file_.get(), LOCK_EX | LOCK_NB) != 0; ++tries) ::usleep(20'000);
   const auto outcome =
       read_file(fmt::format("/proc/self/fd/{}", file_.get())).and_then([&](const std::string& text) {

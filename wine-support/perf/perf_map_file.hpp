@@ -8,18 +8,18 @@
 
 namespace symres::wine {
 
-// A process's perf map, to which we add the functions of its Windows modules. The process may write to it
-// too, and what it wrote is never changed.
+// Adds the functions of a process's Windows modules to its perf map. The process may write to the map too,
+// and what it wrote is never changed.
 class PerfMapFile {
  public:
-  // The folder is everyone's, so this refuses links, and the files of other users.
+  // Opens the process's map. Anyone can write to its folder, so this refuses links and other users' files.
   static Result<PerfMapFile> open(uint64_t pid, const LiveProcess& process, const Warn& warn);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  // Adds the lines that it lacks. Earlier ones of ours stay, for earlier samples, unless these overlap them;
-  // then the new entry says that it may be either.
+  // Adds the lines that the map lacks. Our earlier entries stay, since earlier samples need them, unless a
+  // new entry overlaps them. That entry then says that the code may also be the earlier module's.
   Result<void> add(const std::set<std::string>& lines);
-  // Then the process may write over what was added.
+  // Whether the process has the map open, in which case it may write over what was added.
   [[nodiscard]] bool is_open_in_process() const;
 
  private:

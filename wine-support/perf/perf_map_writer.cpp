@@ -15,7 +15,8 @@ class PerfMapWriter {
   PerfMapWriter(NameStyle style, Workspace& workspace, LiveProcess& process, PerfMapFile& file)
       : style_(style), workspace_(workspace), process_(process), file_(file) {}
 
-  // Fails if the file cannot be written. A process that has ended has no new modules.
+  // Adds the process's new modules to the map, and fails if that cannot be written. A process that has ended
+  // has no new modules.
   Result<void> update() {
     const auto images = workspace_.images_of(process_).value_or(std::vector<MappedImage>());
     const auto mappings = process_.mappings().value_or(std::vector<Mapping>());
@@ -42,7 +43,7 @@ class PerfMapWriter {
   [[nodiscard]] WrittenPerfMap written() const { return {file_.path(), lines_.size(), module_count_}; }
 
  private:
-  // perf reads the map only for code in anonymous memory.
+  // Whether the module has code in anonymous memory, which is the only code for which perf reads the map.
   static bool has_anonymous_code(const PlacedModule& module, const std::vector<Mapping>& mappings) {
     return std::ranges::any_of(mappings,
                                [&](const Mapping& mapping) {

@@ -10,7 +10,8 @@ constexpr std::string_view kKernelMapping = "[kernel.kallsyms]";
 
 bool is_anonymous(std::string_view path) { return !path.starts_with('/') || path.starts_with("//"); }
 
-// perf calls anonymous memory after the map that it would read for it.
+// Returns the process id in a perf map's name. perf names anonymous memory after the map that it would read
+// for it.
 std::optional<int64_t> pid_of_map(std::string_view module) {
   constexpr std::string_view kStart = "/tmp/perf-";
   if (!module.starts_with(kStart) || !module.ends_with(".map")) return std::nullopt;
@@ -138,7 +139,8 @@ Profile::AnswerPointer Profile::in_mapping(const RecordedProcess& process, const
   return offset ? file->answer(*offset, address - offset->value, returns, style_) : file->miss();
 }
 
-// In a chain, perf gives an offset in the file; outside a chain, and in old releases, an address.
+// Looks up a frame in a mapped file. In a call chain perf gives a file offset; outside one, and in old
+// releases, it gives an address.
 Profile::AnswerPointer Profile::in_file(const perf::Frame& frame, bool in_chain, bool returns) {
   const auto latest = latest_files_.find(frame.module);
   RecordedFile& file = latest != latest_files_.end() ? *latest->second : file_for({.path = frame.module});

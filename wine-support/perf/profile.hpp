@@ -9,7 +9,8 @@ namespace symres::wine {
 // Follows what `perf script` prints of processes and their mappings, and names the frames of its samples.
 class Profile {
  public:
-  // `known` has the modules that the user gave, for what the recording does not place.
+  // Creates a profile. `known` has the modules that the user gave, for addresses that the recording does not
+  // place.
   Profile(ModuleCache& modules, const AddressSpace& known, bool known_is_process, KernelRequest kernel,
           NameStyle style)
       : modules_(modules),
@@ -18,8 +19,8 @@ class Profile {
         kernel_request_(std::move(kernel)),
         style_(style) {}
 
-  // To be given every line in order. For one with a frame it returns the answer, which may say why there is
-  // no name; or null, if there is nothing to say.
+  // Reads one line, and must be given every line in order. For a line with a frame it returns the answer,
+  // which may say why there is no name. It returns null if there is nothing to say.
   std::shared_ptr<const Answer> read(const perf::Line& line);
   // Says when the text of the recording was written, if that is known.
   void set_written(std::optional<std::time_t> time) { clock_.written = time; }
@@ -35,7 +36,7 @@ class Profile {
   };
   struct RecordedProcess {
     std::map<RuntimeAddress, FileMapping> mappings;
-    // Where a file's first page is, which may be all of a PE that is not anonymous
+    // Says where each file's first page is. That may be the only part of a PE that is not anonymous.
     std::map<RuntimeAddress, RecordedFile*> headers;
     std::shared_ptr<SymbolList> jit;
     std::unordered_map<uint64_t, std::shared_ptr<const Answer>> other_answers;
@@ -72,7 +73,7 @@ class Profile {
   bool has_samples_ = false;
   bool has_failed_ = false;
   bool chains_have_addresses_ = false;
-  // Of the current sample
+  // These describe the current sample.
   int64_t pid_ = 0;
   std::optional<ChainFrame> previous_;
 };

@@ -7,7 +7,8 @@
 namespace symres::wine {
 namespace {
 
-// A linker's new file often gets the old one's inode, but not its generation.
+// Compares the file with the recorded inode. A linker's new file often gets the old one's inode, but not its
+// generation.
 Agreement is_recorded_inode(const std::string& path, uint64_t inode, uint64_t generation) {
   const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status = {};
@@ -18,8 +19,8 @@ Agreement is_recorded_inode(const std::string& path, uint64_t inode, uint64_t ge
   return status.st_ino == inode && !is_reused ? Agreement::match : Agreement::mismatch;
 }
 
-// A file that is overwritten in place keeps its inode and its time of birth, so only its time of change can
-// tell. perf counts from the boot, and does not say which boot that was.
+// Whether the file was overwritten after that time. It would keep its inode and its time of birth, so only
+// its time of change can tell. perf counts from the boot, and does not say which boot that was.
 bool was_overwritten_since(const std::string& path, uint64_t since_boot, std::optional<std::time_t> written) {
   constexpr std::time_t kLeeway = 1;
   constexpr std::time_t kLongestFirstWrite = 600;

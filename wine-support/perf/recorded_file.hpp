@@ -7,13 +7,13 @@
 
 namespace symres::wine {
 
-// What is known of when a sample was recorded.
+// Holds what is known about when a sample was recorded.
 struct RecordingClock {
   uint64_t since_boot = 0;             // In seconds, for the current sample
   std::optional<std::time_t> written;  // When the recording's text was written
 };
 
-// A file that a recorded process had mapped. It is sought when a sample first needs it.
+// Represents a file that a recorded process had mapped. It is searched for when a sample first needs it.
 class RecordedFile {
  public:
   RecordedFile(const perf::Mapped& mapped, const RecordingClock& clock, ModuleCache& modules)
@@ -26,12 +26,12 @@ class RecordedFile {
         modules_(modules) {}
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  // Null if the file is missing, or is not the one that was recorded.
+  // Returns the image, or null if the file is missing or is not the one that was recorded.
   const Image* image();
-  // `base` is where the module was, if that is known.
+  // Looks up an offset. `base` is where the module was loaded, if that is known.
   std::shared_ptr<const Answer> answer(ModuleOffset offset, std::optional<RuntimeAddress> base, bool returns,
                                        NameStyle style);
-  // Why there is no image.
+  // Returns an answer that says why there is no image.
   std::shared_ptr<const Answer> miss();
 
  private:

@@ -15,7 +15,8 @@ constexpr auto kEntryPoints = std::to_array<std::pair<std::string_view, NtdllDis
     {"LdrInitializeThunk", NtdllDispatcher::thread_start},
 });
 
-// On x86, RtlUserThreadStart only moves its arguments, and jumps to the function that stays on the stack.
+// Returns the target of a function's opening jump. On x86, RtlUserThreadStart only moves its arguments, and
+// jumps to the function that stays on the stack.
 ModuleOffset past_opening_jump(const Image& image, ModuleOffset start) {
   constexpr uint64_t kLongestOpening = 16;
   for (ModuleOffset at = start;

@@ -5,10 +5,10 @@
 
 namespace symres::wine {
 
-// ntdll.dll's entry points. They are exports, so a stripped file shows them too.
+// Returns the ranges of ntdll.dll's dispatchers. They are exports, so a stripped file shows them too.
 RangeMap<layouts::NtdllDispatcher> find_ntdll_dispatchers(Module& ntdll);
 
-// Tells which of them a frame is in.
+// Tells which dispatcher a frame is in.
 class NtdllDispatchers {
  public:
   std::optional<layouts::NtdllDispatcher> at(const unwind::CodeLocation& location);

@@ -2,8 +2,9 @@
 
 #include "core/cpu/registers.hpp"
 
-// Where Wine keeps what a stack walk needs. Windows fixes the first table; the others are private to
-// Wine and have moved between releases, so each row is only a candidate, checked against the process.
+// These tables say where Wine keeps what a stack walk needs. Windows fixes the first table. The others are
+// private to Wine and have moved between releases, so each row is only a candidate that is checked against
+// the process.
 namespace symres::wine::layouts {
 
 using enum Register;
@@ -21,12 +22,12 @@ inline const TebLayout& teb_of(const Cpu& cpu) { return cpu == kX64 ? kX64Teb : 
 inline constexpr uint64_t kTebSize = 0x1490;  // As far as we read
 inline constexpr uint64_t kPrivateDataSize = 0x100;
 
-// A thread's tebs and its signal stack share one slot: the 64-bit teb, then the 32-bit one.
+// A thread's TEBs and its signal stack share one slot of this size. The 64-bit TEB precedes the 32-bit one.
 inline constexpr uint64_t kThreadSlotSize = 0x10000;
 inline constexpr uint64_t kX86TebInSlot = 0x2000;
 inline constexpr uint64_t kUnixStackSize = 0x100000;
 
-// The record of the Windows registers that a system call or a unix call leaves on the Unix stack.
+// Describes the record of the Windows registers that a system call or a unix call leaves on the Unix stack.
 struct SystemCallLayout {
   std::span<const RegisterSlot> registers;
   uint16_t previous;
@@ -49,10 +50,11 @@ inline const SystemCallLayout& system_call_of(const Cpu& cpu) {
   return cpu == kX64 ? kX64SystemCall : kX86SystemCall;
 }
 inline constexpr uint64_t kSystemCallAlignment = 64;
-// A 32-bit unix call has this much of arguments, and leaves as much room below its record.
+// A 32-bit unix call has this many bytes of arguments, and leaves as much room below its record.
 inline constexpr int64_t kX86UnixCallArguments = 16;
 
-// A callback starts a new such record, which leads to the frame pointer of the Unix function that made it.
+// Describes the new system call record that a callback starts. It leads to the frame pointer of the Unix
+// function that made the callback.
 struct CallbackLayout {
   Machine machine;
   uint16_t link;
@@ -68,15 +70,15 @@ inline constexpr auto kCallbacks = std::to_array<CallbackLayout>({
     {Machine::x86, 0x38, 8, kPushedByX86},          // Wine 10
     {Machine::x86, 0x380, 0, kPushedByX86},         // Wine 8
 });
-// What Wine 8 gives a callback as its return address.
+// Wine 8 gives a callback this return address.
 inline constexpr uint64_t kNoReturnAddress = 0xdeadbabe;
 // Wine 10 leaves a 32-bit callback its caller's stack pointer this far above the return address.
 inline constexpr uint64_t kX86CallbackStackPointer = 0x18;
 
-// The functions of ntdll.dll that the kernel side enters.
+// Names the functions of ntdll.dll that the Unix side enters.
 enum class NtdllDispatcher : uint8_t { exception, apc, callback, thread_start };
 
-// Where such a function has the CONTEXT of the code that it interrupted.
+// Says where a dispatcher keeps the CONTEXT of the code that it interrupted.
 struct ContextLayout {
   NtdllDispatcher dispatcher;
   Machine machine;
@@ -94,8 +96,8 @@ inline constexpr auto kContexts = std::to_array<ContextLayout>({
     {NtdllDispatcher::apc, Machine::x86, true, 0, true},          // Wine 8
 });
 
-// New-style WoW64: a TLS slot points just before the 32-bit CONTEXT, and the gates between the widths share
-// one frame, which r14 points at while 32-bit code runs.
+// Under new-style WoW64, a TLS slot points just before the 32-bit CONTEXT. The gates between 32-bit and
+// 64-bit code share one frame, which r14 points at while 32-bit code runs.
 inline constexpr uint64_t kWow64ContextSlot = 0x1488;
 inline constexpr uint64_t kWow64ContextOffset = 4;
 inline constexpr uint64_t kGateFrameSize = 0x50;

@@ -23,7 +23,7 @@ std::vector<SystemCall> read_system_calls(Memory& memory, RuntimeAddress record,
   return calls;
 }
 
-// A teb is known by its pointer to itself.
+// Reads one CPU's TEB, which is recognised by its pointer to itself.
 std::optional<Teb> read_one_teb(Memory& memory, RuntimeAddress address, const Cpu& cpu) {
   const layouts::TebLayout& layout = layouts::teb_of(cpu);
   const unsigned word = cpu.word_size;
@@ -34,7 +34,8 @@ std::optional<Teb> read_one_teb(Memory& memory, RuntimeAddress address, const Cp
   Teb teb{address, field(layout.thread_id).value, {field(layout.stack_allocation), field(layout.stack_base)}};
   for (const uint16_t candidate : layout.system_call) {
     std::vector<SystemCall> calls = read_system_calls(memory, field(candidate), cpu);
-    // A coroutine's stack is not the teb's, so a candidate that fails this still beats none.
+    // A coroutine's stack is not the one in the TEB, so a candidate that fails this test is still better than
+    // none.
     const bool is_proven = std::ranges::any_of(
         calls, [&](const SystemCall& call) { return teb.stack.contains(call.registers.sp()); });
     if (is_proven || teb.system_calls.empty()) teb.system_calls = std::move(calls);
@@ -97,7 +98,7 @@ bool TebFinder::read_slot(RuntimeAddress slot) {
   return entry->second.has_value();
 }
 
-// Wine links the tebs of live threads into a list. Its place in the teb varies, but only a member of
+// Whether the TEB is in Wine's list of live threads. The link's place in the TEB varies, but only a member of
 // such a list has a word whose target points back at it.
 bool TebFinder::is_listed(const Teb& teb) {
   const Cpu& cpu = teb.address.value % layouts::kThreadSlotSize == 0 ? kX64 : kX86;
@@ -111,7 +112,8 @@ bool TebFinder::is_listed(const Teb& teb) {
   return false;
 }
 
-// Slots lie side by side, so the ends of a mapping nearly always show whether it holds any.
+// Searches the mappings for TEBs. Their slots lie side by side, so the ends of a mapping nearly always show
+// whether it holds any.
 void TebFinder::search(bool thoroughly) {
   constexpr uint64_t kSlot = layouts::kThreadSlotSize;
   constexpr uint64_t kLargestSearched = uint64_t{64} << 20;
@@ -135,7 +137,7 @@ std::optional<Teb> TebFinder::owner_of(RuntimeAddress stack_pointer) {
                                      [&](RuntimeRange stack) { return stack.contains(stack_pointer); }))
         owners.push_back(&*teb);
     }
-    // A thread that has ended leaves its teb behind, and its stacks may be another's now.
+    // A thread that has ended leaves its TEB behind, and its stacks may be another's now.
     if (owners.size() > 1) std::erase_if(owners, [&](const Teb* teb) { return !is_listed(*teb); });
     if (owners.size() == 1) return *owners.front();
     if (!owners.empty() || searches_ == 2) return std::nullopt;

@@ -7,7 +7,7 @@ ThreadStack StackWalker::walk(const Thread& thread, const unwind::WalkLimits& li
     return {thread, {.end = {unwind::StopReason::no_registers, thread.registers.error().message}}};
   WineTransitions transitions(thread, code_, memory_, dispatchers_, tebs_);
   ThreadStack walked{thread, unwind::walk(*thread.registers, code_, memory_, transitions, limits)};
-  // A thread that a Unix library has started inherits its creator's gs, and with it that thread's teb.
+  // A thread that a Unix library has started inherits its creator's gs, and with it that thread's TEB.
   const auto& teb = transitions.teb();
   const auto is_on = [&](RuntimeRange stack) { return stack.contains(thread.registers->sp()); };
   const auto is_windows = [&](const unwind::StackFrame& frame) {

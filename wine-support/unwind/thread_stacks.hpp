@@ -12,7 +12,7 @@ struct ThreadStack {
 // Walks the threads of one process, as of one moment.
 class StackWalker {
  public:
-  // The references must outlive the walker.
+  // Creates a walker. The references must outlive it.
   StackWalker(const AddressSpace& space, MappingSource& mappings, Memory& memory, unwind::RulesCache& tables)
       : code_(space, mappings.mappings().value_or(std::vector<Mapping>()), memory, tables),
         memory_(memory),

@@ -9,7 +9,7 @@ namespace {
 using layouts::NtdllDispatcher;
 using unwind::StopReason;
 
-// Frames found here resume at an instruction, as a signal's do, though a call may have led there.
+// Makes a frame that resumes at an instruction, as an interrupted one does, though a call may have led there.
 unwind::StackFrame resuming(const Registers& registers, bool follows_call) {
   return {registers, unwind::UnwindMethod::transition, follows_call, false};
 }
@@ -22,8 +22,8 @@ const unwind::StackFrame* caller_by_tables(const unwind::Stepper& stepper) {
   return stepper.by_tables() && *stepper.by_tables() ? &**stepper.by_tables() : nullptr;
 }
 
-// The dispatchers load their CFA from the record above them. A function that realigns its stack loads it from
-// below.
+// Whether the rules load the CFA from above the frame, as the dispatchers do from their record. A function
+// that realigns its stack loads it from below.
 bool loads_cfa_from_above(const unwind::FrameRules* rules) {
   const auto source =
       rules != nullptr && !rules->interrupted ? unwind::source_of_cfa(rules->cfa) : std::nullopt;
@@ -72,8 +72,8 @@ bool WineTransitions::can_resume(const Registers& registers) {
   return registers.has_pc_and_sp() && code_.location_at(registers.pc()).is_code;
 }
 
-// A frame is the dispatcher's if it lies just below a record and does not return to a frame below that
-// record.
+// Steps from the Unix side's dispatcher to the Windows code that called it. A frame is the dispatcher's if it
+// lies just below a record and does not return to a frame below that record.
 std::optional<unwind::Step> WineTransitions::leave_unix(const Frame& frame, const Stepper& stepper) {
   constexpr uint64_t kReach = 0x200;  // The arguments of a system call lie between the two.
   const RuntimeAddress sp = frame.registers.sp();
@@ -131,7 +131,7 @@ std::optional<unwind::StackFrame> WineTransitions::maker_of_callback(const Syste
   return std::nullopt;
 }
 
-// The Windows frame that made the system call, by what the Windows stack alone says.
+// Returns the Windows frame that made the system call, using only the Windows stack.
 std::optional<unwind::StackFrame> WineTransitions::before_callback(const Frame& frame,
                                                                    const Stepper& stepper) {
   const Frame* caller = caller_by_tables(stepper);
@@ -180,7 +180,7 @@ unwind::Step WineTransitions::leave_dispatcher(NtdllDispatcher dispatcher, const
   return unwind::stop(StopReason::unknown_wine, "the registers of the interrupted code were not found");
 }
 
-// 64-bit code that 32-bit code has called.
+// Steps from 64-bit code to the 32-bit code that called it.
 std::optional<unwind::Step> WineTransitions::leave_gate(const Frame& frame, const Stepper& stepper) {
   const Frame* caller = caller_by_tables(stepper);
   if (caller == nullptr || caller->registers.sp() - frame.registers.sp() != layouts::kGateFrameSize)
@@ -205,7 +205,8 @@ void WineTransitions::note_x86_frame(const Frame& frame) {
     rest_of_x64_stack_ = calling(caller);
 }
 
-// 64-bit frames lie between a 32-bit callback or APC and the 32-bit code that it interrupted.
+// Continues the walk on the 64-bit stack, whose frames lie between a 32-bit callback or APC and the 32-bit
+// code that it interrupted.
 unwind::Step WineTransitions::by_way_of_x64_stack(const Frame& frame, Step next) {
   if (frame.registers.cpu() == kX64 || !rest_of_x64_stack_) return next;
   if (next) rest_of_x86_stack_ = *next;

@@ -14,7 +14,7 @@ class WineTransitions final : public unwind::Transitions {
 
   std::optional<unwind::Step> cross(const unwind::StackFrame& frame, const unwind::Stepper& stepper) override;
 
-  // Known once a walk has reached Wine's code, if not before.
+  // Returns the thread's TEB. It is known at the latest when the walk has reached Wine's code.
   [[nodiscard]] const std::optional<Teb>& teb() const { return teb_; }
 
  private:
@@ -38,7 +38,7 @@ class WineTransitions final : public unwind::Transitions {
   TebFinder& tebs_;
   std::optional<Teb> teb_;
   bool may_search_for_teb_;
-  // Under WoW64, where the stack of each width goes on while the walk is on the other.
+  // Under WoW64, these say where each stack continues while the walk is on the other.
   std::optional<Frame> rest_of_x64_stack_;
   std::optional<Frame> rest_of_x86_stack_;
   bool has_been_on_x86_stack_ = false;

@@ -6,8 +6,8 @@
 
 namespace symres::wine {
 
-// Reads one kind of crash text. Lines come without colour codes, NULs or line ends, but with
-// whatever a paste put before them. The first dialect that returns true has the line.
+// Reads one form of log text. Lines come without colour codes, NULs or line ends, but with any prefix that a
+// paste gave them. Once a dialect returns true for a line, no other is offered it.
 class Dialect {
  public:
   explicit Dialect(LogState& log) : log_(log) {}
@@ -15,14 +15,15 @@ class Dialect {
   Dialect& operator=(const Dialect&) = delete;
   virtual ~Dialect() = default;
 
-  // False also for a line of its own that is cut short; it may come again with its next line added.
+  // Reads a trace line, and returns whether it was understood. It returns false for a line of its own form
+  // that is cut short, which may then be offered again with the next line appended.
   virtual bool read_trace(const TraceLine& /*trace*/) { return false; }
-  // Any line that is not a trace line.
+  // Reads a line that is not a trace line, and returns whether it was understood.
   virtual bool read_line(std::string_view /*line*/) { return false; }
 
-  // The first line whose explanation has to wait for text that is still to come.
+  // Returns the first line whose explanation has to wait for text that is still to come.
   [[nodiscard]] virtual std::optional<uint64_t> waits_from() const { return std::nullopt; }
-  // That text will not come.
+  // Tells the dialect that the text that it waits for will not come.
   virtual void stop_waiting() {}
 
  protected:

@@ -39,7 +39,7 @@ bool DialectSet::read_trace(const TraceLine& trace) {
   });
 }
 
-// A trace line that no dialect understood may have been wrapped, and go on in this line.
+// Tries this line as the rest of a wrapped trace line that no dialect understood.
 bool DialectSet::read_rest_of_trace(std::string_view rest) {
   const auto reads = [&](const std::string& line) {
     const auto trace = parse_trace_line(line);

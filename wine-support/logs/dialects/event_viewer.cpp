@@ -4,6 +4,7 @@
 namespace symres::wine {
 namespace {
 
+// Reads a crash as the Windows Event Viewer shows it:
 // Faulting module name: ropesim.dll, version: 2.1.0.7, time stamp: 0x70f1e2d3
 // Exception code: 0xc0000005
 // Fault offset: 0x000000000003b6f1

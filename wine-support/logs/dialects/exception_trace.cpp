@@ -4,6 +4,7 @@
 namespace symres::wine {
 namespace {
 
+// Reads Wine's traces of exceptions:
 // +seh:  dispatch_exception code=c0000005 flags=0 addr=00412F3A ip=00412f3a
 //        dispatch_exception  info[0]=00000000
 //        call_handler calling handler 00000001400028F0 (rec=...)
@@ -25,7 +26,7 @@ class ExceptionTraceDialect final : public Dialect {
     if (read_registers(trace)) return true;
     if (take(text, "Unhandled exception code")) return read_fatal(trace, take_hex(text));
     if (take(text, "stack overflow")) return contains(text, " stack ") && read_fatal(trace, kStackOverflow);
-    // A handler that lets the program go on where it was.
+    // This handler lets the program continue where it was.
     if (text.starts_with("handler") &&
         (text.ends_with("returned 0") ? trace.function != "call_vectored_handlers"
                                       : text.ends_with("returned ffffffff"))) {
@@ -46,7 +47,7 @@ class ExceptionTraceDialect final : public Dialect {
     return contains(trace.function, "xception") ? log_.exceptions().current(trace.thread) : nullptr;
   }
 
-  // rax=0000000000000000 rbx=0000000000160000 rcx=...
+  // Reads a row of registers, such as `rax=0000000000000000 rbx=0000000000160000`.
   bool read_registers(const TraceLine& trace) {
     const std::string_view first = trace.message.substr(0, trace.message.substr(0, 4).find('='));
     if (!register_named(first) && !is_one_of(first, "pc lr sp x0 x28")) return false;
@@ -75,7 +76,7 @@ class ExceptionTraceDialect final : public Dialect {
     log_.add(exception.stack_words.emplace_back(std::move(logged)));
   }
 
-  // Without 0x a pointer has all its digits, unless the line was cut.
+  // Returns the address after `marker`. Without 0x a pointer has all its digits, unless the line was cut.
   static std::optional<uint64_t> address_after(std::string_view text, std::string_view marker) {
     const std::string_view rest = after(text, marker).value_or("");
     const bool whole = rest.starts_with("0x") || contains(rest, " ") || rest.size() == 8 || rest.size() == 16;

@@ -5,7 +5,7 @@
 namespace symres::wine {
 namespace {
 
-// game.exe+0x12f3a, or game + 0x12f3a, anywhere in a line that no other dialect knows.
+// Reads `game.exe+0x12f3a` or `game + 0x12f3a`, anywhere in a line that no other dialect knows.
 class ModuleOffsetDialect final : public Dialect {
  public:
   using Dialect::Dialect;
@@ -18,7 +18,7 @@ class ModuleOffsetDialect final : public Dialect {
       const bool has_prefix = rest.starts_with("0x") || rest.starts_with("0X");
       const auto offset = take_hex(rest);
       const std::string_view name = offset ? name_ending(line.substr(0, plus)) : "";
-      // Without an ending it is as likely a function, and passes in silence if no file has that name.
+      // A name without an extension may as well be a function's, so nothing is said if no file has it.
       const bool is_file_name = has_pe_extension(name) || contains(name, ".so");
       if (name.empty() || !offset || (!has_prefix && !is_file_name)) continue;
       LogAddress logged{.line = log_.line(),
@@ -34,7 +34,8 @@ class ModuleOffsetDialect final : public Dialect {
   }
 
  private:
-  // Nothing marks where a name with spaces starts, so the longest that names a file counts.
+  // Returns the module whose name ends with `name`. Nothing marks where a name with spaces starts, so the
+  // longest one that matches a file is taken.
   ModulePointer module_ending_with(std::string_view line, std::string_view name) {
     constexpr int kMostWords = 4;
     ModulePointer module = log_.module_named(name);
@@ -51,7 +52,7 @@ class ModuleOffsetDialect final : public Dialect {
     return module;
   }
 
-  // Empty after `module!`, where it is a function's name.
+  // Returns the name that `before` ends with. It is empty after `module!`, where the name is a function's.
   static std::string_view name_ending(std::string_view before) {
     before = before.substr(0, before.find_last_not_of(" \t") + 1);
     if (before.ends_with('"') || before.ends_with('\'')) {

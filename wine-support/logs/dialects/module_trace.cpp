@@ -4,6 +4,7 @@
 namespace symres::wine {
 namespace {
 
+// Reads Wine's traces of loading and unloading modules:
 // +loaddll:  Loaded L"C:\\game\\core.dll" at 00006FFFFC120000: native
 //            Unloaded module L"C:\\game\\core.dll" : native
 // +module:   mapping PE file L"\\??\\C:\\game\\core.dll" at 0x180000000-0x180042000
@@ -51,7 +52,7 @@ class ModuleTraceDialect final : public Dialect {
     LoggedProcess& process = log_.processes().of(thread_);
     ModulePointer module = process.based_at({*base});
     const std::string_view name = base_name(*path);
-    // +module tells of one load up to three times.
+    // +module reports one load up to three times.
     const bool again = module && module->is_named(name);
     if (again && module->is_loaded && has_kind && is_loaded_first(name)) restart(process);
     if (!again || (module->is_loaded && has_kind)) module = new_module(*path, {*base});
@@ -72,7 +73,8 @@ class ModuleTraceDialect final : public Dialect {
 
   static bool is_loaded_first(std::string_view name) { return equal_ignoring_case(name, "kernelbase.dll"); }
 
-  // A second kernelbase.dll means a second process with the same id, whose program came just before.
+  // Starts a new process under the same id. A second kernelbase.dll shows that there is one, and its program
+  // was loaded just before.
   void restart(LoggedProcess& process) {
     ModulePointer program;
     for (const auto& [base, module] : process.modules()) {

@@ -4,6 +4,7 @@
 namespace symres::wine {
 namespace {
 
+// Reads stacks whose frames are numbered:
 // GDB:               #4  0x00006ffffc12a41c in ?? ()
 // systemd-coredump:  #0  0x00007f0011223344 n/a (libfoo.so + 0x23344)
 class NumberedFramesDialect final : public Dialect {
@@ -28,7 +29,7 @@ class NumberedFramesDialect final : public Dialect {
     const size_t plus = rest.rfind(" + 0x");
     const size_t open = plus == std::string_view::npos ? plus : rest.rfind(" (", plus);
     if (open == std::string_view::npos && !contains(rest, "??") && !contains(rest, "n/a"))
-      return;  // GDB knows it.
+      return;  // GDB has named this frame already.
     const std::string_view name =
         open == std::string_view::npos ? "n/a" : base_name(rest.substr(open + 2, plus - open - 2));
     const auto offset = open == std::string_view::npos ? std::nullopt : hex_after(rest.substr(plus), "+");

@@ -4,7 +4,7 @@
 namespace symres::wine {
 namespace {
 
-// What `perf script` prints: mappings, samples, and their call chains.
+// Reads what `perf script` prints: mappings, samples, and their call chains.
 class PerfScriptDialect final : public Dialect {
  public:
   PerfScriptDialect(LogState& log, Profile& profile) : Dialect(log), profile_(profile) {}

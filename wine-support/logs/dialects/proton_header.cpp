@@ -4,6 +4,7 @@
 namespace symres::wine {
 namespace {
 
+// Reads the header of a Proton log:
 // Proton: 1718000000 proton-9.0-2
 // SteamGameId: 1245620
 class ProtonHeaderDialect final : public Dialect {

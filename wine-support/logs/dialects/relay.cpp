@@ -4,6 +4,7 @@
 namespace symres::wine {
 namespace {
 
+// Reads the calls in a +relay trace:
 // 0120:0124:Call KERNEL32.Sleep(0000000a) ret=00412f3a
 // 0120:0124:Call PE DLL (proc=0000000180001350,module=...)
 class RelayDialect final : public Dialect {

@@ -5,6 +5,7 @@
 namespace symres::wine {
 namespace {
 
+// Reads a sanitizer's report:
 // ==500==ERROR: AddressSanitizer: access-violation on unknown address 0x000000000008 (pc 0x7ffb11121020 ...
 //     #0 0x7ffb11121020  (C:\apps\loom.dll+0x180001020)
 //     #1 0x7f00c000112b in run (/opt/app/libz.so+0x112b) (BuildId: 0a1b...)
@@ -38,7 +39,7 @@ class SanitizerDialect final : public Dialect {
   bool read_heading(std::string_view text) {
     const auto pc = hex_after(text, "(pc ");
     fault_pc_ = pc ? std::optional(RuntimeAddress{*pc}) : std::nullopt;
-    // The kind stays open until a later line gives it, since the address may be a guess.
+    // The kind of fault stays unknown until a later line gives it, since the address may be a guess.
     fault_ = pc ? std::make_shared<FaultState>() : nullptr;
     stack_.begin_crash(
         cause::Quoted{std::string(trim(text.substr(0, std::min(text.find(" (pc "), text.find(" at pc ")))))},
@@ -46,7 +47,8 @@ class SanitizerDialect final : public Dialect {
     return true;
   }
 
-  // A path may hold brackets of its own, as "Program Files (x86)" does.
+  // Parses the bracketed path and address of a frame. A path may hold brackets of its own, as "Program Files
+  // (x86)" does.
   static std::optional<Place> parse_place(std::string_view text) {
     Place place;
     if (const auto id = after(text, "(BuildId: ")) place.build_id = id->substr(0, id->find(')'));

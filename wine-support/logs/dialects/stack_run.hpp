@@ -4,8 +4,8 @@
 
 namespace symres::wine {
 
-// The frames of a stack that has no numbers: the first is where the thread was, and the rest are
-// return addresses. It also makes the crash that a heading announced.
+// Collects the frames of a stack that has no frame numbers. The first is where the thread was, and the rest
+// are return addresses. If a heading announced a crash, the first frame records that crash.
 class StackRun {
  public:
   explicit StackRun(LogState& log) : log_(log) {}
@@ -16,7 +16,8 @@ class StackRun {
     announced_ = {.line = log_.line(), .address = address, .cause = std::move(cause), .is_announced = true};
   }
 
-  // For a frame on the current line. Engines put error lines of their own between frames.
+  // Returns the address of a frame on the current line. A short gap does not end the stack, because game
+  // engines put error lines of their own between frames.
   LogAddress next_frame(std::optional<RuntimeAddress> address) {
     constexpr uint64_t kLongestGap = 4;
     is_first_ = last_line_ == 0 || log_.lines_read() - last_line_ > kLongestGap;

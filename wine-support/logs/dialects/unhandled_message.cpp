@@ -6,6 +6,7 @@
 namespace symres::wine {
 namespace {
 
+// Reads Wine's one-line messages about a crash:
 // wine: Unhandled page fault on read access to 00000018 at address 00412F3A (thread 0024), starting ...
 // wine: Call from 7B01A2B4 to unimplemented function foo.dll.Bar, aborting
 class UnhandledMessageDialect final : public Dialect {
@@ -47,7 +48,7 @@ class UnhandledMessageDialect final : public Dialect {
                                  line.rfind("address")}));
   }
 
-  // GCC's runtime ends the program itself, so only its message says that the last throw was fatal.
+  // Marks the last C++ throw as fatal. GCC's runtime ends the program itself, so only its message says so.
   bool read_uncaught(std::string_view type) {
     const LoggedException* thrown = log_.exceptions().uncaught();
     if (thrown == nullptr) return false;

@@ -5,6 +5,7 @@
 namespace symres::wine {
 namespace {
 
+// Reads the modules and frames in a Unity crash log:
 // C:\game\UnityPlayer.dll:UnityPlayer.dll (0000000180000000), size: 27541504 (result: 0), SymType: ...
 // 0x0000000180123456 (UnityPlayer) UnityMain
 class UnityDialect final : public Dialect {

@@ -7,6 +7,7 @@
 namespace symres::wine {
 namespace {
 
+// Reads the frames in an Unreal Engine crash log:
 // 0x0000000140123456 Demo.exe!UnknownFunction []
 // <PCallStack>Demo 0x0000000140000000 + 123456
 class UnrealDialect final : public Dialect {
@@ -45,7 +46,7 @@ class UnrealDialect final : public Dialect {
     return true;
   }
 
-  // Right for most programs, which Wine does not move.
+  // Returns the module at its preferred base. That is right for most programs, since Wine does not move them.
   ModulePointer at_preferred_base(std::string_view name, RuntimeAddress address) {
     if (const ModulePointer& known = assumed_.at(address); known && known->is_named(name)) return known;
     for (const CandidateFile& file : log_.files().candidates({.names = {std::string(name)}})) {
@@ -58,7 +59,7 @@ class UnrealDialect final : public Dialect {
     return nullptr;
   }
 
-  // The address is the module's base, and the offset is hexadecimal without 0x.
+  // Reads a frame that gives the module's base and then an offset, which is hexadecimal without 0x.
   bool read_offset_frame(std::string_view before, RuntimeAddress base, std::string_view rest) {
     const auto offset = take(rest, "+") ? take_hex(rest) : std::nullopt;
     const std::string_view name = trim(before.substr(before.find_last_of("]:>") + 1));

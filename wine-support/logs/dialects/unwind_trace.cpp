@@ -4,6 +4,7 @@
 namespace symres::wine {
 namespace {
 
+// Reads the traces of Wine's own stack walks:
 // +unwind:  RtlVirtualUnwind type 1 rip 140012f3a rsp 21fca8
 //           RtlVirtualUnwind2 type 1 base 140000000 rip 140012f3a rva 12f3a rsp 21fca8
 //           dump_unwind_info **** func 12f00-12f88
@@ -24,11 +25,11 @@ class UnwindTraceDialect final : public Dialect {
   }
 
  private:
-  // Where one thread's walk has got to.
+  // Holds the progress of one thread's walk.
   struct Walk {
-    uint64_t exception_line = 0;  // Of the exception whose stack this is, while it is
+    uint64_t exception_line = 0;  // The line of the exception whose stack is being walked, if any
     uint64_t stack_pointer = 0;
-    std::optional<RuntimeAddress> announced;  // By a Proton line, which the next unwind line repeats
+    std::optional<RuntimeAddress> announced;  // A Proton line's address, which the next line repeats
     bool at_fault = false;  // Proton has announced an exception, so the next frame is where it happened
     bool anchored = false;  // The walk began at a fault, so what follows is return addresses
     bool callee_is_ordinary = false;
@@ -60,8 +61,8 @@ class UnwindTraceDialect final : public Dialect {
     return true;
   }
 
-  // A function without unwind data has no line of its own before Wine 9. As a rule it is the one that
-  // faulted.
+  // Handles a function without unwind data, which has no line of its own before Wine 9. It is usually the one
+  // that faulted.
   bool read_leaf(ThreadId thread) {
     Walk& walk = walk_of(thread);
     const LoggedException* exception = log_.exceptions().current(thread);
@@ -100,7 +101,7 @@ class UnwindTraceDialect final : public Dialect {
     return true;
   }
 
-  // /path/lib.so + 0x1234 (symbol + 0x56)
+  // Reads a frame such as `/path/lib.so + 0x1234 (symbol + 0x56)`.
   bool read_unix_frame(std::string_view text) {
     if (const auto path = after(text, ": ")) text = *path;
     const auto offset = hex_after(text, " + ");
@@ -152,7 +153,8 @@ class UnwindTraceDialect final : public Dialect {
     return true;
   }
 
-  // The same bounds as addresses. The difference is the module's base, even that of ntdll.
+  // Reads a function's bounds as addresses. Their difference from the same bounds as offsets is the module's
+  // base, which reveals even that of ntdll.
   bool read_absolute_bounds(ThreadId thread, std::string_view text) {
     const std::optional<OffsetRange> bounds = walk_of(thread).bounds;
     auto rest = after(text, " function ");

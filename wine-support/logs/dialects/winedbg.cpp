@@ -121,7 +121,8 @@ class WinedbgDialect final : public Dialect {
     return read_instruction(line);
   }
 
-  // 0x00412f3a demo+0x12f3a: movl %eax,0x8(%ecx) is frame 0 again. Old versions print it before the frames.
+  // Reads a line such as `0x00412f3a demo+0x12f3a: movl %eax,0x8(%ecx)`, which repeats frame 0. Old versions
+  // print it before the frames.
   bool read_instruction(std::string_view line) {
     auto text = after(line, "0x");
     const auto address = text ? take_hex(*text, 8) : std::nullopt;
@@ -136,7 +137,8 @@ class WinedbgDialect final : public Dialect {
     return true;
   }
 
-  // In a paste that has lost its line breaks, the source line follows the instruction's operands.
+  // Returns just the instruction. In a paste that has lost its line breaks, the source line follows its
+  // operands.
   static std::string_view first_instruction_in(std::string_view text) {
     std::string_view rest = text;
     while (is_one_of(take_word(rest), "lock rep repe repz repne repnz notrack bnd")) {
@@ -172,7 +174,7 @@ class WinedbgDialect final : public Dialect {
     return true;
   }
 
-  // 44\t    *p = 1;
+  // Whether this is a numbered line of source code, such as `44\t    *p = 1;`.
   static bool is_source_line(std::string_view line) {
     line = unquoted(line);
     return line.empty() || line.starts_with("```") ||

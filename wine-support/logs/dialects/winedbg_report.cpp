@@ -65,7 +65,8 @@ class Interpreter {
     return log_.processes().find(traced_as_, address).module;
   }
 
-  // A trace of the same process knows the module's path, and may have clues of its own.
+  // Returns the module at `base`. It prefers one from a trace of the same process, which knows the module's
+  // path and may have clues of its own.
   ModulePointer module_at(const std::vector<std::string>& names, RuntimeAddress base) {
     ModulePointer module = traced_module_at(base);
     const auto is_it = [&](const std::string& name) { return module->is_named(name); };
@@ -103,8 +104,8 @@ class Interpreter {
                                                                   : other_processes_[frame.process];
   }
 
-  // Without a table, `in name (+0xN)` still gives the base. Old reports count to the byte before a
-  // return address, which leaves the base one too high.
+  // Recovers a module's base from `in name (+0xN)`, for a report without a table. Old reports count to the
+  // byte before a return address, which leaves the base one too high.
   void recover_base(const Frame& frame) {
     if (!frame.offset || frame.module.empty() || *frame.offset > frame.address.value) return;
     const RuntimeAddress counted_from = frame.address - *frame.offset;
@@ -138,8 +139,8 @@ class Interpreter {
     return nullptr;
   }
 
-  // Each level of inlining has a line of its own with the same address. A recursion or a stuck walk
-  // repeats an address too, but then also the name.
+  // Returns the end of the lines that belong to one frame. Each level of inlining has a line of its own with
+  // the same address. A recursion or a stuck walk repeats an address too, but then also the name.
   [[nodiscard]] size_t end_of_inline_group(size_t first) const {
     const std::vector<Frame>& frames = report_.frames;
     size_t end = first + 1;
@@ -151,8 +152,8 @@ class Interpreter {
     return end;
   }
 
-  // `first` and `end` bound the frame's lines. `follows_call` says that its callee cannot have been entered
-  // otherwise.
+  // Returns the kind of a caller's address. `first` and `end` bound the frame's lines. `follows_call` says
+  // that only a call can have entered its callee.
   AddressKind role_of_caller(size_t first, size_t end, bool follows_call) {
     const std::vector<Frame>& frames = report_.frames;
     // ntdll's dispatchers are entered without a call.
@@ -196,7 +197,8 @@ class Interpreter {
     }
   }
 
-  // winedbg looks a return address up as it stands, so there its name may be that of the next function.
+  // Adds winedbg's name for a frame as a clue. winedbg does not step a return address back, so its name for
+  // one may be that of the next function.
   static void add_name(const LogAddress& logged, const Frame& frame, bool starts_stack) {
     if (starts_stack || frame.distance != 0)
       logged.module->add(
@@ -229,8 +231,8 @@ class Interpreter {
     for (const Value& value : report_.stack_words)
       log_.add(crash.stack_words.emplace_back(
           mention_of(value, LogContext::stack_dump, AddressKind::return_after_call)));
-    // A word that follows a call to the faulting function speaks for the file, and the first can speak
-    // against it.
+    // A stack word that follows a call to the faulting function supports the file. The first word can also
+    // count against it.
     if (!report_.is_arm && !crash.stack.empty() && !crash.stack_words.empty() &&
         fault_->registers.get(Register::sp)) {
       const LogAddress& top = crash.stack_words.front();

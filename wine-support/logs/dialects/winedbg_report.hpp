@@ -5,7 +5,7 @@
 #include "wine-support/logs/state/log_state.hpp"
 #include "wine-support/logs/text/winedbg_lines.hpp"
 
-// A winedbg report as it is written, before any of it is interpreted.
+// Holds a winedbg report as it was written, before any of it is interpreted.
 namespace symres::wine::winedbg {
 
 struct Report {
@@ -21,7 +21,7 @@ struct Report {
   std::string wine_build;
 };
 
-// Turns a finished report into modules, addresses and, if it tells of one, a crash.
+// Adds a finished report's modules and addresses to the log's state, and its crash if it describes one.
 void interpret(const Report& report, LogState& log);
 
 }  // namespace symres::wine::winedbg

@@ -9,7 +9,7 @@
 // Most logs carry no ids. A clue is something that a log does say about a module's file.
 namespace symres::wine {
 
-// What a log says about the state in which an instruction raised an exception.
+// Holds what a log says about the state in which an instruction raised an exception.
 struct FaultState {
   enum class Kind : uint8_t { other, access, read, write, division };
 
@@ -51,12 +51,12 @@ struct Section {
   OffsetRange range;
 };
 
-// An offset that the log itself places in the module.
+// The log itself places this offset in the module.
 struct Holds {
   ModuleOffset offset;
 };
 
-// The time stamp in a PE's header.
+// Holds the time stamp in a PE's header.
 struct TimeStamp {
   uint32_t value = 0;
 };
@@ -65,7 +65,7 @@ struct BuildId {
   std::string text;
 };
 
-// The base that the log's offsets were worked out from, where it gives link addresses.
+// Holds the base that was used to turn a log's link addresses into offsets.
 struct LinkBase {
   LinkAddress address;
 };
@@ -84,7 +84,7 @@ struct Fault {
   RuntimeAddress base;
 };
 
-// What it means if no call precedes a return address.
+// Says how much it counts against a file if no call precedes a return address.
 enum class MissingCall : uint8_t { nothing, doubt, contradiction };
 
 struct ReturnAddress {
@@ -94,7 +94,7 @@ struct ReturnAddress {
   bool may_be_stepped_back = false;
 };
 
-// How a log relates a caller to a callee.
+// Says how a log relates a caller to a callee.
 enum class Link : uint8_t {
   possible,      // One of them is only a word on the stack
   top_of_stack,  // The caller is the word that the stack pointer points at
@@ -130,7 +130,7 @@ struct Function {
   uint64_t size = 0;
 };
 
-// What winedbg calls the function here, and how far into it the offset is.
+// Holds winedbg's name for the function here, and the offset's distance from the function's start.
 struct FunctionName {
   ModuleOffset offset;
   std::string name;
@@ -146,8 +146,8 @@ using CodeClue = std::variant<clue::InstructionStart, clue::Fault, clue::ReturnA
                               clue::CallOut, clue::CallIn, clue::Function, clue::FunctionName>;
 using Clue = std::variant<OutlineClue, CodeClue>;
 
-// How unlikely it is that another build agrees with a clue by chance. A strength of N stands for about one
-// chance in two to the power of N.
+// These constants say how unlikely it is that another build agrees with a clue by chance. A strength of N
+// stands for about one chance in two to the power of N.
 namespace strength {
 inline constexpr unsigned kAccessKind = 3;
 inline constexpr unsigned kCallBefore = 4;
@@ -160,7 +160,7 @@ inline constexpr unsigned kFunctionName = 16;
 inline constexpr unsigned kIdentity = 32;  // The clue identifies the whole build
 }  // namespace strength
 
-// The result of checking one clue against one file.
+// Holds the result of checking one clue against one file.
 struct Finding {
   enum class Verdict : uint8_t {
     silent,

@@ -31,10 +31,11 @@ bool is_in_export(Module& module, std::string_view name, ModuleOffset inside) {
   return entry && is_entry_of(module, past_jump_thunk(module.image(), *entry), inside);
 }
 
-// A walk of a 32-bit stack skips the functions that keep no frame pointer.
+// Whether a stack walk may skip frames. A 32-bit walk skips the functions that keep no frame pointer.
 bool walks_skip_frames(const Image& image) { return image.architecture().machine == Machine::x86; }
 
-// Every thread starts in these, and each has one call that matters.
+// Whether the offset is in one of the functions in which every thread starts. Each has only one call that
+// matters.
 bool is_thread_start(Module& module, ModuleOffset offset) {
   Location location;
   module.explain(offset, NameStyle::demangled, location);

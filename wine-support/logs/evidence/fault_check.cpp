@@ -8,7 +8,7 @@ namespace {
 
 using FaultKind = FaultState::Kind;
 
-// One x86 instruction of an image, in the state that a log describes.
+// Checks one x86 instruction of an image against the state that a log describes.
 class X86Fault {
  public:
   X86Fault(const FaultState& fault, const Image& image, ModuleOffset offset, RuntimeAddress base,
@@ -54,7 +54,7 @@ class X86Fault {
            name.starts_with("pop") || name.starts_with("leave") || name.starts_with("enter");
   }
 
-  // These reach memory that their operands do not spell out.
+  // Whether the instruction reaches memory that its operands do not spell out.
   [[nodiscard]] bool has_hidden_address() const {
     return std::ranges::any_of(std::array{"bt", "xlat", "maskmov", "vmaskmovdqu", "xsave", "xrstor", "leave"},
                                [&](const char* start) { return parsed_->mnemonic.starts_with(start); });

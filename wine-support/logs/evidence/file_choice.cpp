@@ -21,7 +21,8 @@ auto merit_of(const FileEvidence* evidence) {
                     -static_cast<int>(evidence->file().origin));
 }
 
-// A call before an address happens by chance too often to tell which module an unnamed one is.
+// Whether the clue can tell which module an unnamed one is. A call before an address cannot, since that
+// happens by chance too often.
 bool identifies_unnamed_module(const Clue& clue) {
   const auto* code = std::get_if<CodeClue>(&clue);
   return code != nullptr && std::holds_alternative<clue::Function>(*code);

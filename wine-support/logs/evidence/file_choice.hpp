@@ -8,14 +8,14 @@
 
 namespace symres::wine {
 
-// Chooses among the files that a logged module could be, and says for each address whether the choice may
-// name it.
+// Chooses among the files that a module in a log could be, and says for each address whether the chosen file
+// may name it.
 class FileChoice {
  public:
-  // `name` is what the log calls the module, and is empty if it gives only the base.
+  // Starts with no clues. `name` is what the log calls the module, and is empty if it gives only the base.
   FileChoice(std::string name, std::vector<CandidateFile> files, InstallationEvidence& installations);
 
-  // `is_builtin` says that the log marks the module as Wine's own.
+  // Checks the clues against the files. `is_builtin` says that the log marks the module as Wine's own.
   void add(const std::vector<Clue>& clues, bool is_builtin);
   // Returns the file that fits best so far, confirmed or not, or why there is none.
   tl::expected<FileEvidence*, Miss> best();

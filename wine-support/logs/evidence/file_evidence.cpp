@@ -8,7 +8,8 @@
 namespace symres::wine {
 namespace {
 
-// A clue that fits nowhere else this near is unlikely to fit by chance after a larger move either.
+// Shifts are tried up to this distance. A clue that fits nowhere else this near is unlikely to fit by chance
+// after a larger move either.
 constexpr int64_t kLongestShift = 4096;
 // A file needs this much agreement before any of it is confirmed, or a doubt about it is overruled.
 constexpr unsigned kLeastStrength = strength::kDataAddress;
@@ -23,7 +24,7 @@ Finding FileEvidence::add(const Clue& clue) {
       code != nullptr ? checks_.check(*code) : check_outline(std::get<OutlineClue>(clue), file_);
   const bool is_size =
       code == nullptr && std::holds_alternative<clue::ImageSize>(std::get<OutlineClue>(clue));
-  // A frame that its caller vouches for is no junk, so the file is at fault for lacking a call before it.
+  // A frame that its caller confirms is real, so the file is wrong if it has no call before that frame.
   const auto* call = code != nullptr ? std::get_if<clue::Call>(code) : nullptr;
   if (call != nullptr && finding.verdict == agrees && frame_doubt_ && is_contradicted_at(call->callee + 1))
     finding = Finding::against(contradicts, frame_doubt_->why);
@@ -58,13 +59,15 @@ Finding FileEvidence::add(const Clue& clue) {
   return finding;
 }
 
-// Either end of a call that leads elsewhere may be the wrong one.
+// Marks the code that a clue is about as disputed. If a call leads elsewhere, either end may be the wrong
+// one.
 void FileEvidence::dispute(const CodeClue& clue, const Finding& finding) {
   std::visit([&](const auto& logged) { dispute(logged.offset, finding); }, clue);
   if (const auto* call = std::get_if<clue::Call>(&clue)) dispute(call->callee, finding);
 }
 
-// A function that has changed places takes its calls along, so what it calls is in doubt too.
+// Marks the code at an offset as disputed. A function that has moved takes its calls along, so what it calls
+// is in doubt too.
 void FileEvidence::dispute(ModuleOffset offset, const Finding& finding) {
   for (std::vector pending = {offset}; !pending.empty();) {
     const ModuleOffset next = pending.back();
@@ -90,7 +93,8 @@ const Finding* FileEvidence::refusal() {
   return code_doubts_.empty() ? nullptr : &code_doubts_.begin()->second;
 }
 
-// Functions move by multiples of their alignment, which their neighbours show.
+// Returns the distances by which the code at `offset` may have moved. Functions move by multiples of their
+// alignment, which their neighbours show.
 std::vector<int64_t> FileEvidence::possible_shifts(ModuleOffset offset) const {
   constexpr int64_t kSampleReach = 256;
   constexpr int64_t kSampleStep = 32;

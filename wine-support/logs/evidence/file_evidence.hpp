@@ -6,7 +6,7 @@
 
 namespace symres::wine {
 
-// What all clues so far say about one file that a module could be.
+// Holds what all clues so far say about one file that a module could be.
 //
 // A small edit leaves the code before it in place and moves all that follows, so a clue says nothing about
 // the code above it. An address is therefore confirmed only by the clues at or above it, and only if they fit

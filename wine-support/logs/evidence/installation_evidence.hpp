@@ -6,15 +6,16 @@ namespace symres::wine {
 
 class LoggedModule;
 
-// What the modules of one run say about each Wine installation on this machine. The files of an installation
-// were built together, so one that is refuted refutes them all, and their agreements add up.
+// Holds what the modules of one run say about each Wine installation on this machine. An installation's files
+// were built together, so refuting one refutes them all, and their agreements add up.
 class InstallationEvidence {
  public:
   struct Verdict {
     unsigned strength = 0;
     std::string refutation;  // Empty unless a module has refuted the installation
 
-    // `is_local` says that the log was written on this machine, with a prefix that this Wine maintains.
+    // Whether the evidence confirms the installation. `is_local` says that the log was written on this
+    // machine, with a prefix that this Wine maintains.
     [[nodiscard]] bool is_confirmed(bool is_local) const;
   };
 
@@ -25,7 +26,7 @@ class InstallationEvidence {
   void support(const std::string& installation, unsigned strength);
   void refute(const std::string& installation, const std::string& why);
   [[nodiscard]] const Verdict& verdict_on(const std::string& installation) { return verdicts_[installation]; }
-  // Changes whenever a verdict may have.
+  // Returns a counter that changes whenever a verdict may have changed.
   [[nodiscard]] uint64_t generation() const { return generation_; }
 
  private:

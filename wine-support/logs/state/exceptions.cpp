@@ -91,7 +91,7 @@ LoggedException& LoggedExceptions::add_fatal(const LoggedException& told) {
                       (dispatched == nullptr || dispatched->line < fatal_.back().line) &&
                       (told.has_report || !told.is_announced || !fatal_.back().is_announced);
   if (!retold) {
-    if (fatal_.size() >= kMaxCrashes) {  // The first and the last tell most.
+    if (fatal_.size() >= kMaxCrashes) {  // The first and the last crashes say the most.
       fatal_.pop_back();
       ++unlisted_;
     }

@@ -17,7 +17,7 @@ struct LoggedException {
   CrashCause cause;
   bool is_announced = false;  // A message has said in words what happened
   std::vector<LogAddress> stack;
-  uint64_t highest_stack_pointer = 0;  // That the search for a handler reached
+  uint64_t highest_stack_pointer = 0;  // The highest that the search for a handler reached
   std::vector<LogAddress> stack_words;
   bool handled = false;  // A trace shows a handler taking it
   bool fatal = false;
@@ -28,30 +28,32 @@ struct LoggedException {
   void add_frame(const LogAddress& frame);
 };
 
-// Which exceptions a log has, and which of them ended a process.
+// Tracks the exceptions in a log, and which of them ended a process.
 class LoggedExceptions {
  public:
-  // One that is being dispatched, and that a handler will probably take.
+  // Records an exception that is being dispatched, and that a handler will probably take.
   LoggedException& add_first_chance(LoggedException exception);
-  // The thread's most recent one, if any.
+  // Returns the thread's most recent exception, or null.
   LoggedException* current(ThreadId thread);
 
   void note_handled(ThreadId thread);
-  // The C++ exception that nothing caught, if there was any. std::terminate throws it once more.
+  // Returns the C++ exception that nothing caught, or null. std::terminate throws it once more.
   [[nodiscard]] const LoggedException* uncaught() const;
 
-  // One crash is told of several times: by its dispatch, by a one-line message and by a report.
-  // This gives them all the same object.
+  // Records a fatal exception. A log can describe one crash in its dispatch trace, in a one-line message and
+  // in a report, and all three get the same object.
   LoggedException& add_fatal(const LoggedException& told);
 
   LoggedException* last_fatal() { return fatal_.empty() ? nullptr : &fatal_.back(); }
-  // The thread that a message just said was crashing there; no ids if there was none.
+  // Returns the thread that a recent message said was crashing at the address. Its ids are zero if there was
+  // no such message.
   [[nodiscard]] ThreadId thread_crashing_at(RuntimeAddress address) const;
 
-  // The fatal ones; or if there are none, the last that is not routine, and if possible not handled.
+  // Returns the fatal exceptions. If there are none, it returns the last exception that is not routine, and
+  // prefers one that was not handled.
   [[nodiscard]] std::vector<LoggedException*> worth_summary();
   [[nodiscard]] uint64_t unlisted_count() const { return unlisted_; }
-  // How many of each code were survived.
+  // Returns how many exceptions of each code were survived.
   [[nodiscard]] const std::map<uint32_t, uint64_t>& survived() const { return survived_; }
 
  private:

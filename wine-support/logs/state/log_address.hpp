@@ -5,15 +5,15 @@
 
 namespace symres::wine {
 
-// When an address deserves a line.
+// Says when an address deserves a line of output.
 enum class ReportPolicy : uint8_t {
-  always,   // A frame: say why, too, if it has no name
-  if_any,   // One of very many: say once per module why it has none
-  if_code,  // A value that is probably no code address at all
+  always,   // It is a frame, so a missing name is explained too
+  if_any,   // It is one of very many, so a missing name is explained once per module
+  if_code,  // It is probably no code address at all, and gets a line only if it is one
 };
 
-// An address in the text. It is tied to its module when read, because modules come and go, and is
-// looked up later, when the lines after it have added their clues.
+// Holds an address that was read from a log. It is tied to its module at once, because modules come and go.
+// It is looked up later, when the following lines have added their clues.
 struct LogAddress {
   uint64_t line = 0;
   LogContext context = LogContext::trace;
@@ -23,11 +23,11 @@ struct LogAddress {
   std::optional<RuntimeAddress> address;
   ModulePointer module;
   ModuleOffset offset;
-  bool may_move = true;  // To a module that later lines reveal
+  bool may_move = true;  // Later lines may still reveal a better module for it
   const char* why_no_module = nullptr;
   std::string label;                     // The register or the word that held it
   std::string logged_name;               // What the log calls the function
-  std::shared_ptr<const Answer> answer;  // If the dialect has looked it up itself
+  std::shared_ptr<const Answer> answer;  // Set if the dialect has looked it up itself
   std::shared_ptr<FaultState> fault;     // Set if the instruction here raised an exception
 
   // Ties the address to `holder`, which may be null, and gives it the address as a clue.

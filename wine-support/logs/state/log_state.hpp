@@ -4,15 +4,16 @@
 
 namespace symres::wine {
 
-// What the dialects have learned from a log so far, and share.
+// Holds what the dialects have learned from a log so far. They all share it.
 class LogState {
  public:
   LogState(ModuleFiles& files, bool every_call) : files_(files), every_call_(every_call) {}
 
-  // Of the line being read, from one.
+  // Returns the number of the line that is being read, counting from one.
   [[nodiscard]] uint64_t line() const { return line_; }
   void next_line() { ++line_; }
-  // Not counting earlier annotations, so that distances are the same with and without them.
+  // Returns how many lines have been read. Earlier annotations do not count, so that distances between lines
+  // are the same with and without them.
   [[nodiscard]] uint64_t lines_read() const { return lines_read_; }
   void count_line_read() { ++lines_read_; }
 
@@ -22,33 +23,33 @@ class LogState {
   // Whether Wine's own calls in a +relay trace are wanted too.
   [[nodiscard]] bool wants_every_call() const { return every_call_; }
 
-  // An address of the current line, placed by what the thread's process has loaded now.
+  // Makes an address for the current line, and ties it to the module that the thread's process now has there.
   LogAddress address_on_line(LogContext context, AddressKind kind, ThreadId thread, RuntimeAddress address);
   void add(LogAddress logged);
-  // Places the thread's waiting addresses that had no module, or only a guess, by these modules.
+  // Ties the thread's waiting addresses to these modules, if they had no module or only a guessed one.
   void place_again(ThreadId thread, const LoggedProcess& modules);
   void end_process(ThreadId thread);
 
-  // Trace lines tell which process a thread is in; Wine's other messages do not.
+  // Remembers which process a thread is in. Trace lines say that, and Wine's other messages do not.
   void note_thread(ThreadId thread);
   [[nodiscard]] ThreadId with_process(ThreadId thread) const;
 
   void keep_report_modules(LoggedProcess modules);
-  // Where the latest report ended.
+  // Returns the line at which the latest report ended.
   [[nodiscard]] uint64_t last_report_line() const { return last_report_line_; }
 
   void set_proton_build(std::string build) { proton_build_ = std::move(build); }
   ModulePointer make_module(std::string_view name, std::optional<RuntimeAddress> base);
-  // The process's module of that name and base, made if the log has not told of it.
+  // Returns the process's module of that name and base, and creates it if the log has not shown it yet.
   ModulePointer module_at_base(ThreadId thread, std::string_view name, RuntimeAddress base);
-  // For text that gives no base: the latest module of that name, or one without a base.
+  // Returns the latest module of that name, or else one without a base. It is for text that gives no base.
   ModulePointer module_named(std::string_view name);
 
   // Records that the log has passed a limit, which `text` states.
   void note_limit(std::string text) { limits_hit_.insert(std::move(text)); }
   [[nodiscard]] std::set<std::string> limits_hit() const;
 
-  // In the order of the text.
+  // Returns the addresses that have yet to be explained, in the order of the text.
   std::vector<LogAddress>& waiting();
 
  private:

@@ -9,7 +9,7 @@ namespace {
 // These bound memory on endless logs; past them, work is merely repeated.
 constexpr size_t kMaxRememberedClues = 1 << 16;
 constexpr size_t kMaxRememberedAnswers = 1 << 13;
-// How far an address can be from the base of a module whose size nobody knows.
+// An address can be at most this far from the base of a module whose size is unknown.
 constexpr uint64_t kLargestModule = uint64_t{512} << 20;
 // Without a size or a file, an address is taken to be in the module only this near its base. Nothing is
 // allocated near the usual base of a 64-bit program.
@@ -60,7 +60,8 @@ bool LoggedModule::surely_holds(ModuleOffset offset) const {
 }
 
 void LoggedModule::add(Clue clue) {
-  // Checking a module opens its files, so one that no address is in is checked only if it can refute a Wine.
+  // Checking a module opens its files. A module that holds none of the log's addresses is therefore checked
+  // only if it can refute a Wine installation.
   if ((std::holds_alternative<CodeClue>(clue) || is_always_builtin(name())) &&
       !std::exchange(is_noted_as_unchecked_, true))
     installations_->note_unchecked(weak_from_this());

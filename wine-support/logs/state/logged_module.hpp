@@ -8,27 +8,29 @@
 
 namespace symres::wine {
 
-// What an address in a log is known to be.
+// Says what an address in a log is known to be.
 enum class AddressKind : uint8_t {
-  instruction,        // A program counter or a function's entry
-  code_offset,        // Any byte of an instruction, or a value that may be no code address at all
-  return_address,     // Surely, so a file without a call before it is the wrong file
-  last_return,        // The same, unless the walk ended here because it had lost its way
-  unwound,            // A return address that Wine on ARM has stepped back already
-  walked_return,      // A return address from another tool's walk, which may have stepped it back or be lost
-  inside_call,        // A return address that the log's writer has stepped back
-  likely_return,      // Stepped back, but no evidence against a file
-  return_after_call,  // A return address if a call precedes it, else an instruction
+  instruction,          // A program counter or a function's entry
+  code_offset,          // Any byte of an instruction, or a value that may be no code address at all
+  return_address,       // A certain return address, so a file without a call before it is wrong
+  last_return,          // The same, unless the walk ended here because it had gone wrong
+  unwound,              // A return address that Wine on ARM has stepped back already
+  walked_return,        // A return address from another tool's walk, which may be stepped back or wrong
+  inside_call,          // A return address that the log's writer has stepped back
+  likely_return,        // Probably a return address, but no evidence against a file
+  return_after_call,    // A return address if a call precedes it, else an instruction
   return_unless_fault,  // The same, but a return address too where no file can tell
 };
 
+// Returns the address as a program counter or a return address, as `kind` and the image's code decide.
 // `image` may be null.
 FrameAddress frame_address(AddressKind kind, const Image* image, RuntimeAddress base, ModuleOffset offset);
 
-// A module as a log describes it. It gathers clues, and names addresses from the file that they confirm.
+// Represents a module as a log describes it. It gathers clues, and names addresses from the file that they
+// confirm.
 class LoggedModule : public std::enable_shared_from_this<LoggedModule> {
  public:
-  // An empty name stands for a module of which only the base is known.
+  // Creates a module. An empty name stands for one of which only the base is known.
   LoggedModule(std::string name, std::optional<RuntimeAddress> base,
                std::shared_ptr<InstallationEvidence> installations);
 
@@ -39,7 +41,7 @@ class LoggedModule : public std::enable_shared_from_this<LoggedModule> {
     return !name().empty() && !equal_ignoring_case(name(), "ntdll.dll");
   }
   bool has_files(ModuleFiles& files);
-  // As far as the log tells.
+  // Whether the address may be in the module, as far as the log tells.
   [[nodiscard]] bool may_hold(RuntimeAddress address) const;
 
   void add(Clue clue);
@@ -50,7 +52,7 @@ class LoggedModule : public std::enable_shared_from_this<LoggedModule> {
   // Makes this the only file that the module can be.
   void set_file(CandidateFile file);
 
-  // These ignore repeats, of which a trace has millions.
+  // These functions add clues. They ignore repeats, of which a trace has millions.
   void add_function(OffsetRange range);
   void add_address(ModuleOffset offset, AddressKind kind);
   void add_fault(ModuleOffset offset, const std::shared_ptr<const FaultState>& state);
@@ -58,19 +60,19 @@ class LoggedModule : public std::enable_shared_from_this<LoggedModule> {
   void add_call(ModuleOffset offset, const std::shared_ptr<LoggedModule>& callee, ModuleOffset callee_offset,
                 clue::Link link);
 
-  // From the file that best fits every clue so far.
+  // Looks up an offset in the file that best fits all clues so far.
   std::shared_ptr<const Answer> answer(ModuleOffset offset, AddressKind kind, ModuleFiles& files,
                                        NameStyle style);
 
   FileRequest request;
   std::string logged_as;   // The path in its +loaddll line
-  bool is_loaded = false;  // By such a line, and not merely mapped
+  bool is_loaded = false;  // A +loaddll line has shown it loaded, and not merely mapped
   bool builtin = false;
   uint64_t first_line = 0;
   bool miss_was_reported = false;
 
  private:
-  // A call between this module and another, which becomes a clue once the other has a file.
+  // Holds a call between this module and another. It becomes a clue once the other module has a file.
   struct CrossCall {
     ModuleOffset offset;
     std::weak_ptr<LoggedModule> other;

@@ -18,7 +18,8 @@ void LoggedProcess::load(const ModulePointer& module) {
   modules_[base] = module;
 }
 
-// The program and the DLLs that it links to come first, and stay loaded to the end.
+// Drops the older half of the modules, but keeps the earliest ones. Those are the program and the DLLs that
+// it links to, which stay loaded to the end.
 void LoggedProcess::forget_older_half() {
   constexpr ptrdiff_t kKeptFromStart = 1024;
   std::vector<std::pair<uint64_t, RuntimeAddress>> by_age;

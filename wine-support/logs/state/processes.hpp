@@ -10,23 +10,23 @@ namespace symres::wine {
 
 using ModulePointer = std::shared_ptr<LoggedModule>;
 
-// These are far above what runs at once. A log never says that a process has ended, so the idlest are
-// dropped.
+// These limits are far above what runs at once. A log never says that a process has ended, so the least
+// recently used ones are dropped.
 inline constexpr size_t kMaxProcesses = 4096;
 inline constexpr size_t kMaxModulesInProcess = 65536;
 
-// The modules that one process has at this point of the log.
+// Holds the modules that one process has at this point of the log.
 class LoggedProcess {
  public:
-  // It replaces whatever it overlaps.
+  // Adds a module, which replaces any that it overlaps.
   void load(const ModulePointer& module);
   void unload(std::string_view path);
-  // Ids are used again, also by the next run in the same log.
+  // Drops the modules from before that line. Process ids are reused, also by the next run in the same log.
   void forget_before(uint64_t line);
 
   [[nodiscard]] const ModulePointer& at(RuntimeAddress address) const;
   [[nodiscard]] const ModulePointer& based_at(RuntimeAddress base) const;
-  // Null if there is none, or more than one.
+  // Returns the module of that name, or null if there is none or more than one.
   [[nodiscard]] ModulePointer named(std::string_view name) const;
   [[nodiscard]] const std::map<RuntimeAddress, ModulePointer>& modules() const { return modules_; }
 
@@ -41,7 +41,8 @@ class LoggedProcess {
   bool has_forgotten_ = false;
 };
 
-// A process per id. Without +pid each thread stands for the process whose DLLs it loaded.
+// Holds a log's processes by their ids. Without +pid, each thread stands for the process whose DLLs it
+// loaded.
 class Processes {
  public:
   struct Found {
@@ -56,13 +57,14 @@ class Processes {
   // Whether a process or a module was dropped at a limit.
   [[nodiscard]] bool has_forgotten() const;
 
-  // Changes whenever a module is added.
+  // Returns a counter that changes whenever a module is added.
   [[nodiscard]] uint64_t generation() const { return generation_; }
   void note_change() { ++generation_; }
 
-  // In the thread's own process, or if that is unknown, where all processes that have one agree.
+  // Finds the module at an address in the thread's own process. If that process is unknown, all processes
+  // that have a module there must agree.
   Found find(ThreadId id, RuntimeAddress address);
-  // The most recently loaded module that `wanted` accepts, in any process.
+  // Returns the most recently loaded module that `wanted` accepts, in any process.
   [[nodiscard]] ModulePointer find_latest(const std::function<bool(const LoggedModule&)>& wanted) const;
 
  private:

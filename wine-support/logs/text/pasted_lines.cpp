@@ -37,7 +37,7 @@ bool starts_trace_line(std::string_view word_and_blank) {
   return contains(word_and_blank, ":") && parse_trace_line(word_and_blank);
 }
 
-// Finds the words at which the lines of the forms that we read start.
+// Finds the words that start a line in any of the forms that the dialects read.
 class LineStarts {
  public:
   explicit LineStarts(std::string_view text)
@@ -52,7 +52,8 @@ class LineStarts {
   }
 
  private:
-  // An index before the first word wraps round, and so is past the last.
+  // Returns a word, or an empty one past the last. An index before the first word wraps round, and so is past
+  // the last too.
   [[nodiscard]] std::string_view word(size_t index) const {
     return index < words_.size() ? words_[index] : "";
   }
@@ -102,7 +103,8 @@ class LineStarts {
   bool in_threads_ = false;
 };
 
-// A trace has millions of long lines, and few of them have a second trace line inside.
+// Whether the text is just one trace line. This is a fast path: a trace has millions of long lines, and few
+// have a second trace line inside.
 bool is_single_trace_line(std::string_view text) {
   const auto trace = parse_trace_line(text);
   if (!trace) return false;

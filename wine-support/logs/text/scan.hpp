@@ -7,7 +7,8 @@
 
 #include "core/base/text.hpp"
 
-// Small steps for reading log lines. Those named take_ consume from the front, and only on success.
+// These functions scan log lines. Those whose names start with `take` consume the front of the text, but only
+// if they succeed.
 namespace symres::wine {
 
 constexpr bool is_hex_digit(char c) { return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f'); }
@@ -19,7 +20,7 @@ inline void skip_blanks(std::string_view& text) {
   while (!text.empty() && (text.front() == ' ' || text.front() == '\t')) text.remove_prefix(1);
 }
 
-// Blanks may come first.
+// Consumes `literal`, and returns whether it was there. Blanks may come first.
 inline bool take(std::string_view& text, std::string_view literal) {
   std::string_view rest = text;
   skip_blanks(rest);
@@ -28,7 +29,7 @@ inline bool take(std::string_view& text, std::string_view literal) {
   return true;
 }
 
-// A whole word of `min_digits` to 16 hexadecimal digits, with or without 0x. Blanks may come first.
+// Consumes a whole word of `min_digits` to 16 hexadecimal digits, with or without 0x. Blanks may come first.
 inline std::optional<uint64_t> take_hex(std::string_view& text, size_t min_digits = 1) {
   std::string_view rest = text;
   skip_blanks(rest);
@@ -49,7 +50,7 @@ inline std::optional<uint64_t> take_decimal(std::string_view& text) {
   return value;
 }
 
-// What follows the first `marker`.
+// Returns the text after the first `marker`.
 inline std::optional<std::string_view> after(std::string_view text, std::string_view marker) {
   const size_t at = text.find(marker);
   return at == std::string_view::npos ? std::nullopt : std::optional(text.substr(at + marker.size()));
@@ -61,12 +62,13 @@ inline std::optional<uint64_t> hex_after(std::string_view text, std::string_view
   return rest ? take_hex(*rest, min_digits) : std::nullopt;
 }
 
-// Without the quoting and indentation that a paste gives every line.
+// Returns the line without the quoting and indentation that a paste gives every line.
 inline std::string_view unquoted(std::string_view line) {
   return line.substr(std::min(line.find_first_not_of("> \t|"), line.size()));
 }
 
-// Wine's L"..." with its escapes undone, as UTF-8. A paste may have halved the backslashes.
+// Consumes a string in Wine's L"..." form, and returns it unescaped as UTF-8. A paste may have halved the
+// backslashes.
 std::optional<std::string> take_wide_string(std::string_view& text);
 
 }  // namespace symres::wine

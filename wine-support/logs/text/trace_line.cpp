@@ -7,7 +7,7 @@
 namespace symres::wine {
 namespace {
 
-// The id whose colon is the last character before `end`, which then moves to its first digit.
+// Returns the id whose colon is the last character before `end`, and moves `end` to the id's first digit.
 uint32_t take_id_before(std::string_view line, size_t& end) {
   if (end == 0 || line[end - 1] != ':') return 0;
   size_t start = end - 1;

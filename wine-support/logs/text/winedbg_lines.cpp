@@ -11,7 +11,8 @@ constexpr size_t kNowhere = std::string_view::npos;
 
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
-// Arguments can hold anything, " in " too, so the line is read from both ends.
+// Reads a frame's symbol and module. Arguments can hold anything, even " in ", so the text is read from both
+// ends.
 void read_place(std::string_view place, Frame& frame) {
   place = trim(place);
   if (const size_t open = place.rfind('('); open != kNowhere && place.ends_with(')')) {
