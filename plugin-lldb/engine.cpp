@@ -14,7 +14,7 @@ bool is_terminal(FILE* file) { return file != nullptr && ::isatty(::fileno(file)
 
 }  // namespace
 
-Outcome Engine::run(const protocol::Message& request, Subject& subject) {
+Outcome Engine::run(const protocol::Message& request, QueryContext& subject) {
   using namespace protocol;
   // An expression can run into a breakpoint whose commands call us again.
   const std::unique_lock lock(in_use_, std::try_to_lock);

@@ -27,7 +27,7 @@ class Engine {
   lldb::SBDebugger& debugger() { return debugger_; }
   std::map<std::string, std::string>& settings() { return settings_; }
 
-  Outcome run(const protocol::Message& request, Subject& subject);
+  Outcome run(const protocol::Message& request, QueryContext& subject);
   // Prints on LLDB's error stream. It is for messages outside any `symres` command.
   void tell(const std::string& text);
 

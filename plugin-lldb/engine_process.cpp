@@ -23,7 +23,7 @@ bool EngineProcess::run(const protocol::Context& context, const Message& request
   }
   try {
     if (!channel_) start(client);
-    return converse(context, request, client);
+    return exchange_messages(context, request, client);
   } catch (const std::exception& problem) {
     stop();
     client.take(to_message(protocol::Diagnostic{std::string("symres: ") + problem.what() + "\n"}));
@@ -61,7 +61,7 @@ void EngineProcess::start(const Client& client) {
   send(to_message(protocol::AdapterHello{
       version, {.needs_contiguous_functions = true, .needs_unmap_breakpoint = true, .sees_launch = true}}));
   if (receive(client) != to_message(protocol::EngineHello{version}))
-    throw std::runtime_error(program_ + " is of another version than the plugin; restart LLDB");
+    throw std::runtime_error(program_ + " and the plugin have different versions; restart LLDB");
 }
 
 void EngineProcess::stop() {
@@ -94,7 +94,7 @@ Message EngineProcess::receive(const Client& client) {
   throw std::runtime_error("the engine hung and was stopped; the next command starts a new one");
 }
 
-bool EngineProcess::converse(const protocol::Context& context, const Message& request, const Client& client) {
+bool EngineProcess::exchange_messages(const protocol::Context& context, const Message& request, const Client& client) {
   send(to_message(context));
   send(request);
   while (true) {

@@ -79,10 +79,10 @@ bool Loader::has_wine_file(lldb::SBTarget& target) const {
   return false;
 }
 
-Loader::Followed* Loader::follow(lldb::SBTarget target) {
-  followed_.remove_if([](const Followed& followed) { return !followed.target.IsValid(); });
+Loader::TargetState* Loader::follow(lldb::SBTarget target) {
+  followed_.remove_if([](const TargetState& followed) { return !followed.target.IsValid(); });
   if (!target.IsValid()) return nullptr;
-  auto found = std::ranges::find(followed_, target, &Followed::target);
+  auto found = std::ranges::find(followed_, target, &TargetState::target);
   if (found == followed_.end())
     found = followed_.insert(found, {target, StateApplier(engine_, target, on_internal_breakpoint, this)});
   const uint32_t process = has_process(target) ? target.GetProcess().GetUniqueID() : 0;
@@ -95,29 +95,29 @@ Loader::Followed* Loader::follow(lldb::SBTarget target) {
   return &*found;
 }
 
-void Loader::apply(Followed& followed, const protocol::DebuggerState& state) {
+void Loader::apply(TargetState& followed, const protocol::DebuggerState& state) {
   working_ = true;
   followed.applier.apply(state);
   working_ = false;
 }
 
-bool Loader::sync(Followed& followed, const protocol::Message& request, const lldb::SBThread& thread) {
+bool Loader::sync(TargetState& followed, const protocol::Message& request, const lldb::SBThread& thread) {
   if (working_ || followed.has_given_up || engine_.settings()["auto-load"] == "off") return false;
   followed.is_wine = followed.is_wine || has_wine_file(followed.target);
   if (!followed.is_wine) return false;
-  Subject subject{followed.target, thread, followed.applier.modules()};
+  QueryContext subject{followed.target, thread, followed.applier.modules()};
   const Outcome outcome = engine_.run(request, subject);
   if (outcome.state) apply(followed, *outcome.state);
   followed.has_given_up = !outcome.succeeded && has_process(followed.target);
   engine_.tell(outcome.diagnostics);
   if (followed.has_given_up)
     engine_.tell(
-        "symres: warning: symbols are no longer loaded for this process; `symres load` resumes that\n");
+        "symres: warning: symbol loading has stopped for this process; run `symres load` to resume\n");
   return outcome.succeeded;
 }
 
-Loader::Followed* Loader::sync_selected() {
-  Followed* followed = working_ ? nullptr : follow(engine_.debugger().GetSelectedTarget());
+Loader::TargetState* Loader::sync_selected() {
+  TargetState* followed = working_ ? nullptr : follow(engine_.debugger().GetSelectedTarget());
   if (followed == nullptr) return nullptr;
   lldb::SBProcess process = followed->target.GetProcess();
   if (process.GetState() != lldb::eStateStopped) return nullptr;
@@ -126,7 +126,7 @@ Loader::Followed* Loader::sync_selected() {
   return followed;
 }
 
-void Loader::prepare_launch(Followed& followed) {
+void Loader::prepare_launch(TargetState& followed) {
   followed.applier.apply({});
   followed.process = 0;  // A process that still runs is about to be killed.
   // Wine executes itself again as it starts.
@@ -144,7 +144,7 @@ bool Loader::before_command(void* loader, const char** /*words*/) {
 bool Loader::before_launch(void* loader, const char** /*words*/) {
   auto& self = *static_cast<Loader*>(loader);
   const std::scoped_lock lock(self.mutex_);
-  Followed* followed = self.follow(self.engine_.debugger().GetSelectedTarget());
+  TargetState* followed = self.follow(self.engine_.debugger().GetSelectedTarget());
   if (followed == nullptr || self.engine_.settings()["auto-load"] == "off" ||
       !self.has_wine_file(followed->target))
     return false;
@@ -157,9 +157,9 @@ bool Loader::before_launch(void* loader, const char** /*words*/) {
 bool Loader::before_backtrace(void* loader, const char** /*words*/) {
   auto& self = *static_cast<Loader*>(loader);
   const std::scoped_lock lock(self.mutex_);
-  Followed* followed = self.sync_selected();
+  TargetState* followed = self.sync_selected();
   if (followed == nullptr || followed->applier.modules().empty()) return false;
-  Subject subject = selection_in(followed->target);
+  QueryContext subject = selection_in(followed->target);
   self.engine_.tell(self.engine_.run(to_message(protocol::CheckBacktrace()), subject).diagnostics);
   return false;
 }
@@ -168,7 +168,7 @@ bool Loader::on_internal_breakpoint(void* loader, lldb::SBProcess& process, lldb
                                     lldb::SBBreakpointLocation& /*place*/) {
   auto& self = *static_cast<Loader*>(loader);
   const std::scoped_lock lock(self.mutex_);
-  Followed* followed = self.follow(process.GetTarget());
+  TargetState* followed = self.follow(process.GetTarget());
   if (followed == nullptr || !self.sync(*followed, to_message(protocol::Sync{true}), thread)) return false;
   const bool stops = followed->applier.exception().has_value();
   // LLDB 22 forgets a frame that is selected here, and keeps one that a stop hook selects.
@@ -182,7 +182,7 @@ bool Loader::on_internal_breakpoint(void* loader, lldb::SBProcess& process, lldb
 
 void Loader::select_fault() {
   const std::scoped_lock lock(mutex_);
-  Followed* followed = follow(engine_.debugger().GetSelectedTarget());
+  TargetState* followed = follow(engine_.debugger().GetSelectedTarget());
   if (followed == nullptr) return;
   if (is_in_lldb_dap()) drop_stale_frames(followed->target.GetProcess());
   const auto fault = std::exchange(followed->fault, std::nullopt);
@@ -198,15 +198,15 @@ void Loader::select_fault() {
 Outcome Loader::run(const std::vector<std::string>& words) {
   std::unique_lock lock(mutex_);
   lldb::SBTarget target = engine_.debugger().GetSelectedTarget();
-  Subject subject = selection_in(target);
-  if (const Followed* followed = follow(target)) subject.given = followed->applier.modules();
+  QueryContext subject = selection_in(target);
+  if (const TargetState* followed = follow(target)) subject.given = followed->applier.modules();
   // The command may download symbols, so the next one has to sync again.
-  for (Followed& each : followed_) each.stop = 0;
+  for (TargetState& each : followed_) each.stop = 0;
   // An expression may run into an internal breakpoint.
   lock.unlock();
   Outcome outcome = engine_.run(to_message(protocol::RunCommand{words}), subject);
   lock.lock();
-  if (Followed* followed = outcome.state ? follow(target) : nullptr) {
+  if (TargetState* followed = outcome.state ? follow(target) : nullptr) {
     followed->is_wine = true;
     followed->has_given_up = false;
     if (!has_process(target)) prepare_launch(*followed);
@@ -217,7 +217,7 @@ Outcome Loader::run(const std::vector<std::string>& words) {
 
 void Loader::apply_settings() {
   const std::scoped_lock lock(mutex_);
-  for (Followed& followed : followed_) {
+  for (TargetState& followed : followed_) {
     followed.stop = 0;
     if (engine_.settings()["auto-load"] == "off") followed.applier.stop_following();
   }

@@ -25,7 +25,7 @@ class Loader {
 
  private:
   // Holds what the loader knows of one target.
-  struct Followed {
+  struct TargetState {
     lldb::SBTarget target;
     StateApplier applier;
     // Holds the thread and the exception whose frame has yet to be selected.
@@ -44,16 +44,16 @@ class Loader {
                                      lldb::SBBreakpointLocation& place);
 
   [[nodiscard]] bool has_wine_file(lldb::SBTarget& target) const;
-  Followed* follow(lldb::SBTarget target);
-  void apply(Followed& followed, const protocol::DebuggerState& state);
-  bool sync(Followed& followed, const protocol::Message& request, const lldb::SBThread& thread);
-  Followed* sync_selected();
-  void prepare_launch(Followed& followed);
+  TargetState* follow(lldb::SBTarget target);
+  void apply(TargetState& followed, const protocol::DebuggerState& state);
+  bool sync(TargetState& followed, const protocol::Message& request, const lldb::SBThread& thread);
+  TargetState* sync_selected();
+  void prepare_launch(TargetState& followed);
 
   Engine& engine_;
   std::vector<std::string> wine_file_patterns_;
   std::recursive_mutex mutex_;  // Breakpoints call from LLDB's event thread.
-  std::list<Followed> followed_;
+  std::list<TargetState> followed_;
   bool working_ = false;
 };
 

@@ -80,7 +80,7 @@ ThreadInfo describe_thread(lldb::SBThread thread, const std::vector<std::string>
   return info;
 }
 
-Message describe_threads(Subject& subject, const ThreadsQuery& query) {
+Message describe_threads(QueryContext& subject, const ThreadsQuery& query) {
   lldb::SBProcess process = subject.target.GetProcess();
   const lldb::SBThread& selected = subject.thread;
   if (!selected.IsValid()) return to_message(Refusal{"the process is running; interrupt it first"});
@@ -93,7 +93,7 @@ Message describe_threads(Subject& subject, const ThreadsQuery& query) {
   return to_message(list);
 }
 
-AddressList find_own_modules(Subject& subject, const OwnModulesQuery& query) {
+AddressList find_own_modules(QueryContext& subject, const OwnModulesQuery& query) {
   AddressList found;
   for (const uint64_t address : query.addresses) {
     const lldb::SBModule module = subject.target.ResolveLoadAddress(address).GetModule();
@@ -120,7 +120,7 @@ std::string path_of(const lldb::SBFileSpec& file) {
   return path.data();
 }
 
-Subject selection_in(lldb::SBTarget target) { return {target, target.GetProcess().GetSelectedThread()}; }
+QueryContext selection_in(lldb::SBTarget target) { return {target, target.GetProcess().GetSelectedThread()}; }
 
 bool has_process(lldb::SBTarget& target) {
   const lldb::StateType state = target.GetProcess().GetState();
@@ -128,7 +128,7 @@ bool has_process(lldb::SBTarget& target) {
          state != lldb::eStateUnloaded;
 }
 
-std::optional<Message> answer_query(Subject& subject, const Message& message) {
+std::optional<Message> answer_query(QueryContext& subject, const Message& message) {
   lldb::SBTarget& target = subject.target;
   if (holds<TargetQuery>(message)) return to_message(describe_target(target));
   if (holds<MemoryQuery>(message)) return to_message(read_memory(target, from_message<MemoryQuery>(message)));

@@ -9,20 +9,20 @@
 namespace symres::plugin {
 
 // Says what the engine's queries are about.
-struct Subject {
+struct QueryContext {
   lldb::SBTarget target;
   lldb::SBThread thread;
   std::vector<lldb::SBModule> given;  // The modules that came from us
 };
 
 // Returns the target with its selected thread, and no modules.
-Subject selection_in(lldb::SBTarget target);
+QueryContext selection_in(lldb::SBTarget target);
 
 bool has_process(lldb::SBTarget& target);
 std::string text_of(const char* text);
 std::string path_of(const lldb::SBFileSpec& file);
 
 // Returns the reply to a message, or nothing if it is no query.
-std::optional<protocol::Message> answer_query(Subject& subject, const protocol::Message& message);
+std::optional<protocol::Message> answer_query(QueryContext& subject, const protocol::Message& message);
 
 }  // namespace symres::plugin

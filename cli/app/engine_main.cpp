@@ -64,7 +64,7 @@ int write_generated_file(const std::string& kind) {
 
 // Unblocks the signals and closes the descriptors that the debugger passed on, such as the inferior's
 // terminal.
-void drop_inheritance() {
+void reset_signals_and_descriptors() {
   sigset_t none;
   sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -80,7 +80,7 @@ int run_engine(std::span<const std::string> words) {
               "symres: `symres engine` is started by the debugger adapters; see `symres setup --help`\n");
     return kBadUsage;
   }
-  drop_inheritance();
+  reset_signals_and_descriptors();
   constexpr uint64_t kDefaultTimeout = 60;
   wine::AdapterLink link(
       STDIN_FILENO,

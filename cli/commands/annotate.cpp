@@ -17,7 +17,7 @@ Result<void> feed_all(DescriptorSource& source, const std::string& name, wine::A
   TextSource text(source);
   while (true) {
     if (!text.is_ready(kPause)) {
-      annotator.catch_up();
+      annotator.flush_on_pause();
       console.flush();
     }
     const auto piece = text.next();

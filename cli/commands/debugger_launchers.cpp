@@ -25,7 +25,7 @@ class LaunchCommand final : public Command {
                               !launch_.awaited_program.empty()};
     if (std::ranges::count(given, true) != 1)
       return call.bad_usage("expected one of PROGRAM, -p, -c and --wait-for");
-    wine::become_debugger(kDebugger, launch_, call.workspace);
+    wine::exec_debugger(kDebugger, launch_, call.workspace);
     return kUnusableInput;
   }
 

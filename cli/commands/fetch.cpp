@@ -32,7 +32,7 @@ class FetchCommand final : public Command {
       return call.bad_usage("expected FILE..., -p PID or -c CORE");
     if (!call.workspace.modules().search_path().has_servers())
       call.console.warn(
-          "no server is named; name one with -s srv*URL, -s microsoft, -s proton or DEBUGINFOD_URLS");
+          "no server is configured; pass one with -s srv*URL, -s microsoft, -s proton or DEBUGINFOD_URLS");
 
     // Images that are missing come first, since they say which debug files are wanted.
     Downloader& downloader = call.workspace.downloader();

@@ -47,7 +47,7 @@ Turns colour off.
 The configuration, and what can be made again.
 .TP
 .IR PREFIX/libexec/symres/addr2line ", " llvm\-symbolizer
-Stand-ins for tools that start those by name.
+Replacements for addr2line and llvm-symbolizer, for tools that run them by name.
 .TP
 .I PREFIX/share/doc/symres
 The whole manual.

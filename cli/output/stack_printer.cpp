@@ -90,7 +90,7 @@ std::string StackPrinter::summary() {
   const wine::ReportThread& thread = report_.threads.front();
   // It gives no line number, because annotating a log shifts that.
   const std::string_view lead =
-      report_.is_fatal ? "crash by" : "the log calls no exception fatal. The last serious one:";
+      report_.is_fatal ? "crash by" : "the log shows no fatal exception. The last serious one:";
   const std::string where = thread.windows_id ? fmt::format(" (thread {:04x})", *thread.windows_id) : "";
   out_ = text_.strong(fmt::format("Summary: {} {}{}", lead, wine::describe(report_.cause), where)) + "\n";
   add_stack(thread);

@@ -79,8 +79,10 @@ void claim_coff_symbols(const Headers& headers, const Layout& layout, SymbolClai
       headers.architecture.machine == Machine::x86 ? Decoration::x86_symbol : Decoration::none;
   const Extent extent = lists_local_symbols(headers) ? Extent::to_next : Extent::unknown;
   claims.make_room_for(headers.symbols.size() / coff::Symbol16Size / 2);
-  for (uint64_t next = 0; const auto raw = raw_symbol_at(headers, next);
-       next += 1U + raw->NumberOfAuxSymbols) {
+  for (uint64_t next = 0, step = 0;; next += step) {
+    const auto raw = raw_symbol_at(headers, next);
+    if (!raw) break;
+    step = 1U + raw->NumberOfAuxSymbols;
     const size_t number = uint16_t{raw->SectionNumber};
     if (number == 0 || number > layout.sections.size()) continue;
     const Region& section = layout.sections[number - 1];

@@ -19,7 +19,7 @@ _CAPABILITIES = messages.Capabilities(has_unwinder=True, needs_stack_switch_fram
 # The wait is short, because Python notices Ctrl-C only between waits.
 _WAIT_SECONDS = 0.1
 
-_OTHER_VERSION = f"{PROGRAM} is of another version than the adapter; restart GDB"
+_OTHER_VERSION = f"{PROGRAM} and the adapter have different versions; restart GDB"
 
 Writer = Callable[[str], None]
 # Takes a message that the engine sends for this request alone, and returns the reply if it is a query.
@@ -143,7 +143,7 @@ class Engine:
         try:
             connection = self._connection or self._start()
             connection.send(context, request)
-            return _converse(connection, write, diagnose, listen)
+            return _exchange_messages(connection, write, diagnose, listen)
         except EngineError as error:
             self._stop()
             diagnose(f"symres: {error}\n")
@@ -171,7 +171,7 @@ class Engine:
             connection.close()
 
 
-def _converse(connection: _Connection, write: Writer, diagnose: Writer, listen: Listener) -> bool:
+def _exchange_messages(connection: _Connection, write: Writer, diagnose: Writer, listen: Listener) -> bool:
     while True:
         message = connection.receive()
         if isinstance(message, messages.Done):

@@ -126,7 +126,7 @@ class Loader:
                 return process.applier.state
         except KeyboardInterrupt:
             pass
-        warn("symbols are no longer loaded for this process; `symres load` resumes that")
+        warn("symbol loading has stopped for this process; run `symres load` to resume")
         return None
 
     def _sync_for_first_time(self) -> None:

@@ -50,7 +50,7 @@ void read_log(Bytes input) {
        piece = source.next()) {
     log += *piece;
     annotator.feed(*piece);
-    if (log.size() % 5 == 0) annotator.catch_up();
+    if (log.size() % 5 == 0) annotator.flush_on_pause();
   }
   annotator.finish();
   require(output.text == log || contains(log, wine::kAnnotationMarker));

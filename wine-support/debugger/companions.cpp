@@ -42,7 +42,7 @@ IsolatedJob job_for(const Conversion& conversion, ModuleCache& cache) {
 
 }  // namespace
 
-std::vector<Companion> companions_of(const std::vector<Module*>& modules, Reader reader, ModuleCache& cache,
+std::vector<Companion> companions_of(const std::vector<Module*>& modules, DebuggerTraits reader, ModuleCache& cache,
                                      const Progress& progress) {
   std::vector<Conversion> conversions;
   for (Module* module : modules) {

@@ -14,13 +14,13 @@ struct Companion {
 };
 
 // Describes the debugger that will read a companion.
-struct Reader {
+struct DebuggerTraits {
   bool needs_contiguous_functions = false;
   const Cpu* cpu = &kX64;  // The CPU that it assumes for the whole process
 };
 
 // Returns a companion for each of the PE modules, in order. Each is written in a child process of its own.
-std::vector<Companion> companions_of(const std::vector<Module*>& modules, Reader reader, ModuleCache& cache,
+std::vector<Companion> companions_of(const std::vector<Module*>& modules, DebuggerTraits reader, ModuleCache& cache,
                                      const Progress& progress);
 
 // Returns the path of a copy of ntdll.so whose dispatchers unwind to the Windows frames, for a debugger that

@@ -47,7 +47,7 @@ Result<Debuggee> program_to_debug(const std::vector<std::string>& words, Workspa
 
 Result<Debuggee> core_to_debug(const std::string& path, const Target& core, Workspace& workspace) {
   if (dynamic_cast<const Minidump*>(core.process.get()) != nullptr)
-    return fail("{}: a minidump is not of a Linux process; use `symres bt -c`", path);
+    return fail("{}: a debugger cannot open a minidump; use `symres bt -c`", path);
   Debuggee debuggee{.core = path};
   for (const PlacedModule& placed : core.space.modules()) {
     const PlacedModule::Description& module = placed.description();
@@ -106,7 +106,7 @@ void export_search_request(const SearchRequest& request) {
 
 }  // namespace
 
-void become_debugger(const DebuggerProgram& debugger, const DebuggerLaunch& launch, Workspace& workspace) {
+void exec_debugger(const DebuggerProgram& debugger, const DebuggerLaunch& launch, Workspace& workspace) {
   const Warn& report = workspace.diagnostics().error;
   export_search_request(workspace.request());
   const auto program = debugger.find();

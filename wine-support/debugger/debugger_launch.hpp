@@ -17,6 +17,6 @@ struct DebuggerLaunch {
 
 // Replaces this process by the debugger, with the adapter loaded. It returns only after a failure, which it
 // reports.
-void become_debugger(const DebuggerProgram& debugger, const DebuggerLaunch& launch, Workspace& workspace);
+void exec_debugger(const DebuggerProgram& debugger, const DebuggerLaunch& launch, Workspace& workspace);
 
 }  // namespace symres::wine

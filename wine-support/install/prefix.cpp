@@ -9,7 +9,7 @@ namespace {
 
 // Finds a path whose backslashes a web site has removed. The names of the existing folders show where they
 // were.
-std::optional<std::string> find_run_together(const std::string& folder, std::string_view rest) {
+std::optional<std::string> find_without_separators(const std::string& folder, std::string_view rest) {
   std::string found = folder;
   while (!rest.empty()) {
     std::string longest;
@@ -49,7 +49,7 @@ std::optional<std::string> Prefix::find(std::string_view path) const {
   if (!is_folder(root) && drive == "z:") root = "/";
   if (!is_folder(root)) return std::nullopt;
   const std::string_view rest = path.substr(2);
-  return base_name(rest) == rest ? find_run_together(real_path(root), rest)
+  return base_name(rest) == rest ? find_without_separators(real_path(root), rest)
                                  : find_ignoring_case(rest, real_path(root));
 }
 

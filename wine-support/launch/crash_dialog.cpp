@@ -72,13 +72,13 @@ CrashDialogOff::CrashDialogOff(const Launch& wine) {
     std::_Exit(EXIT_SUCCESS);
   }
   ready->write_end = FileDescriptor();
-  lifeline_ = std::move(lifeline->write_end);
+  helper_pipe_ = std::move(lifeline->write_end);
   char answer = 0;
   worked_ = ::read(ready->read_end.get(), &answer, 1) == 1 && answer == 'y';
 }
 
 CrashDialogOff::~CrashDialogOff() {
-  lifeline_ = FileDescriptor();
+  helper_pipe_ = FileDescriptor();
   if (helper_ > 0) wait_for_exit(helper_, true);
 }
 

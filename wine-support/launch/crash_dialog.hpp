@@ -20,7 +20,7 @@ class CrashDialogOff {
 
  private:
   pid_t helper_ = -1;
-  FileDescriptor lifeline_;
+  FileDescriptor helper_pipe_;
   bool worked_ = false;
 };
 

@@ -41,9 +41,9 @@ class UserChannels {
 
 // Passes on one of the program's output streams. Both streams go to one reader, so that gets whole lines
 // only.
-class Relay {
+class StreamForwarder {
  public:
-  Relay(FileDescriptor from, int to, const UserChannels* filter, const TraceReader& reader)
+  StreamForwarder(FileDescriptor from, int to, const UserChannels* filter, const TraceReader& reader)
       : from_(std::move(from)), to_(to), filter_(filter), reader_(reader) {}
 
   [[nodiscard]] int descriptor() const { return from_.get(); }
@@ -89,7 +89,7 @@ class Relay {
 std::atomic<pid_t> running_child = 0;
 
 // Forwards signals to the program, except those that the terminal sends to it anyway.
-void hand_signals_to(pid_t child) {
+void forward_signals_to(pid_t child) {
   running_child = child;
   for (const int signal : {SIGINT, SIGQUIT, SIGPIPE}) static_cast<void>(std::signal(signal, SIG_IGN));
   for (const int signal : {SIGTERM, SIGHUP}) {
@@ -99,7 +99,7 @@ void hand_signals_to(pid_t child) {
   }
 }
 
-int relay_until_exit(pid_t child, std::array<Relay, 2>& relays, const TraceReader& reader) {
+int relay_until_exit(pid_t child, std::array<StreamForwarder, 2>& relays, const TraceReader& reader) {
   using std::chrono::steady_clock;
   constexpr int kStepMilliseconds = 50;
   std::optional<int> status;
@@ -146,10 +146,10 @@ Result<int> run_traced(Launch wine, const std::vector<std::string>& program, con
   if (!child) return failure_of(child);
   output->write_end = FileDescriptor();
   errors->write_end = FileDescriptor();
-  hand_signals_to(*child);
+  forward_signals_to(*child);
 
-  std::array relays = {Relay(std::move(errors->read_end), STDERR_FILENO, &user_channels, reader),
-                       Relay(std::move(output->read_end), STDOUT_FILENO, nullptr, reader)};
+  std::array relays = {StreamForwarder(std::move(errors->read_end), STDERR_FILENO, &user_channels, reader),
+                       StreamForwarder(std::move(output->read_end), STDOUT_FILENO, nullptr, reader)};
   return relay_until_exit(*child, relays, reader);
 }
 

@@ -140,7 +140,7 @@ void Annotator::release_through(uint64_t last_line) {
   held_start_ = kept_from;
 }
 
-void Annotator::catch_up() {
+void Annotator::flush_on_pause() {
   release_through(log_.line());
   log_.files().note_pause();
   // A prompt has no line end. It can go out unless it may yet turn out to be an annotation.
@@ -157,7 +157,7 @@ std::vector<CrashReport> Annotator::finish() {
   dialects_.stop_waiting();
   release_through(log_.line());
   std::vector<CrashReport> summaries;
-  for (const LoggedException* exception : log_.exceptions().worth_summary()) {
+  for (const LoggedException* exception : log_.exceptions().exceptions_to_summarise()) {
     summaries.push_back(explainer_.summarise(*exception));
     summaries.back().other_exceptions = log_.exceptions().survived();
   }

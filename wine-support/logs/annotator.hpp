@@ -30,7 +30,7 @@ class Annotator {
 
   void feed(std::string_view bytes);
   // Writes everything that is held back, except an unfinished report. Call it when the input pauses.
-  void catch_up();
+  void flush_on_pause();
   // Writes the rest of the log, and returns the crashes that deserve a summary.
   std::vector<CrashReport> finish();
 

@@ -11,13 +11,13 @@ namespace {
 
 constexpr std::string_view kWrappedMark = "<elf>";
 
-bool is_spoiled(char c) { return c == '?' || static_cast<uint8_t>(c) >= 0x80; }
+bool is_garbled(char c) { return c == '?' || static_cast<uint8_t>(c) >= 0x80; }
 
 std::string skeleton_of(std::string_view name) {
   std::string skeleton;
   for (const char c : to_lower(name)) {
-    if (c == ' ' || c == '\t' || (is_spoiled(c) && skeleton.ends_with('?'))) continue;
-    skeleton += is_spoiled(c) ? '?' : c;
+    if (c == ' ' || c == '\t' || (is_garbled(c) && skeleton.ends_with('?'))) continue;
+    skeleton += is_garbled(c) ? '?' : c;
   }
   return skeleton;
 }
@@ -32,7 +32,7 @@ bool may_be_same_letters(std::string_view logged, std::string_view file_name) {
   const auto is_intact = [](std::string_view name) {
     return is_utf8(name) && !contains(name, "?") && !contains(name, "\xef\xbf\xbd");
   };
-  if (std::ranges::none_of(logged, is_spoiled) || !is_intact(logged) || !is_intact(file_name) ||
+  if (std::ranges::none_of(logged, is_garbled) || !is_intact(logged) || !is_intact(file_name) ||
       contains(logged, ":"))
     return true;
   return logged.size() >= 31 ? letters_of(file_name).starts_with(letters_of(logged))
@@ -83,7 +83,7 @@ bool may_be_same_name(std::string_view left, std::string_view right) {
 std::string certain_prefix(std::string_view logged) {
   if (contains(logged, ":")) return {};
   const auto* const end = std::ranges::find_if(
-      logged, [](char c) { return is_spoiled(c) || c == ' ' || c == '\t' || c == '<' || c == '.'; });
+      logged, [](char c) { return is_garbled(c) || c == ' ' || c == '\t' || c == '<' || c == '.'; });
   return to_lower({logged.begin(), end});
 }
 

@@ -34,7 +34,7 @@ Result<PerfMapFile> PerfMapFile::open(uint64_t pid, const LiveProcess& process, 
   if (file && process.started_after_write_of(path)) {
     if (::rename(path.c_str(), (path + ".old").c_str()) != 0)
       return fail("{}.old: {}", path, system_error_text());
-    warn(fmt::format("{0}: it was of an earlier process, and is now {0}.old", path));
+    warn(fmt::format("{0}: it belonged to an earlier process, and is now {0}.old", path));
     file = open_safely(path, process.owner());
   }
   if (!file) return fail("{}: {}", path, file.error().message);

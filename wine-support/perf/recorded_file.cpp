@@ -53,13 +53,13 @@ PlacedModule::Opening RecordedFile::try_file(const std::string& path, bool is_us
   if (ids == Agreement::match) return OpenModule{*module, Match::id};
   if (ids == Agreement::mismatch || (inodes == Agreement::mismatch && !is_users)) {
     return tl::unexpected(Miss{
-        Reason::wrong_file, path + " is not the file that was recorded; name that one, or a copy, with -s"});
+        Reason::wrong_file, path + " is not the file that was recorded; pass that one, or a copy, with -s"});
   }
   if (was_overwritten_since(path, mapped_at_ != 0 ? mapped_at_ : clock_.since_boot, clock_.written) &&
       (!is_users || inodes == Agreement::match))
     return tl::unexpected(
         Miss{Reason::wrong_file,
-             path + " was overwritten after it was recorded; name a copy of the recorded build with -s"});
+             path + " was overwritten after it was recorded; pass a copy of the recorded build with -s"});
   return OpenModule{*module, inodes == Agreement::match ? Match::evidence : Match::unverified};
 }
 

@@ -51,9 +51,9 @@ std::optional<unwind::Step> WineTransitions::cross(const Frame& frame, const Ste
 
   const auto dispatcher = dispatchers_.at(location);
   if (dispatcher == NtdllDispatcher::callback)
-    return by_way_of_x64_stack(frame, leave_callback(frame, stepper));
+    return continue_on_x64_stack(frame, leave_callback(frame, stepper));
   if (dispatcher == NtdllDispatcher::apc)
-    return by_way_of_x64_stack(frame, leave_dispatcher(*dispatcher, frame, stepper));
+    return continue_on_x64_stack(frame, leave_dispatcher(*dispatcher, frame, stepper));
   if (dispatcher == NtdllDispatcher::exception) return leave_dispatcher(*dispatcher, frame, stepper);
 
   // A fiber starts in a function that has no caller.
@@ -98,7 +98,7 @@ unwind::Step WineTransitions::leave_callback(const Frame& frame, const Stepper& 
   const auto calls = teb_ ? std::span(teb_->system_calls) : std::span<SystemCall>();
   for (size_t i = 0; i + 1 < calls.size() && calls[i].registers.cpu() == frame.registers.cpu(); ++i) {
     if (calls[i + 1].registers.sp() <= frame.registers.sp()) continue;
-    if (const auto maker = maker_of_callback(calls[i], calls[i + 1])) return *maker;
+    if (const auto maker = callback_caller(calls[i], calls[i + 1])) return *maker;
     return unwind::stop(StopReason::unknown_wine, "Wine's record of this callback is not in a known layout");
   }
   // A minidump has no Unix stack, and 32-bit code under WoW64 has none of its own.
@@ -106,7 +106,7 @@ unwind::Step WineTransitions::leave_callback(const Frame& frame, const Stepper& 
   return unwind::stop(StopReason::unknown_wine, "what this callback interrupted was not found");
 }
 
-std::optional<unwind::StackFrame> WineTransitions::maker_of_callback(const SystemCall& callback,
+std::optional<unwind::StackFrame> WineTransitions::callback_caller(const SystemCall& callback,
                                                                      const SystemCall& outer) {
   Registers registers(callback.registers.cpu());
   const uint64_t word = registers.cpu().word_size;
@@ -207,7 +207,7 @@ void WineTransitions::note_x86_frame(const Frame& frame) {
 
 // Continues the walk on the 64-bit stack, whose frames lie between a 32-bit callback or APC and the 32-bit
 // code that it interrupted.
-unwind::Step WineTransitions::by_way_of_x64_stack(const Frame& frame, Step next) {
+unwind::Step WineTransitions::continue_on_x64_stack(const Frame& frame, Step next) {
   if (frame.registers.cpu() == kX64 || !rest_of_x64_stack_) return next;
   if (next) rest_of_x86_stack_ = *next;
   return *std::exchange(rest_of_x64_stack_, std::nullopt);

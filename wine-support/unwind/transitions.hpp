@@ -24,12 +24,12 @@ class WineTransitions final : public unwind::Transitions {
 
   std::optional<Step> leave_unix(const Frame& frame, const Stepper& stepper);
   Step leave_callback(const Frame& frame, const Stepper& stepper);
-  std::optional<Frame> maker_of_callback(const SystemCall& callback, const SystemCall& outer);
+  std::optional<Frame> callback_caller(const SystemCall& callback, const SystemCall& outer);
   std::optional<Frame> before_callback(const Frame& frame, const Stepper& stepper);
   Step leave_dispatcher(layouts::NtdllDispatcher dispatcher, const Frame& frame, const Stepper& stepper);
   std::optional<Step> leave_gate(const Frame& frame, const Stepper& stepper);
   void note_x86_frame(const Frame& frame);
-  Step by_way_of_x64_stack(const Frame& frame, Step next);
+  Step continue_on_x64_stack(const Frame& frame, Step next);
   bool can_resume(const Registers& registers);
 
   unwind::CodeMap& code_;

@@ -111,12 +111,12 @@ class SanitizerDialect final : public Dialect {
     if (module && module->may_hold(address)) frame.place_in(module);
     if (frame.module) frame.module->note_holds(frame.offset);
     frame.why_no_module =
-        "the number is a link address, and no file of that name has it; name the file with -s";
+        "the number is a link address, and no file of that name has it; pass the file with -s";
     stack_.add(std::move(frame));
     return true;
   }
 
-  StackRun stack_;
+  UnnumberedStack stack_;
   std::optional<RuntimeAddress> fault_pc_;
   std::shared_ptr<FaultState> fault_;
   std::map<std::pair<std::string, uint64_t>, ModulePointer> modules_;  // By path and by how far it was moved

@@ -6,9 +6,9 @@ namespace symres::wine {
 
 // Collects the frames of a stack that has no frame numbers. The first is where the thread was, and the rest
 // are return addresses. If a heading announced a crash, the first frame records that crash.
-class StackRun {
+class UnnumberedStack {
  public:
-  explicit StackRun(LogState& log) : log_(log) {}
+  explicit UnnumberedStack(LogState& log) : log_(log) {}
 
   void begin() { last_line_ = 0; }
   void begin_crash(CrashCause cause, std::optional<RuntimeAddress> address = std::nullopt) {

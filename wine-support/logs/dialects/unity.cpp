@@ -65,7 +65,7 @@ class UnityDialect final : public Dialect {
   }
 
   LoggedProcess modules_;
-  StackRun stack_;
+  UnnumberedStack stack_;
 };
 
 }  // namespace

@@ -72,7 +72,7 @@ class UnrealDialect final : public Dialect {
     return true;
   }
 
-  StackRun stack_;
+  UnnumberedStack stack_;
   LoggedProcess assumed_;
 };
 

@@ -29,7 +29,7 @@ class Interpreter {
   void run() {
     for (const TableRow& row : report_.table) add_row(row);
     for (const Frame& frame : report_.frames) recover_base(frame);
-    log_.place_again(thread_, modules_);
+    log_.reassign_modules(thread_, modules_);
 
     LoggedException crash{.line = log_.line(), .thread = thread_, .has_report = true};
     add_frames(crash);
@@ -75,7 +75,7 @@ class Interpreter {
       module->request.names = names;
     }
     if (module->request.program.empty()) module->request.program = report_.program;
-    module->add(clue::Kind{.address_size = address_size_});
+    module->add(clue::FileType{.address_size = address_size_});
     if (!report_.wine_build.empty()) module->add(clue::WineBuild{report_.wine_build});
     return module;
   }
@@ -94,7 +94,7 @@ class Interpreter {
     module->request.is_elf = row.is_elf;
     module->builtin |= row.is_builtin;
     module->set_size(row.range.size(), row.had_dwarf);
-    module->add(clue::Kind{row.is_elf ? Format::elf : Format::pe,
+    module->add(clue::FileType{row.is_elf ? Format::elf : Format::pe,
                            marks_builtins_ ? std::optional(row.is_builtin) : std::nullopt});
     modules_.load(module);
   }
@@ -154,7 +154,7 @@ class Interpreter {
 
   // Returns the kind of a caller's address. `first` and `end` bound the frame's lines. `follows_call` says
   // that only a call can have entered its callee.
-  AddressKind role_of_caller(size_t first, size_t end, bool follows_call) {
+  AddressKind kind_of_caller(size_t first, size_t end, bool follows_call) {
     const std::vector<Frame>& frames = report_.frames;
     // ntdll's dispatchers are entered without a call.
     if (first == 0 ? !frames[first].number : may_be_same_name(frames[first - 1].module, "ntdll"))
@@ -178,7 +178,7 @@ class Interpreter {
                         .address = frame.address,
                         .logged_name = frame.symbol};
       if (starts_stack) lost = false;
-      if (!starts_stack) logged.kind = role_of_caller(first, end, callee.module && !lost);
+      if (!starts_stack) logged.kind = kind_of_caller(first, end, callee.module && !lost);
       if (first == 0 && frame.address == fault_pc_) logged.fault = fault_;
       logged.place_in(module_of(frame));
       // A paste may have left frames out.
@@ -205,7 +205,7 @@ class Interpreter {
           clue::FunctionName{logged.offset, frame.symbol, frame.distance, frame.has_source_line});
   }
 
-  LogAddress mention_of(const Value& value, LogContext context, AddressKind kind) {
+  LogAddress log_address_of(const Value& value, LogContext context, AddressKind kind) {
     LogAddress logged{.line = value.line,
                       .context = context,
                       .kind = kind,
@@ -223,14 +223,14 @@ class Interpreter {
       const std::string name = to_lower(value.label);
       if (is_one_of(name, "rip eip pc rsp esp sp")) continue;
       const LogAddress logged =
-          mention_of(value, LogContext::cpu_register,
+          log_address_of(value, LogContext::cpu_register,
                      name == "lr" ? AddressKind::return_after_call : AddressKind::code_offset);
       if (name == "lr") crash.stack_words.push_back(logged);
       log_.add(logged);
     }
     for (const Value& value : report_.stack_words)
       log_.add(crash.stack_words.emplace_back(
-          mention_of(value, LogContext::stack_dump, AddressKind::return_after_call)));
+          log_address_of(value, LogContext::stack_dump, AddressKind::return_after_call)));
     // A stack word that follows a call to the faulting function supports the file. The first word can also
     // count against it.
     if (!report_.is_arm && !crash.stack.empty() && !crash.stack_words.empty() &&
@@ -252,7 +252,7 @@ class Interpreter {
     crash.cause = parse_wine_wording(exception.wording, exception.address);
     crash.is_announced = !exception.wording.empty();
     if (exception.address) {
-      LogAddress logged = mention_of({exception.line, "", exception.address->value}, LogContext::exception,
+      LogAddress logged = log_address_of({exception.line, "", exception.address->value}, LogContext::exception,
                                      AddressKind::instruction);
       logged.policy = ReportPolicy::always;
       if (crash.stack.empty()) crash.add_frame(logged);

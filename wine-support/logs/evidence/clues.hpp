@@ -32,7 +32,7 @@ struct ImageSize {
   std::optional<bool> had_dwarf;
 };
 
-struct Kind {
+struct FileType {
   std::optional<Format> format;
   std::optional<bool> builtin;
   unsigned address_size = 0;  // Zero if unknown
@@ -52,7 +52,7 @@ struct Section {
 };
 
 // The log itself places this offset in the module.
-struct Holds {
+struct ContainsOffset {
   ModuleOffset offset;
 };
 
@@ -140,11 +140,11 @@ struct FunctionName {
 
 }  // namespace clue
 
-using OutlineClue = std::variant<clue::ImageSize, clue::Kind, clue::WineBuild, clue::ProtonBuild,
-                                 clue::Section, clue::Holds, clue::TimeStamp, clue::BuildId, clue::LinkBase>;
+using HeaderClue = std::variant<clue::ImageSize, clue::FileType, clue::WineBuild, clue::ProtonBuild,
+                                 clue::Section, clue::ContainsOffset, clue::TimeStamp, clue::BuildId, clue::LinkBase>;
 using CodeClue = std::variant<clue::InstructionStart, clue::Fault, clue::ReturnAddress, clue::Call,
                               clue::CallOut, clue::CallIn, clue::Function, clue::FunctionName>;
-using Clue = std::variant<OutlineClue, CodeClue>;
+using Clue = std::variant<HeaderClue, CodeClue>;
 
 // These constants say how unlikely it is that another build agrees with a clue by chance. A strength of N
 // stands for about one chance in two to the power of N.

@@ -92,7 +92,7 @@ tl::expected<FileEvidence*, Miss> FileChoice::best() {
 
 Miss FileChoice::explain_no_file() {
   if (name_.empty())
-    return {Reason::file_not_found, "the log does not name this module, and no file at hand fits it"};
+    return {Reason::file_not_found, "the log does not name this module, and no available file matches it"};
   // Another build of the module says more than a file that merely shares its name.
   for (const bool shows_namesakes : {false, true}) {
     for (FileEvidence& evidence : candidates_) {
@@ -116,7 +116,7 @@ bool FileChoice::is_confirmed_builtin(const FileEvidence& evidence, const Module
 
 PlacedModule::Opening FileChoice::open_for(ModuleOffset offset, bool may_be_return,
                                            const ModuleFiles& files) {
-  using Standing = FileEvidence::Standing;
+  using Confidence = FileEvidence::Confidence;
   const auto chosen = best();
   if (!chosen) return tl::unexpected(chosen.error());
   FileEvidence& evidence = **chosen;
@@ -139,36 +139,36 @@ PlacedModule::Opening FileChoice::open_for(ModuleOffset offset, bool may_be_retu
   };
   const Finding* doubt = evidence.overruled_doubt();
   if (may_be_return && evidence.is_contradicted_at(offset))
-    return refuse("it has no fitting call before this address, unless the log's frame is junk");
+    return refuse("it has no matching call before this address, so it or the log's frame is wrong");
   const bool is_of_wine = !evidence.file().installation.empty();
-  Standing standing = Standing::unchecked;
-  if (!is_of_wine) standing = evidence.standing_at(offset);
+  Confidence standing = Confidence::unchecked;
+  if (!is_of_wine) standing = evidence.confidence_at(offset);
   // A file that is still where the program loaded it is seldom another build, so less evidence confirms it.
   if (doubt == nullptr && !is_of_wine && files.is_where_log_was_written(evidence.file())) {
     const bool fits =
         evidence.strength() >= strength::kDataAddress || (evidence.size_agrees() && files.knows_log_time());
     const bool follows_its_call =
         may_be_return && fits && follows_call(evidence.file().module->image(), offset) == Agreement::match;
-    if (standing == Standing::likely || follows_its_call) standing = Standing::confirmed;
+    if (standing == Confidence::likely || follows_its_call) standing = Confidence::confirmed;
   }
   if (files.is_of_own_run(evidence.file()) || (is_of_wine && is_confirmed_builtin(evidence, files)))
-    standing = Standing::confirmed;
+    standing = Confidence::confirmed;
   if (const Finding* dispute = evidence.dispute_at(offset); dispute != nullptr && !is_of_wine)
     return refuse(dispute->why);
-  opened.match = standing == Standing::confirmed ? Match::evidence : Match::unverified;
-  if (standing == Standing::confirmed) return opened;
+  opened.match = standing == Confidence::confirmed ? Match::evidence : Match::unverified;
+  if (standing == Confidence::confirmed) return opened;
   if (doubt != nullptr) return refuse(doubt->why);
   if (!is_named)
     return tl::unexpected(Miss{Reason::unconfirmed_file,
                                fmt::format("nothing in the log shows that {} is the build that ran", path)});
-  if (standing == Standing::ambiguous && files.was_linked_after_log(opened.module->image()))
+  if (standing == Confidence::ambiguous && files.was_linked_after_log(opened.module->image()))
     return refuse(
         "it was linked after the log was written, and the faulting instruction fits several of its "
         "functions");
   return opened;
 }
 
-std::string FileChoice::news_for_user() {
+std::string FileChoice::warning_for_user() {
   const auto is_named = [](const FileEvidence& evidence) { return evidence.file().is_named_by_user; };
   if (std::ranges::none_of(candidates_, is_named)) return {};
   const auto chosen = best();

@@ -22,7 +22,7 @@ class FileChoice {
   // Returns the file that may name `offset`, or why there is none.
   PlacedModule::Opening open_for(ModuleOffset offset, bool may_be_return, const ModuleFiles& files);
   // Returns a warning if a file that the user named was refused, or is used although its size differs.
-  std::string news_for_user();
+  std::string warning_for_user();
 
  private:
   std::optional<Finding> refusal_of(FileEvidence& evidence);

@@ -21,9 +21,9 @@ Finding FileEvidence::add(const Clue& clue) {
   if (contradiction_) return {};
   const auto* code = std::get_if<CodeClue>(&clue);
   Finding finding =
-      code != nullptr ? checks_.check(*code) : check_outline(std::get<OutlineClue>(clue), file_);
+      code != nullptr ? checks_.check(*code) : check_headers(std::get<HeaderClue>(clue), file_);
   const bool is_size =
-      code == nullptr && std::holds_alternative<clue::ImageSize>(std::get<OutlineClue>(clue));
+      code == nullptr && std::holds_alternative<clue::ImageSize>(std::get<HeaderClue>(clue));
   // A frame that its caller confirms is real, so the file is wrong if it has no call before that frame.
   const auto* call = code != nullptr ? std::get_if<clue::Call>(code) : nullptr;
   if (call != nullptr && finding.verdict == agrees && frame_doubt_ && is_contradicted_at(call->callee + 1))
@@ -89,7 +89,7 @@ const Finding* FileEvidence::refusal() {
   if (is_identified_) return nullptr;
   if (frame_doubt_ && strength_ < kLeastStrength) return &*frame_doubt_;
   std::erase_if(code_doubts_,
-                [&](const auto& doubt) { return standing_at(doubt.first) == Standing::confirmed; });
+                [&](const auto& doubt) { return confidence_at(doubt.first) == Confidence::confirmed; });
   return code_doubts_.empty() ? nullptr : &code_doubts_.begin()->second;
 }
 
@@ -147,25 +147,25 @@ bool FileEvidence::has_ambiguous_fault(OffsetRange function) const {
   });
 }
 
-FileEvidence::Standing FileEvidence::standing_at(ModuleOffset offset) {
-  if (is_identified_) return Standing::confirmed;
-  if (strength_ < kLeastStrength) return Standing::unchecked;
+FileEvidence::Confidence FileEvidence::confidence_at(ModuleOffset offset) {
+  if (is_identified_) return Confidence::confirmed;
+  if (strength_ < kLeastStrength) return Confidence::unchecked;
   if (confirmed_until_ < offset) rule_out_shifts();
-  if (offset <= confirmed_until_) return Standing::confirmed;
+  if (offset <= confirmed_until_) return Confidence::confirmed;
   // A return address may lie just past its function.
   auto function = function_at(*file_.module, offset);
   if (!function) function = function_at(*file_.module, offset - 1);
   const OffsetRange range = function ? function->range : OffsetRange::of_size(offset, 1);
-  if (range.begin <= confirmed_until_) return Standing::confirmed;
+  if (range.begin <= confirmed_until_) return Confidence::confirmed;
   const auto allowed = shifts_from_.lower_bound(range.begin);
-  if (allowed == shifts_from_.end()) return Standing::unchecked;
+  if (allowed == shifts_from_.end()) return Confidence::unchecked;
   int64_t nearest = INT64_MAX;
   for (const int64_t shift : allowed->second) {
     if (!range.contains(offset + shift)) nearest = std::min(nearest, std::abs(shift));
   }
-  if (nearest == INT64_MAX) return Standing::confirmed;
-  if (nearest > kLongestSmallShift) return Standing::likely;
-  return has_ambiguous_fault(range) ? Standing::ambiguous : Standing::unchecked;
+  if (nearest == INT64_MAX) return Confidence::confirmed;
+  if (nearest > kLongestSmallShift) return Confidence::likely;
+  return has_ambiguous_fault(range) ? Confidence::ambiguous : Confidence::unchecked;
 }
 
 }  // namespace symres::wine

@@ -13,7 +13,7 @@ namespace symres::wine {
 // at no other place nearby. In a wrong build, the code that the log is really about is such another place.
 class FileEvidence {
  public:
-  enum class Standing : uint8_t {
+  enum class Confidence : uint8_t {
     confirmed,
     likely,     // The clues fit elsewhere too, but not nearby
     unchecked,  // Nothing speaks against the address, and too little for it
@@ -38,7 +38,7 @@ class FileEvidence {
   [[nodiscard]] bool is_contradicted_at(ModuleOffset offset) const { return contradicted_.contains(offset); }
   // Returns a clue that speaks against the code here, though the file is not refused for it; or null.
   [[nodiscard]] const Finding* dispute_at(ModuleOffset offset) const;
-  Standing standing_at(ModuleOffset offset);
+  Confidence confidence_at(ModuleOffset offset);
 
  private:
   struct Support {

@@ -30,7 +30,7 @@ class OutlineChecks {
     return Finding::against(may_be_packed ? doubtful_frame : contradicts, why);
   }
 
-  Finding operator()(const clue::Kind& logged) const {
+  Finding operator()(const clue::FileType& logged) const {
     const Architecture& architecture = image_.architecture();
     if (logged.format && logged.format != image_.format())
       return Finding::against(other_module, "it is of another format");
@@ -39,8 +39,8 @@ class OutlineChecks {
                               fmt::format("it is for another machine ({})", word_for(architecture.machine)));
     const bool is_pe_file = image_.file().starts_with("MZ");
     if (!is_pe_file || !logged.builtin || logged.builtin == is_builtin(image_.file())) return {};
-    return Finding::against(other_module, *logged.builtin ? "the log's is Wine's own, and this is not"
-                                                          : "it is Wine's own, and the log's is not");
+    return Finding::against(other_module, *logged.builtin ? "the log's module is a Wine builtin, and this file is not"
+                                                          : "this file is a Wine builtin, and the log's module is not");
   }
 
   Finding operator()(const clue::WineBuild& logged) const {
@@ -74,11 +74,11 @@ class OutlineChecks {
                                  hex(logged.range.begin.value)));
   }
 
-  Finding operator()(const clue::Holds& logged) const {
+  Finding operator()(const clue::ContainsOffset& logged) const {
     if (logged.offset.value <= layout_.size) return {};
     return Finding::against(
         file_.is_named_alone ? doubtful_frame : contradicts,
-        fmt::format("it ends before {}, which the log has in it", hex(logged.offset.value)));
+        fmt::format("it ends before {}, which the log places in this module", hex(logged.offset.value)));
   }
 
   Finding operator()(const clue::TimeStamp& logged) const {
@@ -122,7 +122,7 @@ class OutlineChecks {
 
 }  // namespace
 
-Finding check_outline(const OutlineClue& clue, const CandidateFile& file) {
+Finding check_headers(const HeaderClue& clue, const CandidateFile& file) {
   return std::visit(OutlineChecks(file), clue);
 }
 

@@ -5,6 +5,6 @@
 namespace symres::wine {
 
 // Checks a clue against a file's headers and against where the file comes from.
-Finding check_outline(const OutlineClue& clue, const CandidateFile& file);
+Finding check_headers(const HeaderClue& clue, const CandidateFile& file);
 
 }  // namespace symres::wine

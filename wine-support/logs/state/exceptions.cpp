@@ -127,7 +127,7 @@ ThreadId LoggedExceptions::thread_crashing_at(RuntimeAddress address) const {
              : ThreadId();
 }
 
-std::vector<LoggedException*> LoggedExceptions::worth_summary() {
+std::vector<LoggedException*> LoggedExceptions::exceptions_to_summarise() {
   std::vector<LoggedException*> chosen;
   chosen.reserve(fatal_.size());
   for (LoggedException& crash : fatal_) chosen.push_back(&crash);

@@ -51,7 +51,7 @@ class LoggedExceptions {
 
   // Returns the fatal exceptions. If there are none, it returns the last exception that is not routine, and
   // prefers one that was not handled.
-  [[nodiscard]] std::vector<LoggedException*> worth_summary();
+  [[nodiscard]] std::vector<LoggedException*> exceptions_to_summarise();
   [[nodiscard]] uint64_t unlisted_count() const { return unlisted_; }
   // Returns how many exceptions of each code were survived.
   [[nodiscard]] const std::map<uint32_t, uint64_t>& survived() const { return survived_; }

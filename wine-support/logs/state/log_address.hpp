@@ -23,7 +23,7 @@ struct LogAddress {
   std::optional<RuntimeAddress> address;
   ModulePointer module;
   ModuleOffset offset;
-  bool may_move = true;  // Later lines may still reveal a better module for it
+  bool may_be_reassigned = true;  // Later lines may still reveal a better module for it
   const char* why_no_module = nullptr;
   std::string label;                     // The register or the word that held it
   std::string logged_name;               // What the log calls the function

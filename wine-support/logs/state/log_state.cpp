@@ -13,7 +13,7 @@ LogAddress LogState::address_on_line(LogContext context, AddressKind kind, Threa
   if (found.module || found.ambiguous || address.value < kImageAlignment) return logged;
   logged.why_no_module = processes_.generation() == 0 ? "the log does not say what is loaded here; trace "
                                                         "with +loaddll, or give the module with -e FILE@BASE"
-                                                      : "in none of the modules that the log tells of";
+                                                      : "not in any module that the log lists";
   if (found.may_be_forgotten)
     logged.why_no_module =
         "the log has more processes or modules than symres keeps, and this one may have been dropped";
@@ -34,10 +34,10 @@ void LogState::add(LogAddress logged) {
   waiting_.push_back(std::move(logged));
 }
 
-void LogState::place_again(ThreadId thread, const LoggedProcess& modules) {
+void LogState::reassign_modules(ThreadId thread, const LoggedProcess& modules) {
   const auto place = [&](LogAddress& logged) {
     const bool same_process = thread.process != 0 && logged.thread.process == thread.process;
-    if (!logged.address || !logged.may_move || (!same_process && logged.thread.thread != thread.thread))
+    if (!logged.address || !logged.may_be_reassigned || (!same_process && logged.thread.thread != thread.thread))
       return;
     const ModulePointer& better = modules.at(*logged.address);
     if (better && (!logged.module || (!logged.module->has_size() && better->base() > logged.module->base())))
@@ -55,7 +55,7 @@ void LogState::end_process(ThreadId thread) {
   for (LogAddress& logged : waiting_) {
     if (logged.thread.thread == thread.thread ||
         (thread.process != 0 && logged.thread.process == thread.process))
-      logged.may_move = false;
+      logged.may_be_reassigned = false;
   }
 }
 
@@ -94,7 +94,7 @@ ModulePointer LogState::module_at_base(ThreadId thread, std::string_view name, R
   ModulePointer module = make_module(name, base);
   module->request.program = process.program;
   process.load(module);
-  place_again(thread, process);
+  reassign_modules(thread, process);
   return module;
 }
 

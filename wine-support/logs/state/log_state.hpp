@@ -27,7 +27,7 @@ class LogState {
   LogAddress address_on_line(LogContext context, AddressKind kind, ThreadId thread, RuntimeAddress address);
   void add(LogAddress logged);
   // Ties the thread's waiting addresses to these modules, if they had no module or only a guessed one.
-  void place_again(ThreadId thread, const LoggedProcess& modules);
+  void reassign_modules(ThreadId thread, const LoggedProcess& modules);
   void end_process(ThreadId thread);
 
   // Remembers which process a thread is in. Trace lines say that, and Wine's other messages do not.

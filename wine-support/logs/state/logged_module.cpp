@@ -42,7 +42,7 @@ LoggedModule::LoggedModule(std::string name, std::optional<RuntimeAddress> base,
                            std::shared_ptr<InstallationEvidence> installations)
     : base_(base), installations_(std::move(installations)) {
   request.names.push_back(std::move(name));
-  if (base && base->value > UINT32_MAX) pending_.emplace_back(clue::Kind{.address_size = 8});
+  if (base && base->value > UINT32_MAX) pending_.emplace_back(clue::FileType{.address_size = 8});
 }
 
 bool LoggedModule::is_named(std::string_view logged) const {
@@ -76,7 +76,7 @@ void LoggedModule::set_size(uint64_t size, std::optional<bool> had_dwarf) {
 void LoggedModule::note_holds(ModuleOffset offset) {
   if (offset <= highest_held_) return;
   highest_held_ = offset;
-  add(clue::Holds{offset});
+  add(clue::ContainsOffset{offset});
 }
 
 void LoggedModule::set_file(CandidateFile file) {
@@ -164,7 +164,7 @@ std::optional<CodeClue> LoggedModule::clue_from(const CrossCall& call, ModuleFil
   const bool is_certain = is_named(import->library) &&
                           (evidence->file().is_certain ||
                            (!evidence->is_contradicted_at(call.other_offset) &&
-                            evidence->standing_at(call.other_offset) == FileEvidence::Standing::confirmed));
+                            evidence->confidence_at(call.other_offset) == FileEvidence::Confidence::confirmed));
   return clue::CallIn{call.offset, std::string(import->name), is_certain};
 }
 
@@ -212,7 +212,7 @@ Answer LoggedModule::look_up(ModuleOffset offset, AddressKind kind, ModuleFiles&
     answer.location = PlacedModule({shown, {base, base}}, [&] { return opened; }).locate(address, style);
     answer.in_code = opened && image->layout().is_code({address.instruction() - base});
   }
-  if (const std::string news = choice_->news_for_user(); !news.empty()) files.warn()(news);
+  if (const std::string news = choice_->warning_for_user(); !news.empty()) files.warn()(news);
   if (!base_) answer.location.address.reset();
   return answer;
 }
