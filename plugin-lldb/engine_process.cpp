@@ -94,7 +94,8 @@ Message EngineProcess::receive(const Client& client) {
   throw std::runtime_error("the engine hung and was stopped; the next command starts a new one");
 }
 
-bool EngineProcess::exchange_messages(const protocol::Context& context, const Message& request, const Client& client) {
+bool EngineProcess::exchange_messages(const protocol::Context& context, const Message& request,
+                                      const Client& client) {
   send(to_message(context));
   send(request);
   while (true) {

@@ -30,7 +30,8 @@ class EngineProcess {
   void start(const Client& client);
   void send(const protocol::Message& message);
   protocol::Message receive(const Client& client);
-  bool exchange_messages(const protocol::Context& context, const protocol::Message& request, const Client& client);
+  bool exchange_messages(const protocol::Context& context, const protocol::Message& request,
+                         const Client& client);
 
   void stop();
 

@@ -82,7 +82,9 @@ BOOST_AUTO_TEST_CASE(a_folded_overload_lends_no_signature) {
 
 BOOST_AUTO_TEST_CASE(control_flow_proves_no_more_than_the_function) {
   using namespace std::string_view_literals;
-  const auto length = [](std::string_view code) { return x86::proven_length(Bytes(code), 0x1000, Machine::x86_64); };
+  const auto length = [](std::string_view code) {
+    return x86::proven_length(Bytes(code), 0x1000, Machine::x86_64);
+  };
   BOOST_TEST(length("\x31\xc0\xc3\x31\xc0\xc3") == 3);                // ret, then another function
   BOOST_TEST(length("\x74\x01\xc3\x31\xc0\xc3\xc3") == 6);            // A branch leads past the first ret.
   BOOST_TEST(length("\xeb\x00\x31\xc0\xc3"sv) == 2);                  // A tail call to the next function

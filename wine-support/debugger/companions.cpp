@@ -42,8 +42,8 @@ IsolatedJob job_for(const Conversion& conversion, ModuleCache& cache) {
 
 }  // namespace
 
-std::vector<Companion> companions_of(const std::vector<Module*>& modules, DebuggerTraits reader, ModuleCache& cache,
-                                     const Progress& progress) {
+std::vector<Companion> companions_of(const std::vector<Module*>& modules, DebuggerTraits reader,
+                                     ModuleCache& cache, const Progress& progress) {
   std::vector<Conversion> conversions;
   for (Module* module : modules) {
     const bool as_x64 = *reader.cpu == kX64 && module->image().architecture().machine == Machine::x86;

@@ -20,8 +20,8 @@ struct DebuggerTraits {
 };
 
 // Returns a companion for each of the PE modules, in order. Each is written in a child process of its own.
-std::vector<Companion> companions_of(const std::vector<Module*>& modules, DebuggerTraits reader, ModuleCache& cache,
-                                     const Progress& progress);
+std::vector<Companion> companions_of(const std::vector<Module*>& modules, DebuggerTraits reader,
+                                     ModuleCache& cache, const Progress& progress);
 
 // Returns the path of a copy of ntdll.so whose dispatchers unwind to the Windows frames, for a debugger that
 // takes no unwinder. Returns nothing if the dispatchers are not recognised.

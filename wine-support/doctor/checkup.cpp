@@ -92,7 +92,8 @@ Check check_debugger(const DebuggerProgram& debugger) {
     return {name, problem, fmt::format("{}: it cannot run the adapter: {}", about, why), install};
   }
   if (contains(output_of({*program, batch, run, "symres cache path"}), cache)) return {name, ok, about};
-  return {name, note, fmt::format("{}: symres is loaded only when you start it with `symres {}`", about, name),
+  return {name, note,
+          fmt::format("{}: symres is loaded only when you start it with `symres {}`", about, name),
           fmt::format("run `symres setup {}`", name)};
 }
 

@@ -107,7 +107,7 @@ unwind::Step WineTransitions::leave_callback(const Frame& frame, const Stepper& 
 }
 
 std::optional<unwind::StackFrame> WineTransitions::callback_caller(const SystemCall& callback,
-                                                                     const SystemCall& outer) {
+                                                                   const SystemCall& outer) {
   Registers registers(callback.registers.cpu());
   const uint64_t word = registers.cpu().word_size;
   const auto read = [&](uint64_t address) {

@@ -63,7 +63,7 @@ class ModuleTraceDialect final : public Dialect {
       // Only PE code pads a pointer to its width. Before Wine 6 a builtin's base is that of a PE
       // header inside an ELF file, which the log does not place.
       module->add(clue::FileType{Format::pe, module->builtin,
-                             digits == 8 || digits == 16 ? static_cast<unsigned>(digits / 2) : 0});
+                                 digits == 8 || digits == 16 ? static_cast<unsigned>(digits / 2) : 0});
     }
     if (process.program.empty() && to_lower(name).ends_with(".exe"))
       process.program = module->request.program = *path;

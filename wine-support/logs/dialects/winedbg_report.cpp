@@ -95,7 +95,7 @@ class Interpreter {
     module->builtin |= row.is_builtin;
     module->set_size(row.range.size(), row.had_dwarf);
     module->add(clue::FileType{row.is_elf ? Format::elf : Format::pe,
-                           marks_builtins_ ? std::optional(row.is_builtin) : std::nullopt});
+                               marks_builtins_ ? std::optional(row.is_builtin) : std::nullopt});
     modules_.load(module);
   }
 
@@ -224,7 +224,7 @@ class Interpreter {
       if (is_one_of(name, "rip eip pc rsp esp sp")) continue;
       const LogAddress logged =
           log_address_of(value, LogContext::cpu_register,
-                     name == "lr" ? AddressKind::return_after_call : AddressKind::code_offset);
+                         name == "lr" ? AddressKind::return_after_call : AddressKind::code_offset);
       if (name == "lr") crash.stack_words.push_back(logged);
       log_.add(logged);
     }
@@ -252,8 +252,8 @@ class Interpreter {
     crash.cause = parse_wine_wording(exception.wording, exception.address);
     crash.is_announced = !exception.wording.empty();
     if (exception.address) {
-      LogAddress logged = log_address_of({exception.line, "", exception.address->value}, LogContext::exception,
-                                     AddressKind::instruction);
+      LogAddress logged = log_address_of({exception.line, "", exception.address->value},
+                                         LogContext::exception, AddressKind::instruction);
       logged.policy = ReportPolicy::always;
       if (crash.stack.empty()) crash.add_frame(logged);
       log_.add(std::move(logged));

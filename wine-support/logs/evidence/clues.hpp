@@ -140,8 +140,9 @@ struct FunctionName {
 
 }  // namespace clue
 
-using HeaderClue = std::variant<clue::ImageSize, clue::FileType, clue::WineBuild, clue::ProtonBuild,
-                                 clue::Section, clue::ContainsOffset, clue::TimeStamp, clue::BuildId, clue::LinkBase>;
+using HeaderClue =
+    std::variant<clue::ImageSize, clue::FileType, clue::WineBuild, clue::ProtonBuild, clue::Section,
+                 clue::ContainsOffset, clue::TimeStamp, clue::BuildId, clue::LinkBase>;
 using CodeClue = std::variant<clue::InstructionStart, clue::Fault, clue::ReturnAddress, clue::Call,
                               clue::CallOut, clue::CallIn, clue::Function, clue::FunctionName>;
 using Clue = std::variant<HeaderClue, CodeClue>;

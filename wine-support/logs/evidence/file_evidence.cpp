@@ -20,10 +20,8 @@ Finding FileEvidence::add(const Clue& clue) {
   using enum Finding::Verdict;
   if (contradiction_) return {};
   const auto* code = std::get_if<CodeClue>(&clue);
-  Finding finding =
-      code != nullptr ? checks_.check(*code) : check_headers(std::get<HeaderClue>(clue), file_);
-  const bool is_size =
-      code == nullptr && std::holds_alternative<clue::ImageSize>(std::get<HeaderClue>(clue));
+  Finding finding = code != nullptr ? checks_.check(*code) : check_headers(std::get<HeaderClue>(clue), file_);
+  const bool is_size = code == nullptr && std::holds_alternative<clue::ImageSize>(std::get<HeaderClue>(clue));
   // A frame that its caller confirms is real, so the file is wrong if it has no call before that frame.
   const auto* call = code != nullptr ? std::get_if<clue::Call>(code) : nullptr;
   if (call != nullptr && finding.verdict == agrees && frame_doubt_ && is_contradicted_at(call->callee + 1))

@@ -39,8 +39,9 @@ class OutlineChecks {
                               fmt::format("it is for another machine ({})", word_for(architecture.machine)));
     const bool is_pe_file = image_.file().starts_with("MZ");
     if (!is_pe_file || !logged.builtin || logged.builtin == is_builtin(image_.file())) return {};
-    return Finding::against(other_module, *logged.builtin ? "the log's module is a Wine builtin, and this file is not"
-                                                          : "this file is a Wine builtin, and the log's module is not");
+    return Finding::against(other_module, *logged.builtin
+                                              ? "the log's module is a Wine builtin, and this file is not"
+                                              : "this file is a Wine builtin, and the log's module is not");
   }
 
   Finding operator()(const clue::WineBuild& logged) const {

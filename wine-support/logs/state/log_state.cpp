@@ -37,7 +37,8 @@ void LogState::add(LogAddress logged) {
 void LogState::reassign_modules(ThreadId thread, const LoggedProcess& modules) {
   const auto place = [&](LogAddress& logged) {
     const bool same_process = thread.process != 0 && logged.thread.process == thread.process;
-    if (!logged.address || !logged.may_be_reassigned || (!same_process && logged.thread.thread != thread.thread))
+    if (!logged.address || !logged.may_be_reassigned ||
+        (!same_process && logged.thread.thread != thread.thread))
       return;
     const ModulePointer& better = modules.at(*logged.address);
     if (better && (!logged.module || (!logged.module->has_size() && better->base() > logged.module->base())))
