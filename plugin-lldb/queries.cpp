@@ -84,7 +84,7 @@ Message describe_threads(QueryContext& subject, const ThreadsQuery& query) {
   lldb::SBProcess process = subject.target.GetProcess();
   const lldb::SBThread& selected = subject.thread;
   if (!selected.IsValid()) return to_message(Refusal{"the process is running; interrupt it first"});
-  ThreadList list{{describe_thread(selected, query.register_names)}};
+  ThreadInfoList list{{describe_thread(selected, query.register_names)}};
   for (uint32_t i = 0; query.all_threads && i < process.GetNumThreads(); ++i) {
     const lldb::SBThread thread = process.GetThreadAtIndex(i);
     if (thread.GetThreadID() != selected.GetThreadID())

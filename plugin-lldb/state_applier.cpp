@@ -80,7 +80,7 @@ void StateApplier::command(const std::string& line) {
   engine_.debugger().GetCommandInterpreter().HandleCommand(line.c_str(), context, ignored);
 }
 
-void StateApplier::set_files(const std::set<protocol::SymbolFile>& wanted) {
+void StateApplier::set_files(const std::set<protocol::ExtraFile>& wanted) {
   const auto remove = [&](const lldb::SBModule& module) {
     target_.ClearModuleLoadAddress(module);
     target_.RemoveModule(module);
@@ -89,7 +89,7 @@ void StateApplier::set_files(const std::set<protocol::SymbolFile>& wanted) {
     if (!wanted.contains(file.first) && file.second.IsValid()) remove(file.second);
     return !wanted.contains(file.first);
   });
-  if (std::ranges::all_of(wanted, [&](const protocol::SymbolFile& file) { return files_.contains(file); }))
+  if (std::ranges::all_of(wanted, [&](const protocol::ExtraFile& file) { return files_.contains(file); }))
     return;
 
   // With preloading on, LLDB would index all the DWARF of each module as it is added.
@@ -98,7 +98,7 @@ void StateApplier::set_files(const std::set<protocol::SymbolFile>& wanted) {
   const bool preloads =
       text_of(lldb::SBDebugger::GetInternalVariableValue(kPreload, debugger).GetStringAtIndex(0)) == "true";
   if (preloads) lldb::SBDebugger::SetInternalVariable(kPreload, "false", debugger);
-  for (const protocol::SymbolFile& file : wanted) {
+  for (const protocol::ExtraFile& file : wanted) {
     if (files_.contains(file)) continue;
     const auto& [path, slide, code_address, replaces_own] = file;
     const lldb::SBModule own = target_.ResolveLoadAddress(code_address).GetModule();

@@ -39,7 +39,7 @@ class StateApplier {
 
   void replace_program(const std::string& path);
   void suspend_functions(const std::vector<std::string>& names);
-  void set_files(const std::set<protocol::SymbolFile>& wanted);
+  void set_files(const std::set<protocol::ExtraFile>& wanted);
   void set_breakpoints(const std::set<BreakpointPlace>& wanted);
   lldb::SBBreakpoint create_breakpoint(const BreakpointPlace& place);
   static Handling handle(lldb::SBUnixSignals& signals, const std::string& name, Handling handling);
@@ -50,7 +50,7 @@ class StateApplier {
   lldb::SBTarget target_;
   lldb::SBBreakpointHitCallback on_hit_;
   void* baton_;
-  std::map<protocol::SymbolFile, lldb::SBModule> files_;
+  std::map<protocol::ExtraFile, lldb::SBModule> files_;
   std::map<BreakpointPlace, lldb::SBBreakpoint> breakpoints_;
   std::map<std::string, lldb::SBModule> awaited_modules_;
   std::map<std::string, Handling> passed_signals_;  // With how each was handled before

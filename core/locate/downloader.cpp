@@ -47,8 +47,8 @@ std::vector<DownloadRequest> Downloader::collect_requests(const std::function<vo
 void Downloader::download_all(std::vector<DownloadRequest> requests) {
   using namespace std::chrono_literals;
   constexpr size_t kMostAtOnce = 6;
-  std::sort(requests.begin(), requests.end());
-  requests.erase(std::unique(requests.begin(), requests.end()), requests.end());
+  std::ranges::sort(requests, std::less<>());
+  requests.erase(std::ranges::unique(requests, std::equal_to<>()).begin(), requests.end());
   std::vector<Found> results(requests.size());
   std::vector<net::Transfer> transfers(requests.size());
   std::atomic<size_t> next = 0;

@@ -13,10 +13,10 @@
 namespace symres::protocol {
 
 // Makes a struct a record. Its arguments are the struct's name and all its members.
-#define SYMRES_RECORD(Type, ...)                                \
-  static constexpr std::string_view kType = #Type;              \
-  static constexpr std::string_view kFieldNames = #__VA_ARGS__; \
-  auto fields() { return std::tie(__VA_ARGS__); }               \
+#define SYMRES_RECORD(Type, ...)                                                        \
+  static constexpr std::string_view kType = #Type;                                      \
+  static constexpr std::string_view kFieldNames{#__VA_ARGS__, sizeof #__VA_ARGS__ - 1}; \
+  auto fields() { return std::tie(__VA_ARGS__); }                                       \
   [[nodiscard]] auto fields() const { return std::tie(__VA_ARGS__); }
 
 template <typename T>

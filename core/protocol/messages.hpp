@@ -69,17 +69,17 @@ struct PrepareLaunch {
   SYMRES_RECORD(PrepareLaunch, program)
 };
 
-struct RegisterValue {
+struct NamedRegister {
   std::string name;
   uint64_t value = 0;
-  SYMRES_RECORD(RegisterValue, name, value)
+  SYMRES_RECORD(NamedRegister, name, value)
 };
 
 // Asks for UnwindHelp, from the frame that has these registers.
-struct Unwind {
-  std::vector<RegisterValue> registers;
+struct UnwindRequest {
+  std::vector<NamedRegister> registers;
   bool is_innermost = false;
-  SYMRES_RECORD(Unwind, registers, is_innermost)
+  SYMRES_RECORD(UnwindRequest, registers, is_innermost)
 };
 
 // Asks the engine to tell the user if the debugger's backtrace lacks frames.
@@ -116,13 +116,13 @@ struct Done {
   SYMRES_RECORD(Done, succeeded)
 };
 
-struct SymbolFile {
+struct ExtraFile {
   std::string path;
   uint64_t slide = 0;         // What to add to its addresses
   uint64_t code_address = 0;  // A runtime address in its code
   bool replaces_own = false;  // The debugger's own module there must give way
-  SYMRES_RECORD(SymbolFile, path, slide, code_address, replaces_own)
-  auto operator<=>(const SymbolFile&) const = default;
+  SYMRES_RECORD(ExtraFile, path, slide, code_address, replaces_own)
+  auto operator<=>(const ExtraFile&) const = default;
 };
 
 // Places a breakpoint in a process that has yet to start: at a function in the file of this name, or
@@ -158,12 +158,12 @@ struct ExceptionStop {
 
 // Holds all that a debugger should know of a Wine process now. The adapter applies what has changed.
 struct DebuggerState {
-  std::vector<SymbolFile> files;
+  std::vector<ExtraFile> files;
   std::vector<uint64_t> breakpoints;  // The internal ones, at each of which the adapter sends Sync
   std::vector<PendingBreakpoint> pending_breakpoints;
   // The user's breakpoints on these names are disabled for now.
   std::vector<std::string> suspended_functions;
-  std::vector<AddressRange> assisted_ranges;  // For frames here, the unwinder sends Unwind
+  std::vector<AddressRange> assisted_ranges;  // For frames here, the unwinder sends UnwindRequest
   std::vector<SourcePath> source_paths;
   std::vector<std::string> passed_signals;
   // The debugger must not step over a breakpoint by running a copy of the instruction elsewhere.
@@ -177,7 +177,7 @@ struct DebuggerState {
 struct CallerFrame {
   uint64_t cfa = 0;                      // The callee's
   uint64_t function = 0;                 // Where the callee is entered
-  std::vector<RegisterValue> registers;  // The caller's; there are none if the stack ends here
+  std::vector<NamedRegister> registers;  // The caller's; there are none if the stack ends here
   SYMRES_RECORD(CallerFrame, cfa, function, registers)
 };
 
@@ -274,13 +274,13 @@ struct ThreadsQuery {
 struct ThreadInfo {
   uint64_t thread_id = 0;
   std::string name;
-  std::vector<RegisterValue> registers;  // Those that could be read
+  std::vector<NamedRegister> registers;  // Those that could be read
   SYMRES_RECORD(ThreadInfo, thread_id, name, registers)
 };
 
-struct ThreadList {
+struct ThreadInfoList {
   std::vector<ThreadInfo> threads;  // The selected one first
-  SYMRES_RECORD(ThreadList, threads)
+  SYMRES_RECORD(ThreadInfoList, threads)
 };
 
 // Asks at which of these addresses the debugger has a module that did not come from symres.
@@ -327,7 +327,7 @@ struct AdapterDescription {
   std::vector<SettingDescription> settings;
   // A process is Wine's if its program or a mapped file has a name that fits one of these globs.
   std::vector<std::string> wine_file_patterns;
-  std::vector<std::string> register_names;  // Those that Unwind wants
+  std::vector<std::string> register_names;  // Those that UnwindRequest wants
   SYMRES_RECORD(AdapterDescription, help, commands, settings, wine_file_patterns, register_names)
 };
 

@@ -46,13 +46,13 @@ class PrepareLaunch(NamedTuple):
     program: str = ""
 
 
-class RegisterValue(NamedTuple):
+class NamedRegister(NamedTuple):
     name: str = ""
     value: int = 0
 
 
-class Unwind(NamedTuple):
-    registers: Tuple[RegisterValue, ...] = ()
+class UnwindRequest(NamedTuple):
+    registers: Tuple[NamedRegister, ...] = ()
     is_innermost: bool = False
 
 
@@ -80,7 +80,7 @@ class Done(NamedTuple):
     succeeded: bool = False
 
 
-class SymbolFile(NamedTuple):
+class ExtraFile(NamedTuple):
     path: str = ""
     slide: int = 0
     code_address: int = 0
@@ -110,7 +110,7 @@ class ExceptionStop(NamedTuple):
 
 
 class DebuggerState(NamedTuple):
-    files: Tuple[SymbolFile, ...] = ()
+    files: Tuple[ExtraFile, ...] = ()
     breakpoints: Tuple[int, ...] = ()
     pending_breakpoints: Tuple[PendingBreakpoint, ...] = ()
     suspended_functions: Tuple[str, ...] = ()
@@ -125,7 +125,7 @@ class DebuggerState(NamedTuple):
 class CallerFrame(NamedTuple):
     cfa: int = 0
     function: int = 0
-    registers: Tuple[RegisterValue, ...] = ()
+    registers: Tuple[NamedRegister, ...] = ()
 
 
 class FrameHelp(NamedTuple):
@@ -205,10 +205,10 @@ class ThreadsQuery(NamedTuple):
 class ThreadInfo(NamedTuple):
     thread_id: int = 0
     name: str = ""
-    registers: Tuple[RegisterValue, ...] = ()
+    registers: Tuple[NamedRegister, ...] = ()
 
 
-class ThreadList(NamedTuple):
+class ThreadInfoList(NamedTuple):
     threads: Tuple[ThreadInfo, ...] = ()
 
 

@@ -57,11 +57,11 @@ def _id_of(thread: gdb.InferiorThread) -> int:
     return lwp or tid or pid
 
 
-def read_registers(read: Callable[[str], gdb.Value], names: Iterable[str]) -> Tuple[messages.RegisterValue, ...]:
+def read_registers(read: Callable[[str], gdb.Value], names: Iterable[str]) -> Tuple[messages.NamedRegister, ...]:
     values = []
     for name in names:
         try:
-            values.append(messages.RegisterValue(name, address_of(read(name))))
+            values.append(messages.NamedRegister(name, address_of(read(name))))
         except (gdb.error, ValueError):
             pass  # It is another CPU's, or is not available.
     return tuple(values)
@@ -81,7 +81,7 @@ def _describe_thread(thread: gdb.InferiorThread, register_names: Iterable[str]) 
     return messages.ThreadInfo(_id_of(thread), name, registers)
 
 
-def _threads(query: messages.ThreadsQuery) -> messages.ThreadList:
+def _threads(query: messages.ThreadsQuery) -> messages.ThreadInfoList:
     selected = gdb.selected_thread()
     if selected is None:
         raise ValueError("no thread is selected")
@@ -89,7 +89,7 @@ def _threads(query: messages.ThreadsQuery) -> messages.ThreadList:
     others = sorted(gdb.selected_inferior().threads(), key=lambda thread: thread.num) if query.all_threads else []
     try:
         threads = [selected, *(other for other in others if other.num != selected.num)]
-        return messages.ThreadList(tuple(_describe_thread(thread, query.register_names) for thread in threads))
+        return messages.ThreadInfoList(tuple(_describe_thread(thread, query.register_names) for thread in threads))
     finally:
         selected.switch()
         if frame is not None and frame.is_valid():

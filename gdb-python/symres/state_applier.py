@@ -6,7 +6,7 @@ from typing import Callable, Dict, List, Optional, Sequence, Set
 
 import gdb
 
-from .messages import DebuggerState, SourcePath, SymbolFile
+from .messages import DebuggerState, SourcePath, ExtraFile
 from .queries import output_of
 
 
@@ -45,7 +45,7 @@ class StateApplier:
     def __init__(self, on_breakpoint: Callable[[], bool]) -> None:
         self.state = DebuggerState()
         self._on_breakpoint = on_breakpoint
-        self._files: Dict[SymbolFile, bool] = {}  # With whether GDB took each
+        self._files: Dict[ExtraFile, bool] = {}  # With whether GDB took each
         self._code_addresses: Set[int] = set()
         self._breakpoints: Dict[int, _InternalBreakpoint] = {}
         self._suspended: List[gdb.Breakpoint] = []
@@ -98,7 +98,7 @@ class StateApplier:
             if point.is_valid():
                 point.enabled = True
 
-    def _name_for_removal(self, file: SymbolFile) -> str:
+    def _name_for_removal(self, file: ExtraFile) -> str:
         """Returns the argument for remove-symbol-file: an address if files share a path, and otherwise the path.
 
         Given an address, GDB 13 finds a library's separate debug file instead, and crashes. A companion has none.
@@ -133,7 +133,7 @@ def pass_signals(names: Set[str]) -> None:
         output_of(f"handle {name} nostop noprint pass")
 
 
-def _attempt(command: Callable[[], str], about: Optional[SymbolFile]) -> bool:
+def _attempt(command: Callable[[], str], about: Optional[ExtraFile]) -> bool:
     try:
         output_of(command())
     except (gdb.error, UnicodeError) as error:

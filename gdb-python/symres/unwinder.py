@@ -61,5 +61,5 @@ class WineUnwinder(gdb.unwinder.Unwinder):
                 self._callers.update(((helped.pc, helped.sp), helped.caller) for helped in message.frames)
 
         self._callers[key] = None
-        request = messages.Unwind(read_registers(frame.read_register, DESCRIPTION.register_names), frame.level() == 0)
+        request = messages.UnwindRequest(read_registers(frame.read_register, DESCRIPTION.register_names), frame.level() == 0)
         ENGINE.run(request, lambda _: None, lambda _: None, listen=listen)

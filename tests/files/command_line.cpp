@@ -98,7 +98,7 @@ BOOST_AUTO_TEST_CASE(no_address_is_cut_short_or_wraps_round) {
 }
 
 BOOST_AUTO_TEST_CASE(json_escapes_what_could_act_on_a_terminal) {
-  const std::string name = "a\xc2\x9b\x7f\xe2\x80\xae\xc3\xa9.exe";
+  const std::string name = std::string("a\xc2\x9b\x7f\xe2\x80") + "\xae\xc3\xa9.exe";
   must(fmt::format("cp {} {}", game_file("x86_64", "game.exe"), quote(name)));
   const std::string line = must("symres addr --json 401000 -e " + quote(name));
   BOOST_TEST(contains(line, "a\\u009b\\u007f\\u202e\xc3\xa9.exe"));

@@ -38,6 +38,7 @@ bool is_of_a_fixture(const ShownFrame& frame) {
          frame.function.starts_with("by_");
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): each call consumes a frame or an expectation.
 bool frames_match(std::span<const ShownFrame> stack, std::span<const std::string> expected, bool may_stop) {
   if (stack.empty() && may_stop) return true;
   if (expected.empty()) return stack.empty();

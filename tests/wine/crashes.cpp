@@ -92,16 +92,19 @@ BOOST_AUTO_TEST_CASE(functions_that_have_changed_places_do_not_lend_their_names)
         "clang-19 --target=i686-pc-windows-msvc -O0 -g -gcodeview -c $SRC/twins.c $FLAGS && "
         "lld-link-19 /debug /nodefaultlib /entry:main /subsystem:console twins.o"})
     BOOST_TEST_CONTEXT(build) {
-      must(fmt::format(
-          "rm -rf run crashed swapped; mkdir run swapped; (cd run; {0}); cd swapped; FLAGS=-DSWAPPED; {0}",
-          build));
+      must(
+          fmt::format("rm -rf run crashed swapped padded; mkdir run swapped padded; (cd run; {0}); "
+                      "(cd swapped; FLAGS=-DSWAPPED; {0}); cd padded; FLAGS='-DSWAPPED -DPADDED'; {0}",
+                      build));
       const std::string log =
           run_until_wine_has_a_backtrace("WINEDEBUG=fixme-all wine run/twins.exe 2>&1").out;
       must("mv run crashed");
       BOOST_TEST(only_summary(log, "-s crashed")["stack"].at(0)["symbol"] == "alpha");
-      const Json summary = only_summary(log, "-s swapped");
-      for (const Json& frame : summary["stack"]) {
-        if (frame["match"] == "evidence") BOOST_TEST(!contains(frame["symbol"].dump(), "bravo"), frame);
+      for (const char* other : {"-s swapped", "-s padded"}) {
+        const Json summary = only_summary(log, other);
+        for (const Json& frame : summary["stack"]) {
+          if (frame["match"] == "evidence") BOOST_TEST(!contains(frame["symbol"].dump(), "bravo"), frame);
+        }
       }
     }
 }

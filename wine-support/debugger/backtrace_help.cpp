@@ -22,7 +22,7 @@ bool needs_help(const unwind::StackFrame& frame, const unwind::StackFrame& calle
 
 class UnwindHelpBuilder {
  public:
-  UnwindHelpBuilder(const protocol::Unwind& request, StackWalker& walker,
+  UnwindHelpBuilder(const protocol::UnwindRequest& request, StackWalker& walker,
                     std::optional<RuntimeAddress> stack_switch)
       : request_(request),
         walker_(walker),
@@ -46,8 +46,8 @@ class UnwindHelpBuilder {
   }
 
  private:
-  [[nodiscard]] const protocol::RegisterValue* find_register(std::string_view name) const {
-    const auto found = std::ranges::find(request_.registers, name, &protocol::RegisterValue::name);
+  [[nodiscard]] const protocol::NamedRegister* find_register(std::string_view name) const {
+    const auto found = std::ranges::find(request_.registers, name, &protocol::NamedRegister::name);
     return found == request_.registers.end() ? nullptr : &*found;
   }
 
@@ -55,8 +55,8 @@ class UnwindHelpBuilder {
     return walker_.function_entry(frame).value_or(RuntimeAddress()).value;
   }
 
-  [[nodiscard]] std::vector<protocol::RegisterValue> registers_of(const Registers& registers) const {
-    std::vector<protocol::RegisterValue> values;
+  [[nodiscard]] std::vector<protocol::NamedRegister> registers_of(const Registers& registers) const {
+    std::vector<protocol::NamedRegister> values;
     for (const CpuRegister& each : cpu_.registers) {
       if (const auto value = registers.get(each.id)) values.push_back({std::string(each.name), *value});
     }
@@ -73,19 +73,19 @@ class UnwindHelpBuilder {
     const uint64_t caller_sp = caller.registers.sp().value;
     const uint64_t cfa =
         caller.found_by == unwind::UnwindMethod::transition ? frame.registers.sp().value + 1 : caller_sp;
-    std::vector<protocol::RegisterValue> next = registers_of(caller.registers);
+    std::vector<protocol::NamedRegister> next = registers_of(caller.registers);
     // A caller on a lower stack is reached by way of an extra frame in the stack-switch function.
     if (stack_switch_ && caller_sp < cfa) {
       const uint64_t return_address = stack_switch_->value + 1;
       help_.frames.push_back(
           {return_address, caller_sp, protocol::CallerFrame{caller_sp, stack_switch_->value, next}});
-      std::ranges::find(next, cpu_.name_of(Register::pc), &protocol::RegisterValue::name)->value =
+      std::ranges::find(next, cpu_.name_of(Register::pc), &protocol::NamedRegister::name)->value =
           return_address;
     }
     add(frame, protocol::CallerFrame{cfa, entry_of(frame), next});
   }
 
-  const protocol::Unwind& request_;
+  const protocol::UnwindRequest& request_;
   StackWalker& walker_;
   std::optional<RuntimeAddress> stack_switch_;
   const Cpu& cpu_;  // The debugger's
@@ -94,7 +94,7 @@ class UnwindHelpBuilder {
 
 }  // namespace
 
-protocol::UnwindHelp help_unwind(const protocol::Unwind& request, const Target& target,
+protocol::UnwindHelp help_unwind(const protocol::UnwindRequest& request, const Target& target,
                                  const protocol::Capabilities& capabilities, Workspace& workspace) {
   StackWalker walker(target.space, *target.process, *target.process, workspace.unwind_tables());
   const unwind::WalkLimits limits{.max_frames = kFramesPerWalk, .may_start_in_call = !request.is_innermost};

@@ -7,7 +7,7 @@
 namespace symres::wine {
 
 // Walks the stack from a frame of the debugger's, and returns the callers that the debugger would miss.
-protocol::UnwindHelp help_unwind(const protocol::Unwind& request, const Target& target,
+protocol::UnwindHelp help_unwind(const protocol::UnwindRequest& request, const Target& target,
                                  const protocol::Capabilities& capabilities, Workspace& workspace);
 
 // Returns how many frames of the target's first thread the debugger's own backtrace lacks.

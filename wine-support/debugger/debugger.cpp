@@ -57,7 +57,7 @@ Result<std::vector<Mapping>> Debugger::mappings() {
 }
 
 Result<std::vector<Thread>> Debugger::threads(bool all) {
-  const auto list = ask<protocol::ThreadList>(protocol::ThreadsQuery{all, wanted_register_names()});
+  const auto list = ask<protocol::ThreadInfoList>(protocol::ThreadsQuery{all, wanted_register_names()});
   if (!list) return failure_of(list);
   if (list->threads.empty()) return fail("the process has no thread");
   std::vector<Thread> threads;
@@ -93,7 +93,7 @@ std::vector<std::string> wanted_register_names() {
 
 Thread read_thread(const protocol::ThreadInfo& info) {
   const auto value_of = [&](std::string_view name) {
-    const auto found = std::ranges::find(info.registers, name, &protocol::RegisterValue::name);
+    const auto found = std::ranges::find(info.registers, name, &protocol::NamedRegister::name);
     return found == info.registers.end() ? std::nullopt : std::optional(found->value);
   };
   Thread thread{.id = info.thread_id,

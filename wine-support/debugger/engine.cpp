@@ -66,7 +66,7 @@ bool Engine::handle(const protocol::Message& request) {
 bool Engine::handle_background_request(const protocol::Message& request) {
   if (holds<protocol::Sync>(request))
     return sync(from_message<protocol::Sync>(request).at_internal_breakpoint).has_value();
-  if (holds<protocol::Unwind>(request)) return unwind(from_message<protocol::Unwind>(request));
+  if (holds<protocol::UnwindRequest>(request)) return unwind(from_message<protocol::UnwindRequest>(request));
   if (holds<protocol::CheckBacktrace>(request)) return check_backtrace();
   link_.send(planner_->plan_launch(from_message<protocol::PrepareLaunch>(request).program, settings_));
   return true;
@@ -94,7 +94,7 @@ std::optional<Engine::Loaded> Engine::sync(bool at_internal_breakpoint) {
   return Loaded{true, planner_->module_count()};
 }
 
-bool Engine::unwind(const protocol::Unwind& request) {
+bool Engine::unwind(const protocol::UnwindRequest& request) {
   const Target target = open_debugged_target(debugger_, workspace_);
   if (target.process) link_.send(help_unwind(request, target, debugger_.capabilities(), workspace_));
   return target.process != nullptr;

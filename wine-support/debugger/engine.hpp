@@ -44,7 +44,7 @@ class Engine {
   bool handle(const protocol::Message& request);
   bool handle_background_request(const protocol::Message& request);
   std::optional<Loaded> sync(bool at_internal_breakpoint);
-  bool unwind(const protocol::Unwind& request);
+  bool unwind(const protocol::UnwindRequest& request);
   bool check_backtrace();
 
   AdapterLink& link_;

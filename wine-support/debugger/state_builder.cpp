@@ -26,7 +26,7 @@ protocol::AddressRange placed_range(const PlacedModule& placed, OffsetRange rang
   return {placed.address_of(range.begin).value, placed.address_of(range.end).value};
 }
 
-protocol::SymbolFile symbol_file_for(const PlacedModule& placed, std::string path) {
+protocol::ExtraFile symbol_file_for(const PlacedModule& placed, std::string path) {
   return {std::move(path), placed.base().value - placed.open()->module->image().layout().base.address.value,
           code_address_of(placed)->value};
 }

@@ -7,7 +7,7 @@ namespace symres::wine {
 
 // Holds what one module adds to a DebuggerState.
 struct ModuleState {
-  std::optional<protocol::SymbolFile> file;
+  std::optional<protocol::ExtraFile> file;
   std::vector<protocol::AddressRange> assisted_ranges;
   std::map<std::string, std::string> source_paths;
 };

@@ -12,7 +12,7 @@
 namespace symres::wine {
 namespace {
 
-using enum Finding::Verdict;
+using Verdict = Finding::Verdict;
 
 // Returns the last name alone, which is all that every Wine and every compiler spell alike.
 std::string last_name_in(std::string_view name) {
@@ -67,7 +67,7 @@ Finding CodeChecks::check(const CodeClue& clue) {
 bool CodeChecks::agrees_when_shifted(const CodeClue& clue, const Finding& finding, int64_t shift) {
   const auto agrees_as_well = [&](const CodeClue& moved) {
     const Finding other = check(moved);
-    return other.verdict == agrees && other.strength >= finding.strength;
+    return other.verdict == Verdict::agrees && other.strength >= finding.strength;
   };
   CodeClue moved = clue;
   auto* call = std::get_if<clue::Call>(&moved);
@@ -105,7 +105,7 @@ Finding CodeChecks::check(const clue::InstructionStart& logged) {
   if (agreement != Agreement::mismatch) return agreement == Agreement::match ? Finding::agrees(0) : Finding();
   // A paste may start at a frame that its writer has stepped back.
   if (follows_call(image(), logged.offset + 1) == Agreement::match) return {};
-  return Finding::against(doubtful_code,
+  return Finding::against(Verdict::doubtful_code,
                           fmt::format("none of its instructions starts at {}", hex(logged.offset.value)));
 }
 
@@ -114,7 +114,7 @@ Finding CodeChecks::check(const clue::Fault& logged) {
   if (logged.state->kind == FaultState::Kind::access && !image().layout().is_code(logged.offset)) return {};
   Finding finding = check_fault(*logged.state, image(), logged.offset, logged.base);
   // An exception that a program raises itself, of any kind, is reported after a call in RaiseException.
-  if (finding.verdict == doubtful_code && is_builtin(image().file()) &&
+  if (finding.verdict == Verdict::doubtful_code && is_builtin(image().file()) &&
       follows_call(image(), logged.offset) == Agreement::match)
     return {};
   return finding;
@@ -141,10 +141,12 @@ Finding CodeChecks::check(const clue::ReturnAddress& logged) {
     if (!image().layout().is_code(offset)) return {};
     if (function && function->range.begin == offset)
       return Finding::against(
-          doubtful_frame, fmt::format("a function starts at {}, where the log returns", hex(offset.value)));
+          Verdict::doubtful_frame,
+          fmt::format("a function starts at {}, where the log returns", hex(offset.value)));
   }
-  return Finding::against(logged.missing_call == clue::MissingCall::doubt ? doubtful_frame : contradicts,
-                          fmt::format("it has no call before {}, where the log returns", hex(offset.value)));
+  return Finding::against(
+      logged.missing_call == clue::MissingCall::doubt ? Verdict::doubtful_frame : Verdict::contradicts,
+      fmt::format("it has no call before {}, where the log returns", hex(offset.value)));
 }
 
 Finding CodeChecks::check(const clue::Call& logged) {
@@ -152,15 +154,19 @@ Finding CodeChecks::check(const clue::Call& logged) {
   const bool is_stepped_back =
       logged.link == clue::Link::consecutive && follows_call(image(), logged.offset) == Agreement::mismatch;
   const auto target = call_target(image(), is_stepped_back ? logged.offset + 1 : logged.offset).code;
-  if (!target) return {};
-  if (is_entry_of(*module_, *target, logged.callee)) return Finding::agrees(strength::kCallTarget);
+  if (target && is_entry_of(*module_, *target, logged.callee)) return Finding::agrees(strength::kCallTarget);
   const bool is_return_of_leaf =
       logged.link == clue::Link::top_of_stack && has_pushed_nothing(*module_, logged.callee);
+  if (is_return_of_leaf && follows_call(image(), logged.offset) == Agreement::mismatch)
+    return Finding::against(Verdict::doubtful_code,
+                            fmt::format("it has no call before {}, to which {} would return",
+                                        hex(logged.offset.value), hex(logged.callee.value)));
+  if (!target) return {};
   const bool is_only_a_word = logged.link <= clue::Link::top_of_stack && !is_return_of_leaf;
   const bool may_lack_frames =
       !is_return_of_leaf && (logged.link != clue::Link::adjacent || walks_skip_frames(image()));
   if (is_only_a_word || may_reach(*module_, *target, logged.callee, may_lack_frames)) return {};
-  return Finding::against(may_lack_frames ? doubtful_callee : doubtful_code,
+  return Finding::against(may_lack_frames ? Verdict::doubtful_callee : Verdict::doubtful_code,
                           fmt::format("its call before {} does not lead to {}, as the log's does",
                                       hex(logged.offset.value), hex(logged.callee.value)));
 }
@@ -179,7 +185,7 @@ Finding CodeChecks::check(const clue::CallIn& logged) {
   const auto entry = pe::find_export(image(), logged.name);
   if (!entry || !logged.is_certain || may_reach(*module_, *entry, logged.offset, walks_skip_frames(image())))
     return {};
-  return Finding::against(walks_skip_frames(image()) ? doubtful_callee : doubtful_code,
+  return Finding::against(walks_skip_frames(image()) ? Verdict::doubtful_callee : Verdict::doubtful_code,
                           fmt::format("the caller called {}, which in this file does not lead to {}",
                                       logged.name, hex(logged.offset.value)));
 }
@@ -197,8 +203,9 @@ Finding CodeChecks::check(const clue::Function& logged) {
   }
   if (agreement != Agreement::mismatch)
     return agreement == Agreement::match ? Finding::agrees(strength::kFunctionBounds) : Finding();
-  return Finding::against(contradicts, fmt::format("it has no function at {}-{}, where the log unwound one",
-                                                   hex(range.begin.value), hex(range.end.value)));
+  return Finding::against(Verdict::contradicts,
+                          fmt::format("it has no function at {}-{}, where the log unwound one",
+                                      hex(range.begin.value), hex(range.end.value)));
 }
 
 Finding CodeChecks::check(const clue::FunctionName& logged) {
@@ -215,11 +222,11 @@ Finding CodeChecks::check(const clue::FunctionName& logged) {
   }
   const std::string why = fmt::format("it has {} at {}, where the log has {}", location.symbol->name,
                                       hex(logged.offset.value), logged.name);
-  if (logged.is_from_debug_info) return Finding::against(contradicts, why);
+  if (logged.is_from_debug_info) return Finding::against(Verdict::contradicts, why);
   // Even the nearest export lies at the distance that the log gives.
   const auto exported = pe::find_export(image(), logged.name);
   if (!exported || logged.offset - *exported + 1 - logged.distance <= 2) return {};
-  return Finding::against(doubtful_code, why);
+  return Finding::against(Verdict::doubtful_code, why);
 }
 
 }  // namespace symres::wine

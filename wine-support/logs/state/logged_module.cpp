@@ -209,7 +209,9 @@ Answer LoggedModule::look_up(ModuleOffset offset, AddressKind kind, ModuleFiles&
                        .return_address = address.is_return_address(),
                        .miss = Miss{Reason::no_module, is_past_file ? "" : hint}};
   } else {
-    answer.location = PlacedModule({shown, {base, base}}, [&] { return opened; }).locate(address, style);
+    answer.location = PlacedModule({shown, {base, base}}, [&] {
+                        return PlacedModule::Opening(opened);
+                      }).locate(address, style);
     answer.in_code = opened && image->layout().is_code({address.instruction() - base});
   }
   if (const std::string news = choice_->warning_for_user(); !news.empty()) files.warn()(news);

@@ -23,6 +23,7 @@ void LoggedProcess::load(const ModulePointer& module) {
 void LoggedProcess::forget_older_half() {
   constexpr ptrdiff_t kKeptFromStart = 1024;
   std::vector<std::pair<uint64_t, RuntimeAddress>> by_age;
+  by_age.reserve(modules_.size());
   for (const auto& [base, module] : modules_) by_age.emplace_back(module->first_line, base);
   std::ranges::sort(by_age);
   std::for_each(by_age.begin() + kKeptFromStart, by_age.begin() + (std::ssize(by_age) / 2),
