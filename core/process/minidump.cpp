@@ -40,6 +40,9 @@ Result<std::unique_ptr<Minidump>> Minidump::open(const Blob& file, const Warn& w
   if (const auto read = dump->read_directory(); !read) return failure_of(read);
   dump->read_modules();
   dump->read_memory();
+  // Wine ends a dump with the crashed thread's registers, which no stream counts as its own.
+  if (const auto crash = dump->stream(type_of(md::StreamType::Exception)).record<md::ExceptionStream>(0))
+    dump->part(crash->ThreadContext.RVA, crash->ThreadContext.DataSize);
   if (dump->expected_size_ > file.bytes().size())
     warn(describe_truncation(file.bytes().size(), dump->expected_size_, "memory, modules and threads"));
   return dump;
