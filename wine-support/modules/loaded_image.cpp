@@ -1,6 +1,7 @@
 #include "wine-support/modules/loaded_image.hpp"
 
 #include "core/pe/headers.hpp"
+#include "wine-support/install/installation.hpp"
 
 namespace symres::wine {
 namespace {
@@ -18,6 +19,22 @@ class MemoryComparison {
   [[nodiscard]] bool table_differs(pe::Directory table) const {
     const Bytes own = table.present() ? image_.bytes_at(table.start).slice(0, table.size) : Bytes();
     return !own.text().starts_with(process_.read(base_ + table.start.value, own.size()));
+  }
+
+  // Hooks redirect exports to other modules. In its own DLLs, Wine also redirects them within the module.
+  [[nodiscard]] bool exports_differ(pe::Directory exports) const {
+    constexpr uint32_t kHeaderSize = 40;
+    if (!exports.present()) return false;
+    const Bytes header = image_.bytes_at(exports.start);
+    const ModuleOffset addresses{header.u32(28)};
+    const Bytes own =
+        image_.bytes_at(addresses).slice(0, is_builtin(image_.file()) ? 0 : uint64_t{header.u32(20)} * 4);
+    const std::string loaded = process_.read(base_ + addresses.value, own.size());
+    for (uint64_t at = 0; at + 4 <= loaded.size(); at += 4) {
+      const ModuleOffset target{Bytes(loaded).u32(at)};
+      if (target.value != own.u32(at) && image_.layout().is_code(target)) return true;
+    }
+    return table_differs({exports.start, kHeaderSize});
   }
 
   [[nodiscard]] bool code_differs(const Region& section) const {
@@ -69,13 +86,13 @@ bool differs_from_memory(const Image& image, Process& process, RuntimeAddress ba
   constexpr uint64_t kDebugEntrySize = 28;
   const auto headers = pe::read_headers(image.file());
   if (!headers) return false;
-  std::vector<pe::Directory> tables = {headers->directories[kExports], headers->directories[kExceptions],
-                                       headers->directories[kDebug]};
+  std::vector<pe::Directory> tables = {headers->directories[kExceptions], headers->directories[kDebug]};
   const Bytes entries = image.bytes_at(tables.back().start).slice(0, tables.back().size);
   for (uint64_t at = 0; at + kDebugEntrySize <= entries.size(); at += kDebugEntrySize)
     tables.push_back({{entries.u32(at + 20)}, entries.u32(at + 16)});
   const MemoryComparison comparison(image, process, base);
-  return std::ranges::any_of(tables, [&](pe::Directory table) { return comparison.table_differs(table); }) ||
+  return comparison.exports_differ(headers->directories[kExports]) ||
+         std::ranges::any_of(tables, [&](pe::Directory table) { return comparison.table_differs(table); }) ||
          std::ranges::any_of(image.layout().sections, [&](const Region& section) {
            return section.executable && comparison.code_differs(section);
          });
