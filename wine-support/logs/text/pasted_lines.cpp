@@ -142,7 +142,8 @@ bool starts_rewrapped_report(std::string_view line) {
   // This runs for every line of a trace, so it looks for letters that are rare there.
   if (line.size() > kWidestWrap) return false;
   const auto has = [&](std::string_view part) { return contains(line, part); };
-  return has("Backtrace: =>0") || has("Stack dump: 0x") || has("... Unhandled exception");
+  return has("Backtrace: =>0") || has("Stack dump: 0x") || has("... Unhandled exception") ||
+         (has("-bit code (0x") && contains(trim(line), "). "));
 }
 
 }  // namespace
