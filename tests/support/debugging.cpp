@@ -81,7 +81,7 @@ std::string Debugging::resume(const std::string& command) {
   return ask(command == "run" ? "process launch --no-stdio" : command);
 }
 
-void Debugging::flush_on_pause() {
+void Debugging::catch_up() {
   debugger_.say(tool_ == Tool::gdb ? "output 8000000+1\n" : "script 8000000+1\n");
   debugger_.await("8000001");
 }

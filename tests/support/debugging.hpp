@@ -27,7 +27,7 @@ class Debugging {
   // Gives a command that runs the process, and returns once that has stopped again.
   std::string resume(const std::string& command);
   // After Ctrl-C, which may have dropped a command that was waiting.
-  void flush_on_pause();
+  void catch_up();
   void turn_auto_load_off();
 
   [[nodiscard]] int pid() const { return debugger_.pid(); }

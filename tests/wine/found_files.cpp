@@ -119,7 +119,7 @@ BOOST_AUTO_TEST_CASE(a_debugger_downloads_on_request_and_can_be_interrupted) {
     wait_until("test -s requests.log");
     ::kill(session.pid(), SIGINT);
     wait_until("rm hung-up");
-    session.flush_on_pause();
+    session.catch_up();
     BOOST_TEST(StoreServer::take_requests().size() == 1);
 
     session.ask("symres fetch pdb.dll");
