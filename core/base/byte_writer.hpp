@@ -39,8 +39,14 @@ class ByteWriter {
   }
   // Overwrites `width` bytes at `offset` with `value`.
   void patch(uint64_t offset, uint64_t value, unsigned width) {
-    bytes_.replace(offset, width, ByteWriter().integer(value, width).bytes());
+    for (unsigned i = 0; i < width; ++i) bytes_.at(offset + i) = static_cast<char>(value >> (8 * i));
   }
+  ByteWriter& zeros(uint64_t count) {
+    bytes_.append(count, '\0');
+    return *this;
+  }
+  void reserve(uint64_t size) { bytes_.reserve(size); }
+  void clear() { bytes_.clear(); }
 
   [[nodiscard]] uint64_t size() const { return bytes_.size(); }
   [[nodiscard]] const std::string& bytes() const { return bytes_; }

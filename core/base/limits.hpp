@@ -10,6 +10,10 @@ inline constexpr uint64_t kLongestName = uint64_t{64} << 10;
 inline constexpr uint32_t kDeepestInlining = 1024;
 // Limits the rows, ranges or scopes in one compilation unit.
 inline constexpr uint64_t kMostItemsInUnit = uint64_t{1} << 24;
+// Limits one function's instructions, multiplied by its variables in memory.
+inline constexpr uint64_t kMostSlotChecks = uint64_t{1} << 30;
+// Limits the pointers, qualifiers, arrays and parameters that one type is made of.
+inline constexpr uint32_t kMostTypeParts = 1000;
 // Limits the total size of the names in one unit or one symbol table.
 inline constexpr uint64_t kMostTextInTable = uint64_t{1} << 30;
 

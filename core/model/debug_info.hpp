@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/model/declarations.hpp"
 #include "core/model/frame_data.hpp"
 #include "core/model/image.hpp"
 #include "core/model/unit_contents.hpp"
@@ -29,6 +30,9 @@ class DebugInfo {
   // Adds the variables, which can cost as much as reading every unit.
   virtual void claim_variables(SymbolClaims& /*claims*/) {}
   virtual std::vector<FrameData> frame_data() { return {}; }
+  // Opens the types and variables, or returns null if the reader gives none. `image` holds the module's code.
+  // It and this object must outlive the result.
+  virtual std::unique_ptr<Declarations> open_declarations(const Image& /*image*/) { return nullptr; }
 
  protected:
   using UnitRanges = std::vector<RangeMap<UnitId>::Entry>;
