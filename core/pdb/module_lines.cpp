@@ -3,20 +3,8 @@
 #include <llvm/DebugInfo/CodeView/DebugLinesSubsection.h>
 
 namespace symres::pdb {
-namespace {
 
 namespace cv = llvm::codeview;
-
-template <typename Visit>
-void for_each_subsection(Bytes bytes, cv::DebugSubsectionKind kind, Visit visit) {
-  while (bytes.holds(8, bytes.u32(4))) {
-    const Bytes body = bytes.slice(8, bytes.u32(4));
-    if (bytes.u32(0) == static_cast<uint32_t>(kind)) visit(body);
-    bytes = bytes.slice(8 + align_up(body.size(), 4));
-  }
-}
-
-}  // namespace
 
 uint32_t real_line(uint32_t line) {
   const bool marker =

@@ -3,10 +3,25 @@
 #include <set>
 #include <unordered_map>
 
+#include <llvm/DebugInfo/CodeView/CodeView.h>
 #include "core/model/unit_contents.hpp"
 #include "core/pdb/address_map.hpp"
 
 namespace symres::pdb {
+
+inline Blob read_subsections(const PdbFile& pdb, const ModuleStream& module) {
+  return pdb.container.read(module.stream, module.lines_offset, module.lines_size);
+}
+
+// Calls `visit` with the body of each of a module's subsections of one kind.
+template <typename Visit>
+void for_each_subsection(Bytes bytes, llvm::codeview::DebugSubsectionKind kind, Visit visit) {
+  while (bytes.holds(8, bytes.u32(4))) {
+    const Bytes body = bytes.slice(8, bytes.u32(4));
+    if (bytes.u32(0) == static_cast<uint32_t>(kind)) visit(body);
+    bytes = bytes.slice(8 + align_up(body.size(), 4));
+  }
+}
 
 // Describes a run of code on one line, in the linker's layout.
 struct LineSpan {

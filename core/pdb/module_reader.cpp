@@ -8,104 +8,25 @@
 namespace symres::pdb {
 namespace {
 
-using Original = AddressMap::Original;
-using enum llvm::codeview::SymbolKind;
-
-struct InlineSite {
-  uint32_t inlinee = 0;
-  uint32_t parent = kNoIndex;  // Among the function's sites
-  uint32_t depth = 1;
-  size_t part = 0;
-  Bytes annotations;
-};
-
-struct Function {
-  Procedure procedure;
-  std::vector<Original> part_starts;
-  std::vector<uint32_t> part_sizes;
-  std::vector<InlineSite> sites;
-};
-
-// Gathers each procedure with its separated code and its tree of inline sites.
-class FunctionCollector {
- public:
-  FunctionCollector(const AddressMap& addresses, bool with_thunks)
-      : addresses_(addresses), with_thunks_(with_thunks) {}
-
-  void add(const Record& record) {
-    if (const auto procedure = as_procedure(record)) {
-      begin_procedure(*procedure);
-    } else if (const auto thunk = as_thunk(record); thunk && with_thunks_) {
-      begin_procedure(*thunk);
-    } else if (record.kind == S_SEPCODE) {
-      begin_separated_code(record.body);
-    } else if (record.kind == S_INLINESITE || record.kind == S_INLINESITE2) {
-      begin_site(record.body.u32(8), record.body.slice(record.kind == S_INLINESITE ? 12 : 16));
-    } else if (record.kind == S_INLINESITE_END && current_ != nullptr && open_site_ != kNoIndex) {
-      open_site_ = current_->sites[open_site_].parent;
-    }
-  }
-
-  [[nodiscard]] const std::map<Original, Function>& functions() const { return functions_; }
-
- private:
-  void begin_procedure(const Procedure& procedure) {
-    enter(nullptr);
-    const auto start = addresses_.original_of(procedure.start);
-    // Of procedures folded into one the first is read; the others live on as aliases.
-    if (!start || functions_.contains(*start)) return;
-    enter(&(functions_[*start] = {procedure, {*start}, {procedure.size}}));
-  }
-
-  // Starts a separated part of a procedure. Its record holds two links, the size, flags, then the offsets and
-  // the sections of the part and its procedure.
-  void begin_separated_code(Bytes body) {
-    const auto start = addresses_.original_of({body.u16(24), body.u32(16)});
-    const auto owner = functions_.find(addresses_.original_of({body.u16(26), body.u32(20)}).value_or(0));
-    enter(start && owner != functions_.end() ? &owner->second : nullptr);
-    if (!start || current_ == nullptr) return;
-    part_ = current_->part_starts.size();
-    current_->part_starts.push_back(*start);
-    current_->part_sizes.push_back(body.u32(8));
-  }
-
-  void begin_site(uint32_t inlinee, Bytes annotations) {
-    if (current_ == nullptr) return;
-    std::vector<InlineSite>& sites = current_->sites;
-    const uint32_t depth = open_site_ == kNoIndex ? 1 : sites[open_site_].depth + 1;
-    if (depth > limits::kDeepestInlining) {
-      enter(nullptr);
-      return;
-    }
-    sites.push_back({inlinee, open_site_, depth, part_, annotations});
-    open_site_ = static_cast<uint32_t>(sites.size() - 1);
-  }
-
-  void enter(Function* function) {
-    current_ = function;
-    open_site_ = kNoIndex;
-    part_ = 0;
-  }
-
-  const AddressMap& addresses_;
-  bool with_thunks_;
-  std::map<Original, Function> functions_;
-  Function* current_ = nullptr;
-  uint32_t open_site_ = kNoIndex;
-  size_t part_ = 0;
-};
-
 // Flattens a function's levels of inlining into scopes and lines. CodeView records no call lines. Instead
 // every level has its own line for every byte, so the call line of a site is its parent's line there.
 class FunctionFlattener {
  public:
-  FunctionFlattener(ModuleLines& module, const AddressMap& addresses, Types& types, UnitContents& unit)
-      : module_(module), addresses_(addresses), types_(types), unit_(unit) {}
+  FunctionFlattener(const PdbContext& context, Bytes subsections, ModuleLines& module, UnitContents& unit,
+                    ModuleVisitor* visitor)
+      : context_(context),
+        subsections_(subsections),
+        module_(module),
+        addresses_(context.addresses),
+        unit_(unit),
+        visitor_(visitor) {}
 
   void add(const Function& function) {
     const auto entry = addresses_.offset_of(function.part_starts.front());
     if (!entry) return;
     const std::string_view name = unit_.strings.keep(std::string(function.procedure.name));
+    const size_t first_range = unit_.scope_ranges.size();
+    site_of_scope_ = {kNoIndex};
     root_ = add_scope({.name = {name}, .entry = *entry, .binding = function.procedure.binding}, kNoIndex);
     for (size_t i = 0; i < function.part_starts.size(); ++i) {
       for (const OffsetRange range : addresses_.ranges_of(function.part_starts[i], function.part_sizes[i]))
@@ -113,8 +34,12 @@ class FunctionFlattener {
     }
     levels_.clear();
     site_lines_.clear();
+    inlinees_.clear();
     for (const InlineSite& site : function.sites) decode(function, site);
     emit_inlined_code(function);
+    if (visitor_ != nullptr)
+      visitor_->visit_function({function, unit_, site_of_scope_,
+                                std::span(unit_.scope_ranges).subspan(first_range), inlinees_, module_});
   }
 
  private:
@@ -150,7 +75,8 @@ class FunctionFlattener {
       site_lines_.resize(first);
       site_lines_.insert(site_lines_.end(), settled.entries().begin(), settled.entries().end());
     }
-    levels_.push_back({types_.function_name(site.inlinee), first, site_lines_.size() - first});
+    inlinees_.push_back(context_.imported_ids.resolve(site.inlinee, subsections_));
+    levels_.push_back({context_.types.function_name(inlinees_.back()), first, site_lines_.size() - first});
   }
 
   [[nodiscard]] std::span<const Line> lines_of(const Level& level) const {
@@ -183,12 +109,14 @@ class FunctionFlattener {
   }
 
   // A site has a scope for each line of its parent that it has code under.
-  uint32_t scope_for(Level& level, uint32_t parent, SourcePosition call) {
+  uint32_t scope_for(uint32_t site, uint32_t parent, SourcePosition call) {
+    Level& level = levels_[site];
     constexpr int kMostTried = 32;
     uint32_t scope = level.last_scope;
     for (int tried = 0; scope != kNoIndex && tried < kMostTried; ++tried, scope = earlier_scopes_[scope]) {
       if (unit_.scopes[scope].parent == parent && unit_.scopes[scope].call == call) return scope;
     }
+    site_of_scope_.push_back(site);
     return level.last_scope =
                add_scope({.name = {level.name}, .parent = parent, .call = call}, level.last_scope);
   }
@@ -206,7 +134,7 @@ class FunctionFlattener {
     uint32_t scope = root_;
     SourcePosition position = position_in(module_.lines().entries());
     for (const uint32_t site : chain_ | std::views::reverse) {
-      scope = scope_for(levels_[site], scope, position);
+      scope = scope_for(site, scope, position);
       position = position_in(lines_of(levels_[site]));
     }
     for (const OffsetRange range : addresses_.ranges_of(rest.begin.value, rest.size())) {
@@ -221,14 +149,18 @@ class FunctionFlattener {
     return rest.end;
   }
 
+  const PdbContext& context_;
+  Bytes subsections_;
   ModuleLines& module_;
   const AddressMap& addresses_;
-  Types& types_;
   UnitContents& unit_;
+  ModuleVisitor* visitor_;
   uint32_t root_ = 0;
   std::vector<uint32_t> earlier_scopes_;  // By scope: the one before it of the same site
   // The members below describe the current function.
   std::vector<Level> levels_;
+  std::vector<uint32_t> inlinees_;
+  std::vector<uint32_t> site_of_scope_;
   std::vector<Line> site_lines_;
   std::vector<LineSpan> spans_;
   std::vector<uint32_t> chain_;
@@ -277,23 +209,25 @@ Blob read_symbol_records(const PdbFile& pdb, const ModuleStream& module) {
   return pdb.container.read(module.stream, kSignatureSize, module.symbols_size - kSignatureSize);
 }
 
-UnitContents read_module(const PdbFile& pdb, const ModuleStream& module, Bytes names,
-                         const AddressMap& addresses, const Layout& layout, Types& types, const Warn& warn) {
+UnitContents read_module(const PdbContext& context, const ModuleStream& module, ModuleVisitor* visitor) {
+  const PdbFile& pdb = context.pdb;
+  const AddressMap& addresses = context.addresses;
   UnitContents unit;
   const Blob records = read_symbol_records(pdb, module);
-  const Blob subsections = pdb.container.read(module.stream, module.lines_offset, module.lines_size);
+  const Blob subsections = read_subsections(pdb, module);
   // The linker's thunks, in modules without lines, are ranked with the other stubs instead.
-  FunctionCollector collector(addresses, module.lines_size != 0);
+  FunctionCollector collector(addresses, module.lines_size != 0, visitor != nullptr);
   const bool whole = for_each_record(records.bytes(), [&](const Record& record) {
     collector.add(record);
-    unit.has_variables_in_code |= is_variable_in_code(record, addresses, layout);
+    unit.has_variables_in_code |= is_variable_in_code(record, addresses, context.layout);
   });
   if (!whole || subsections.bytes().size() != module.lines_size) {
-    warn("some of its modules are damaged, so names and lines may be missing");
+    context.warn("some of its modules are damaged, so names and lines may be missing");
   }
 
-  ModuleLines lines(subsections.bytes(), names, addresses, unit.files);
-  FunctionFlattener flattener(lines, addresses, types, unit);
+  ModuleLines lines(subsections.bytes(), context.names, addresses, unit.files);
+  if (visitor != nullptr) visitor->visit_outer_records(collector.outer_records());
+  FunctionFlattener flattener(context, subsections.bytes(), lines, unit, visitor);
   for (const auto& [start, function] : collector.functions()) flattener.add(function);
   add_outer_lines(lines, addresses, unit);
   return unit;

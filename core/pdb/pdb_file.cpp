@@ -10,20 +10,18 @@ namespace {
 
 namespace raw = llvm::pdb;
 
-// Returns the number of a named stream. The info stream ends with a hash table from names to streams. Its
-// pairs follow two bit sets.
-uint32_t find_named_stream(Bytes info, std::string_view wanted) {
-  uint64_t position = sizeof(raw::InfoStreamHeader);
+// The info stream goes on with a hash table from names to streams, and ends with a list of features.
+void read_named_streams_and_features(Bytes info, PdbFile& pdb) {
+  const uint64_t position = sizeof(raw::InfoStreamHeader);
   const Bytes names = info.slice(position + 4, info.u32(position));
-  position += 4 + names.size();
-  const uint64_t count = info.u32(position);
-  position += 8;
-  for (int set = 0; set < 2; ++set) position += 4 + (uint64_t{info.u32(position)} * 4);
-  const Bytes pairs = info.slice(position, count * 8);
+  const Bytes pairs = hash_table_pairs(info.slice(position + 4 + names.size()));
   for (uint64_t at = 0; pairs.holds(at, 8); at += 8) {
-    if (names.c_string(pairs.u32(at)) == wanted) return pairs.u32(at + 4);
+    if (names.c_string(pairs.u32(at)) == "/names") pdb.names = pairs.u32(at + 4);
   }
-  return UINT32_MAX;
+  if (pairs.empty()) return;
+  const Bytes features = info.slice(static_cast<uint64_t>(pairs.data() - info.data()) + pairs.size());
+  for (uint64_t at = 0; features.holds(at, 4); at += 4)
+    pdb.is_fastlink |= features.u32(at) == static_cast<uint32_t>(raw::PdbRaw_FeatureSig::MinimalDebugInfo);
 }
 
 // Reads the DBI stream's module list. Each stream goes to one module only, so that all modules together are
@@ -34,8 +32,8 @@ std::vector<ModuleStream> read_modules(Bytes list, const Container& container) {
   while (const auto header = list.record<raw::ModuleInfoHeader>(0)) {
     const uint16_t stream = taken[header->ModDiStream] ? UINT16_MAX : uint16_t{header->ModDiStream};
     taken[stream] = container.size_of(stream) != 0;
-    modules.push_back(
-        {stream, header->SymBytes, uint64_t{header->SymBytes} + header->C11Bytes, header->C13Bytes});
+    modules.push_back({stream, header->SymBytes, uint64_t{header->SymBytes} + header->C11Bytes,
+                       header->C13Bytes, list.c_string(sizeof *header)});
     uint64_t size = sizeof *header;
     for (int name = 0; name < 2; ++name) size += list.c_string(size).size() + 1;
     list = list.slice(align_up(size, 4));
@@ -54,7 +52,8 @@ Result<void> read_dbi_substreams(const raw::DbiStreamHeader& header, PdbFile& pd
     return pdb.container.read(raw::StreamDBI, starts[i], starts[i + 1] - starts[i]);
   };
 
-  pdb.modules = read_modules(substream(0).bytes(), pdb.container);
+  pdb.module_list = substream(0);
+  pdb.modules = read_modules(pdb.module_list.bytes(), pdb.container);
   pdb.contributions = {{starts[1]}, {starts[2]}};
   const Blob streams = substream(6);
   for (uint64_t at = 0; streams.bytes().holds(at, 2); at += 2)
@@ -64,6 +63,13 @@ Result<void> read_dbi_substreams(const raw::DbiStreamHeader& header, PdbFile& pd
 
 }  // namespace
 
+// The table starts with its count, its capacity and two bit sets.
+Bytes hash_table_pairs(Bytes table) {
+  uint64_t position = 8;
+  for (int set = 0; set < 2; ++set) position += 4 + (uint64_t{table.u32(position)} * 4);
+  return table.slice(position, uint64_t{table.u32(0)} * 8);
+}
+
 Result<PdbFile> read_pdb_file(Blob file) {
   auto container = Container::open(std::move(file));
   if (!container) return failure_of(container);
@@ -72,7 +78,7 @@ Result<PdbFile> read_pdb_file(Blob file) {
   const Blob info = pdb.container.read(raw::StreamPDB);
   const auto info_header = info.bytes().record<raw::InfoStreamHeader>(0);
   if (!info_header) return fail("its PDB stream is damaged");
-  pdb.names = find_named_stream(info.bytes(), "/names");
+  read_named_streams_and_features(info.bytes(), pdb);
 
   // Tools that add to a PDB raise the age in its info stream. The image knows the DBI stream's.
   const auto dbi = pdb.container.read(raw::StreamDBI, 0, sizeof(raw::DbiStreamHeader))
@@ -84,6 +90,7 @@ Result<PdbFile> read_pdb_file(Blob file) {
   if (!dbi) return pdb;
 
   pdb.machine = pe::machine_from(dbi->MachineType);
+  pdb.is_incremental = (dbi->Flags & raw::DbiFlags::FlagIncrementalMask) != 0;
   pdb.symbol_records = dbi->SymRecordStreamIndex;
   if (const auto read = read_dbi_substreams(*dbi, pdb); !read) return failure_of(read);
   return pdb;

@@ -19,6 +19,7 @@ struct ModuleStream {
   uint32_t symbols_size = 0;
   uint64_t lines_offset = 0;
   uint32_t lines_size = 0;
+  std::string_view name;  // The object file's path
 };
 
 struct Contribution {
@@ -34,6 +35,9 @@ struct PdbFile {
   Machine machine = Machine::other;
   uint32_t symbol_records = UINT32_MAX;  // Stream numbers
   uint32_t names = UINT32_MAX;
+  bool is_incremental = false;  // The linker updates it in place, and leaves old types behind
+  bool is_fastlink = false;     // Its types and variables stay in the object files
+  Blob module_list;             // Holds the modules' names
   std::vector<ModuleStream> modules;
   Range<FileOffset> contributions;  // In the DBI stream
   std::vector<uint16_t> debug_streams;
@@ -44,5 +48,8 @@ struct PdbFile {
 };
 
 Result<PdbFile> read_pdb_file(Blob file);
+
+// Returns the pairs of 32-bit keys and values in the hash table that starts `table`.
+Bytes hash_table_pairs(Bytes table);
 
 }  // namespace symres::pdb

@@ -1,5 +1,7 @@
 #include "core/pdb/pdb_image.hpp"
 
+#include "core/cpu/cpu.hpp"
+#include "core/pdb/declarations.hpp"
 #include "core/pdb/frame_data.hpp"
 #include "core/pdb/global_symbols.hpp"
 #include "core/pdb/module_reader.hpp"
@@ -11,14 +13,27 @@ namespace {
 class PdbInfo final : public DebugInfo {
  public:
   PdbInfo(std::shared_ptr<const PdbFile> pdb, const Layout& layout, Warn warn)
-      : pdb_(std::move(pdb)), layout_(layout), warn_(std::move(warn)), addresses_(*pdb_, layout) {}
+      : pdb_(std::move(pdb)), layout_(layout), warn_(std::move(warn)), addresses_(*pdb_, layout) {
+    if (pdb_->is_fastlink)
+      warn_(
+          "it was linked with /DEBUG:FASTLINK, which leaves types and variables in the object files; link "
+          "with /DEBUG:FULL, or convert it with mspdbcmf.exe");
+  }
 
   [[nodiscard]] Source source() const override { return Source::pdb; }
   void claim_symbols(SymbolClaims& claims) override { globals().claim_code(claims); }
   void claim_variables(SymbolClaims& claims) override { globals().claim_variables(types(), claims); }
   std::vector<FrameData> frame_data() override { return read_frame_data(*pdb_, addresses_, names()); }
+  std::unique_ptr<Declarations> open_declarations(const Image& image) override {
+    return cpu_of(image) != nullptr ? pdb::open_declarations(context(), image) : nullptr;
+  }
 
  private:
+  PdbContext context() {
+    const Bytes strings = names();
+    return {*pdb_, strings, addresses_, layout_, types(), *imported_ids_, warn_};
+  }
+
   [[nodiscard]] GlobalSymbols globals() const { return {*pdb_, addresses_, layout_, warn_}; }
 
   UnitRanges read_unit_ranges() override {
@@ -37,13 +52,14 @@ class PdbInfo final : public DebugInfo {
     return ranges;
   }
 
-  UnitContents read_unit(UnitId module) override {
-    return read_module(*pdb_, pdb_->modules[module], names(), addresses_, layout_, types(), warn_);
-  }
+  UnitContents read_unit(UnitId module) override { return read_module(context(), pdb_->modules[module]); }
 
   Bytes names() {
     constexpr uint64_t kStringTableHeaderSize = 12;
-    std::call_once(names_read_, [&] { names_ = pdb_->container.read(pdb_->names, kStringTableHeaderSize); });
+    std::call_once(names_read_, [&] {
+      names_ = pdb_->container.read(pdb_->names, kStringTableHeaderSize);
+      imported_ids_.emplace(*pdb_, names_.bytes());
+    });
     return names_.bytes();
   }
 
@@ -60,6 +76,7 @@ class PdbInfo final : public DebugInfo {
   std::optional<Types> types_;
   std::once_flag names_read_;
   Blob names_;
+  std::optional<CrossModuleIds> imported_ids_;
 };
 
 }  // namespace

@@ -55,7 +55,7 @@ inline std::optional<Procedure> as_procedure(const Record& record) {
                    global ? Binding::global : Binding::local};
 }
 
-struct Variable {
+struct DataSymbol {
   std::string_view name;
   SectionOffset start;
   uint32_t type = 0;
@@ -64,11 +64,11 @@ struct Variable {
 
 // Returns the variable that a data record describes, or nothing for any other record. Jump tables have a data
 // record too, without a name, and give nothing.
-inline std::optional<Variable> as_variable(const Record& record) {
+inline std::optional<DataSymbol> as_variable(const Record& record) {
   const bool global = record.kind == llvm::codeview::S_GDATA32;
   if ((!global && record.kind != llvm::codeview::S_LDATA32) || record.body.u8(10) == 0) return std::nullopt;
-  return Variable{record.body.c_string(10), place_at(record.body, 4), record.body.u32(0),
-                  global ? Binding::global : Binding::local};
+  return DataSymbol{record.body.c_string(10), place_at(record.body, 4), record.body.u32(0),
+                    global ? Binding::global : Binding::local};
 }
 
 inline std::optional<Procedure> as_thunk(const Record& record) {
