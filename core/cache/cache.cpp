@@ -176,12 +176,34 @@ Result<std::string> Draft::publish(const std::string& name) {
   return failure;
 }
 
-Result<std::string> store_checksummed(const std::string& name, std::string_view bytes) {
-  return Draft::start().and_then([&](Draft draft) {
-    return draft.write(bytes).and_then([&] { return draft.write(digest(bytes)); }).and_then([&] {
-      return draft.publish(name);
-    });
-  });
+namespace {
+
+// Hashes a block at a time, so that the result does not depend on how the bytes are split into runs.
+std::string checksum_of(std::span<const std::string_view> runs) {
+  constexpr size_t kBlockSize = 0x40000;
+  std::string digests;
+  std::string partial;
+  for (std::string_view run : runs) {
+    while (partial.size() + run.size() >= kBlockSize) {
+      const std::string_view head = run.substr(0, kBlockSize - partial.size());
+      digests += digest(partial.empty() ? head : partial.append(head));
+      run.remove_prefix(head.size());
+      partial.clear();
+    }
+    partial += run;
+  }
+  return digest(digests + partial);
+}
+
+}  // namespace
+
+Result<std::string> store_checksummed(const std::string& name, std::span<const std::string_view> runs) {
+  auto draft = Draft::start();
+  if (!draft) return failure_of(draft);
+  for (const std::string_view run : runs) {
+    if (const auto written = draft->write(run); !written) return failure_of(written);
+  }
+  return draft->write(checksum_of(runs)).and_then([&] { return draft->publish(name); });
 }
 
 std::optional<ChecksummedEntry> find_checksummed(const std::string& name) {
@@ -189,7 +211,8 @@ std::optional<ChecksummedEntry> find_checksummed(const std::string& name) {
   const Blob file = path ? Blob::map(*path).value_or(Blob()) : Blob();
   if (file.bytes().size() < kChecksumSize) return std::nullopt;
   const Bytes contents = file.bytes().slice(0, file.bytes().size() - kChecksumSize);
-  if (digest(contents.text()) != file.bytes().slice(contents.size()).text()) return std::nullopt;
+  if (checksum_of(std::array{contents.text()}) != file.bytes().slice(contents.size()).text())
+    return std::nullopt;
   return ChecksummedEntry{*path, file.part(0, contents.size())};
 }
 

@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include <array>
+#include <span>
 #include "core/base/file.hpp"
 
 // The cache holds files that can be made again. Any of them may be deleted at any time, and many processes
@@ -60,8 +62,11 @@ class Draft {
   std::string temporary_;  // Only where the file system has no nameless files
 };
 
-// Stores `bytes` as a cache entry that ends with their checksum, and returns its path.
-Result<std::string> store_checksummed(const std::string& name, std::string_view bytes);
+// Stores the bytes as a cache entry that ends with their checksum, and returns its path.
+Result<std::string> store_checksummed(const std::string& name, std::span<const std::string_view> runs);
+inline Result<std::string> store_checksummed(const std::string& name, std::string_view bytes) {
+  return store_checksummed(name, std::array{bytes});
+}
 struct ChecksummedEntry {
   std::string path;
   Blob contents;

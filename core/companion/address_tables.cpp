@@ -26,7 +26,7 @@ void write_line_table(const std::vector<std::string>& files, const std::vector<L
   write_line_header(files, out.u32(0));
   SourcePosition current;
   for (size_t i = 0; i < rows.size(); ++i) {
-    const auto& [range, position] = rows[i];
+    const auto& [range, position, ends_prologue] = rows[i];
     if (i == 0 || rows[i - 1].range.end != range.begin) {
       out.u8(0)
           .unsigned_leb(1 + address_size)
@@ -38,6 +38,7 @@ void write_line_table(const std::vector<std::string>& files, const std::vector<L
     if (position.line != current.line)
       out.u8(DW_LNS_advance_line).signed_leb(int64_t{position.line} - current.line);
     if (position.column != current.column) out.u8(DW_LNS_set_column).unsigned_leb(position.column);
+    if (ends_prologue) out.u8(DW_LNS_set_prologue_end);
     out.u8(DW_LNS_copy).u8(DW_LNS_advance_pc).unsigned_leb(range.size());
     current = position;
     if (i + 1 == rows.size() || rows[i + 1].range.begin != range.end) out.u8(0).u8(1).u8(DW_LNE_end_sequence);

@@ -8,6 +8,7 @@ namespace symres::companion {
 struct LineRow {
   Range<LinkAddress> range;
   SourcePosition position;
+  bool ends_prologue = false;
 };
 
 // Appends one unit's table to .debug_line. `rows` are in address order, and count `files` from zero.

@@ -2,12 +2,15 @@
 
 #include <ranges>
 
+#include <llvm/BinaryFormat/COFF.h>
 #include "core/cache/cache.hpp"
 #include "core/companion/cfi_writer.hpp"
+#include "core/companion/code_unit_writer.hpp"
 #include "core/companion/dwarf_copy.hpp"
 #include "core/companion/dwarf_writer.hpp"
 #include "core/companion/symbols.hpp"
 #include "core/elf/headers.hpp"
+#include "core/pe/pe_image.hpp"
 #include "core/unwind/module_rules.hpp"
 
 namespace symres::companion {
@@ -28,22 +31,14 @@ void add_windows_sources(const std::set<std::string>& files, ElfWriter& elf) {
   elf.add(std::string(kSourcesSection), list.take());
 }
 
-using UnitMap = RangeMap<DebugInfo::UnitId>;
-
-// Writes the units of one source, without keeping any in memory. Each is written only for the offsets that it
-// answers for, and that no other unit or earlier source does.
-void write_units(DebugInfo& info, const UnitMap& map, const std::vector<UnitMap>& earlier,
-                 DwarfWriter& writer, const Progress& progress) {
-  std::set<DebugInfo::UnitId> units;
-  for (const auto& entry : map.entries()) units.insert(entry.value);
-  double done = 0;
-  for (const DebugInfo::UnitId unit : units) {
-    writer.add_unit(FlattenedUnit(info.read_unit(unit)), [&](ModuleOffset offset) {
-      const auto holds = [&](const UnitMap& other) { return other.find(offset) != nullptr; };
-      return holds(map) && map.find(offset)->value == unit && std::ranges::none_of(earlier, holds);
-    });
-    progress(++done / static_cast<double>(units.size()));
-  }
+// The PE's TLS directory starts with the bounds of the initial values, and the address of the index.
+std::optional<ThreadStorage> thread_storage_of(const Image& image, const TebList& tebs) {
+  const auto* pe = dynamic_cast<const pe::PeImage*>(&image);
+  if (pe == nullptr || !pe->headers().directories[llvm::COFF::TLS_TABLE].present()) return std::nullopt;
+  const Bytes directory = image.bytes_at(pe->headers().directories[llvm::COFF::TLS_TABLE].start);
+  const unsigned word = image.architecture().address_size;
+  const auto field = [&](uint64_t number) { return image.target_of(directory.integer(number * word, word)); };
+  return ThreadStorage{tebs, {field(0), field(1)}, field(2)};
 }
 
 // Copies the module's DWARF if the debugger can read it as it is, and returns whether it has. It fails if the
@@ -55,7 +50,9 @@ Result<bool> try_copying_dwarf(Module& module, const CompanionOptions& options, 
   auto scan = dwarf::scan(*holder.image, layout, progress);
   if (!scan) return failure_of(scan);
   if (scan->needs_other_files || options.as_x64 || holder.base != layout.base.address) return false;
-  if (!options.contiguous_functions) scan->after_first_parts.clear();
+  // LLDB 19 takes a function in several parts to cover everything between them, and then cannot unwind what
+  // lies there. It gets only the first part in the DWARF; the others still have symbols and lines.
+  if (options.reader != DwarfReader::lldb) scan->after_first_parts.clear();
   copy_dwarf(*holder.image, *scan, layout.base.address, module.debug_sources().debug_info().size() > 1, elf);
   add_windows_sources(scan->source_files, elf);
   return true;
@@ -65,6 +62,7 @@ Result<bool> try_copying_dwarf(Module& module, const CompanionOptions& options, 
 void add_debug_info(Module& module, const CompanionOptions& options, ElfWriter& elf, const Warn& warn,
                     const Progress& progress) {
   const auto& sources = module.debug_sources().debug_info();
+  const Image& image = module.image();
   std::vector<UnitMap> written;
   for (const auto& info : sources) {
     const auto copied =
@@ -76,10 +74,19 @@ void add_debug_info(Module& module, const CompanionOptions& options, ElfWriter& 
     if (*copied && sources.size() == 1) return;
     UnitMap map = info->read_unit_map();
     if (!*copied) {
-      DwarfWriter writer(companion_cpu(module, options), module.image().layout().base.address, elf);
-      write_units(*info, map, written, writer, progress);
-      writer.finish();
-      add_windows_sources(writer.source_files(), elf);
+      UnitOutput out(companion_cpu(module, options), image.layout().base.address, options.reader, elf);
+      auto declarations =
+          options.with_variables && !options.as_x64 ? info->open_declarations(image) : nullptr;
+      const bool has_types = declarations != nullptr;
+      const auto threads = options.tebs ? thread_storage_of(image, *options.tebs) : std::nullopt;
+      constexpr size_t kKeyLength = 10;
+      add_windows_sources(write_dwarf({*info, map, written, declarations.get(), threads,
+                                       has_types ? key_of(module).substr(0, kKeyLength) : ""},
+                                      out, progress),
+                          elf);
+      declarations.reset();
+      if (const auto added = out.finish(has_types && &info == &sources.back()); !added)
+        warn(fmt::format("the debugger gets only its symbols: {}", added.error().message));
     }
     written.push_back(std::move(map));
   }
@@ -87,11 +94,10 @@ void add_debug_info(Module& module, const CompanionOptions& options, ElfWriter& 
 
 }  // namespace
 
-std::string write(Module& module, const CompanionOptions& options, const Warn& warn,
-                  const Progress& progress) {
+FileParts write(Module& module, const CompanionOptions& options, const Warn& warn, const Progress& progress) {
   const Cpu& cpu = companion_cpu(module, options);
   ElfWriter elf(cpu);
-  add_sections_and_symbols(module, elf);
+  add_sections_and_symbols(module, options.reader, elf);
   progress(0.1);
 
   CfiWriter frames(cpu, module.image().layout().base.address, CallingConvention::windows);
@@ -106,6 +112,10 @@ std::string write(Module& module, const CompanionOptions& options, const Warn& w
   if (options.with_debug_info)
     add_debug_info(module, options, elf, warn, [&](double done) { progress(0.3 + (0.7 * done)); });
   return elf.finish();
+}
+
+bool needs_tebs(Module& module) {
+  return thread_storage_of(module.image(), {}) && module.debug_sources().has(Source::pdb);
 }
 
 // Ids are not enough: MinGW can leave out both the timestamp and the debug id.
@@ -130,12 +140,13 @@ std::string write_stub(const Cpu& cpu, uint64_t entry, std::string_view symbol, 
   ElfWriter elf(cpu);
   elf.add_loaded(".text", entry, code.size(), code, true);
   elf.add_symbols({{std::string(symbol), entry, code.size()}});
-  DwarfWriter writer(cpu, {}, elf);
-  writer.add_unit(FlattenedUnit({.scopes = {{.name = {debug_name}, .entry = {entry}}},
-                                 .scope_ranges = {{OffsetRange::of_size({entry}, code.size()), 0}}}),
-                  [](ModuleOffset) { return true; });
-  writer.finish();
-  return elf.finish();
+  UnitOutput out(cpu, {}, DwarfReader::gdb, elf);
+  write_code_unit(
+      out,
+      FlattenedUnit({.scopes = {{.name = {debug_name}, .entry = {entry}}},
+                     .scope_ranges = {{OffsetRange::of_size({entry}, code.size()), 0}}}),
+      [](ModuleOffset) { return true; }, nullptr);
+  return out.finish(false) ? elf.finish().joined() : "";
 }
 
 std::string write_with_rules(const Image& image, const std::vector<unwind::FunctionRules>& rules) {

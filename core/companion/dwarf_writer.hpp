@@ -1,38 +1,26 @@
 #pragma once
 
-#include <functional>
 #include <set>
 
-#include "core/companion/die_writer.hpp"
-#include "core/companion/elf_writer.hpp"
-#include "core/model/unit_contents.hpp"
+#include "core/companion/variable_writer.hpp"
+#include "core/model/debug_info.hpp"
 
 namespace symres::companion {
 
-// Writes units of any debug format as DWARF: functions, inlined calls and lines.
-class DwarfWriter {
- public:
-  // Creates a writer whose units follow any DWARF that `elf` has already.
-  DwarfWriter(const Cpu& cpu, LinkAddress base, ElfWriter& elf);
+using UnitMap = RangeMap<DebugInfo::UnitId>;
 
-  // Writes one unit. `holds` says which offsets belong to it, since several units can claim code that the
-  // linker folded.
-  void add_unit(const FlattenedUnit& unit, const std::function<bool(ModuleOffset)>& holds);
-  void finish();
-
-  [[nodiscard]] const std::set<std::string>& source_files() const { return source_files_; }
-
- private:
-  class Unit;
-
-  unsigned address_size_;
-  LinkAddress base_;
-  ElfWriter& elf_;
-  DieWriter entries_;
-  ByteWriter lines_;
-  ByteWriter ranges_;
-  ByteWriter address_index_;
-  std::set<std::string> source_files_;
+// Describes one source of debug information that is to be written as DWARF.
+struct DwarfConversion {
+  DebugInfo& info;
+  const UnitMap& map;
+  std::span<const UnitMap> earlier;      // The code that other sources have described already
+  Declarations* declarations = nullptr;  // Null if only functions and lines are wanted, or known
+  std::optional<ThreadStorage> threads;
+  std::string module_key;  // Text that no other module has
 };
+
+// Writes the source's units one at a time, and then its types. Returns its source files.
+std::set<std::string> write_dwarf(const DwarfConversion& conversion, UnitOutput& out,
+                                  const Progress& progress);
 
 }  // namespace symres::companion

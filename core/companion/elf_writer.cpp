@@ -159,23 +159,26 @@ void ElfWriter::add_symbols(std::vector<Symbol> symbols) {
 // Writes the headers, a segment for each loaded section, the sections' contents, their names, and their
 // table.
 template <typename Elf>
-std::string ElfWriter::write() const {
+FileParts ElfWriter::write() {
   const auto loaded =
       static_cast<size_t>(std::ranges::count_if(sections_, [](const Section& s) { return s.flags != 0; }));
-  std::string file(sizeof(typename Elf::Ehdr) + (loaded * sizeof(typename Elf::Phdr)), '\0');
+  FileParts file{.runs = {""}};
+  uint64_t size = sizeof(typename Elf::Ehdr) + (loaded * sizeof(typename Elf::Phdr));
+  const auto append = [&](std::string_view bytes) { size += file.runs.emplace_back(bytes).size(); };
+  const auto pad_until = [&](uint64_t end) { append(file.owned.keep(std::string(end - size, '\0'))); };
   std::string segments;
   std::string table(sizeof(typename Elf::Shdr), '\0');
   ByteWriter names;
   names.u8(0);
-  const auto add_section = [&](const Section& section, uint64_t name) {
+  const auto add_section = [&](Section section, uint64_t name) {
     const uint64_t file_size = section.type == abi::SHT_NOBITS ? 0 : section.size;
-    file.resize(align_up(file.size(), 8));
+    pad_until(align_up(size, 8));
     typename Elf::Shdr header = {};
     put(header.sh_name, name);
     put(header.sh_type, section.type);
     put(header.sh_flags, section.flags);
     put(header.sh_addr, section.address);
-    put(header.sh_offset, file.size());
+    put(header.sh_offset, size);
     put(header.sh_size, section.size);
     put(header.sh_link, section.link);
     put(header.sh_info, section.info);
@@ -186,30 +189,39 @@ std::string ElfWriter::write() const {
     put(segment.p_type, abi::PT_LOAD);
     put(segment.p_flags,
         abi::PF_R | abi::PF_W | ((section.flags & abi::SHF_EXECINSTR) != 0 ? uint64_t{abi::PF_X} : 0));
-    put(segment.p_offset, file.size());
+    put(segment.p_offset, size);
     put(segment.p_vaddr, section.address);
     put(segment.p_paddr, section.address);
     put(segment.p_filesz, file_size);
     put(segment.p_memsz, section.size);
     put(segment.p_align, 1);
     if (section.flags != 0) segments += bytes_of(segment);
-    file.append(section.borrowed.text()).append(section.owned).resize(header.sh_offset + file_size);
+    append(section.borrowed.text());
+    append(file.owned.keep(std::move(section.owned)));
+    pad_until(header.sh_offset + file_size);
   };
-  for (const Section& section : sections_) {
-    add_section(section, names.size());
+  for (Section& section : sections_) {
+    const uint64_t name = names.size();
     names.c_string(section.name);
+    add_section(std::move(section), name);
   }
   const uint64_t own_name = names.size();
   names.c_string(".shstrtab");
   add_section({.type = abi::SHT_STRTAB, .size = names.size(), .owned = names.bytes()}, own_name);
-  file.resize(align_up(file.size(), 8));
-  const std::string start =
-      std::string(bytes_of(file_header<Elf>(loaded, sections_.size() + 2, file.size()))) + segments;
-  file.replace(0, start.size(), start).append(table);
+  pad_until(align_up(size, 8));
+  file.runs.front() =
+      file.owned.keep(std::string(bytes_of(file_header<Elf>(loaded, sections_.size() + 2, size))) + segments);
+  append(file.owned.keep(std::move(table)));
   return file;
 }
 
-std::string ElfWriter::finish() const { return cpu_.word_size == 8 ? write<Elf64>() : write<Elf32>(); }
+FileParts ElfWriter::finish() { return cpu_.word_size == 8 ? write<Elf64>() : write<Elf32>(); }
+
+std::string FileParts::joined() const {
+  std::string file;
+  for (const std::string_view run : runs) file += run;
+  return file;
+}
 
 std::string with_section(Bytes file, const Cpu& cpu, std::string_view name, std::string_view contents) {
   return cpu.word_size == 8 ? append_section<Elf64>(file, name, contents)

@@ -5,9 +5,18 @@
 #include <vector>
 
 #include "core/base/bytes.hpp"
+#include "core/base/text.hpp"
 #include "core/cpu/cpu.hpp"
 
 namespace symres::companion {
+
+// Holds a file as runs of bytes, so that large sections are not copied.
+struct FileParts {
+  std::vector<std::string_view> runs;
+  StringPool owned;
+
+  [[nodiscard]] std::string joined() const;
+};
 
 // Writes a little-endian x86 or x86-64 shared object, for debuggers to read and for nobody to load.
 class ElfWriter {
@@ -30,7 +39,7 @@ class ElfWriter {
   // Adds the symbol table. Call it after adding the loaded sections: symbols outside them are left out.
   void add_symbols(std::vector<Symbol> symbols);
 
-  [[nodiscard]] std::string finish() const;
+  FileParts finish();
 
  private:
   struct Section {
@@ -47,7 +56,7 @@ class ElfWriter {
   };
 
   template <typename Elf>
-  [[nodiscard]] std::string write() const;
+  FileParts write();
 
   const Cpu& cpu_;
   std::vector<Section> sections_;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/companion/unit_output.hpp"
 #include "core/model/linker_names.hpp"
 #include "core/names/demangle.hpp"
 
@@ -56,9 +57,40 @@ std::vector<OffsetRange> runs_of_thunks(const std::vector<SymbolTable::Entry>& e
   return runs;
 }
 
+// GDB takes whatever symbol lies two words before an object's table for the start of an Itanium vtable, and
+// warns each time that it is not. No symbol may therefore cover that address.
+void uncover_itanium_table_starts(const SymbolTable& table, const Image& image,
+                                  std::vector<ElfWriter::Symbol>& symbols) {
+  std::set<uint64_t> starts;
+  for (size_t i = 0; i < table.claim_count(); ++i) {
+    const RawSymbol claim = table.claim(i);
+    if (claim.name.text.starts_with("??_7") || claim.name.text.starts_with("??_8"))
+      starts.insert(image.layout().link_address_of(claim.start).value -
+                    (uint64_t{2} * image.architecture().address_size));
+  }
+  std::erase_if(symbols, [&](ElfWriter::Symbol& symbol) {
+    const auto start = starts.lower_bound(symbol.address);
+    if (symbol.is_function || start == starts.end()) return false;
+    symbol.size = std::min(symbol.size, *start - symbol.address);
+    return symbol.size == 0;
+  });
+}
+
+// LLDB's expressions find a static member by the name that the Itanium ABI would give it.
+void add_itanium_names(std::vector<ElfWriter::Symbol>& symbols) {
+  for (size_t i = 0, count = symbols.size(); i < count; ++i) {
+    const ElfWriter::Symbol symbol = symbols[i];
+    if (symbol.is_function || !contains(symbol.name, "::") ||
+        symbol.name.find_first_of("<`") != std::string::npos)
+      continue;
+    symbols.push_back({linkage_name_for(split_qualified(symbol.name)), symbol.address, symbol.size, false,
+                       symbol.is_global});
+  }
+}
+
 }  // namespace
 
-void add_sections_and_symbols(Module& module, ElfWriter& elf) {
+void add_sections_and_symbols(Module& module, DwarfReader reader, ElfWriter& elf) {
   const Image& image = module.image();
   const Layout& layout = image.layout();
   const SymbolTable& table = module.table_with_variables();
@@ -97,6 +129,8 @@ void add_sections_and_symbols(Module& module, ElfWriter& elf) {
 
   std::vector<ElfWriter::Symbol> symbols;
   for (const SymbolTable::Entry& entry : entries) add_names(table, entry, layout, symbols);
+  if (reader == DwarfReader::gdb) uncover_itanium_table_starts(table, image, symbols);
+  if (reader == DwarfReader::lldb) add_itanium_names(symbols);
   elf.add_symbols(std::move(symbols));
 }
 

@@ -6,7 +6,7 @@
 // in Python.
 namespace symres::protocol {
 
-inline constexpr std::string_view kVersion = "3";
+inline constexpr std::string_view kVersion = "4";
 
 // ---- The greeting.
 
@@ -15,12 +15,11 @@ struct Capabilities {
   bool has_unwinder = false;  // The adapter can find a frame's caller for the debugger
   // It takes a caller on a lower stack only after a frame in __morestack.
   bool needs_stack_switch_frame = false;
-  // It takes a function in several parts to cover all between them.
-  bool needs_contiguous_functions = false;
+  bool reads_dwarf_as_lldb = false;  // Otherwise it reads DWARF as GDB does
   // It must remove breakpoints before their memory goes, or can never set them there again.
   bool needs_unmap_breakpoint = false;
   bool sees_launch = false;  // The adapter gets control before a program is launched
-  SYMRES_RECORD(Capabilities, has_unwinder, needs_stack_switch_frame, needs_contiguous_functions,
+  SYMRES_RECORD(Capabilities, has_unwinder, needs_stack_switch_frame, reads_dwarf_as_lldb,
                 needs_unmap_breakpoint, sees_launch)
 };
 
@@ -168,10 +167,13 @@ struct DebuggerState {
   std::vector<std::string> passed_signals;
   // The debugger must not step over a breakpoint by running a copy of the instruction elsewhere.
   bool steps_in_place = false;
+  // The debugger should take wide strings for UTF-16, and expect small structures to be returned in
+  // registers.
+  bool uses_windows_abi = false;
   std::string next_program;  // If not empty, the program to start in place of the present one
   std::optional<ExceptionStop> exception;
   SYMRES_RECORD(DebuggerState, files, breakpoints, pending_breakpoints, suspended_functions, assisted_ranges,
-                source_paths, passed_signals, steps_in_place, next_program, exception)
+                source_paths, passed_signals, steps_in_place, uses_windows_abi, next_program, exception)
 };
 
 struct CallerFrame {

@@ -11,6 +11,7 @@ from . import messages
 from .codec import Record
 from .description import DESCRIPTION
 from .engine import ENGINE, Writer
+from .printers import install_printers
 from .queries import output_of, parse_mappings
 from .scripting import for_gdb
 from .settings import LISTENERS, value_of
@@ -105,6 +106,7 @@ class Loader:
         try:
             process.is_wine = process.is_synced = True
             process.applier.apply(state, may_delete)
+            install_printers()
             process.has_given_up = False
         finally:
             self._working = working

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple, Optional, Tuple
 
-VERSION = "3"
+VERSION = "4"
 
 
 class Capabilities(NamedTuple):
     has_unwinder: bool = False
     needs_stack_switch_frame: bool = False
-    needs_contiguous_functions: bool = False
+    reads_dwarf_as_lldb: bool = False
     needs_unmap_breakpoint: bool = False
     sees_launch: bool = False
 
@@ -118,6 +118,7 @@ class DebuggerState(NamedTuple):
     source_paths: Tuple[SourcePath, ...] = ()
     passed_signals: Tuple[str, ...] = ()
     steps_in_place: bool = False
+    uses_windows_abi: bool = False
     next_program: str = ""
     exception: Optional[ExceptionStop] = None
 

@@ -43,7 +43,7 @@ void exercise(Result<std::unique_ptr<Image>> image) {
   find_symbols(*module, "no such name");
   const Machine machine = module->image().architecture().machine;
   if (module->image().format() == Format::pe && (machine == Machine::x86 || machine == Machine::x86_64))
-    companion::write(*module, {.contiguous_functions = true}, ignore, [](double) {});
+    companion::write(*module, {.reader = companion::DwarfReader::lldb}, ignore, [](double) {});
 }
 
 void exercise_file(Bytes input) { exercise(read_image(Blob(std::string(input.text())), ignore)); }

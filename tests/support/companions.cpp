@@ -4,18 +4,24 @@
 
 namespace symres::test {
 
-Strings write_companion(const std::string& module, const std::string& path, bool as_x64) {
+Strings write_companion(const std::string& module, const std::string& path, bool as_x64, bool for_lldb) {
   Strings warnings;
   const Warn warn = [&](const std::string& text) { warnings.push_back(text); };
-  write_file(path, companion::write(*ModuleCache(warn).open(module).value(), {.as_x64 = as_x64}, warn,
-                                    [](double) {}));
+  const companion::CompanionOptions options{
+      .reader = for_lldb ? companion::DwarfReader::lldb : companion::DwarfReader::gdb,
+      .as_x64 = as_x64,
+      .tebs = companion::TebList()};
+  write_file(
+      path, companion::write(*ModuleCache(warn).open(module).value(), options, warn, [](double) {}).joined());
   return warnings;
 }
 
 void check_written_dwarf(const std::string& module, bool as_x64) {
-  BOOST_TEST(write_companion(module, "companion", as_x64).empty());
-  const Outcome verdict = run("llvm-dwarfdump-19 --verify companion 2>&1 | tail -30");
-  BOOST_TEST((contains(verdict.out, "No errors") && !contains(verdict.out, "warning")), verdict.out);
+  for (const bool for_lldb : {true, false}) {
+    BOOST_TEST(write_companion(module, "companion", as_x64, for_lldb).empty());
+    const Outcome verdict = run("llvm-dwarfdump-19 --verify companion 2>&1 | tail -30");
+    BOOST_TEST((contains(verdict.out, "No errors") && !contains(verdict.out, "warning")), verdict.out);
+  }
 
   // Read back by another program, it says what the module's own debug information says.
   const CodeRange text = text_section_of(module);

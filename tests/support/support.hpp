@@ -97,7 +97,8 @@ std::set<std::string> names_in(const Json& location);
 std::string chain_of(const Json& location);
 
 // Returns the warnings.
-Strings write_companion(const std::string& module, const std::string& path, bool as_x64);
+Strings write_companion(const std::string& module, const std::string& path, bool as_x64,
+                        bool for_lldb = false);
 // Checks the DWARF of the module's companion with llvm-dwarfdump and llvm-symbolizer.
 void check_written_dwarf(const std::string& module, bool as_x64);
 

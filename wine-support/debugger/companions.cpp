@@ -5,6 +5,7 @@
 #include "core/companion/companion.hpp"
 #include "core/locate/open_image.hpp"
 #include "wine-support/debugger/debugger_rules.hpp"
+#include "wine-support/unwind/layouts.hpp"
 
 namespace symres::wine {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 // Returns the name of a companion's cache entry. Its version must change whenever the contents of companions
 // do. The debugger shows the file's name as the module's.
 std::string entry_name(std::string_view key, std::string_view module) {
-  return fmt::format("companions/2-{}/{}", key, cache::safe_name(module));
+  return fmt::format("companions/3-{}/{}", key, cache::safe_name(module));
 }
 
 Result<std::string> find_or_store(const std::string& name, const std::function<std::string()>& write) {
@@ -34,47 +35,75 @@ IsolatedJob job_for(const Conversion& conversion, ModuleCache& cache) {
     options.rules = rules_for_entry_points(*conversion.module);
     const Warn about_module = warn_about(
         conversion.module->path().empty() ? conversion.module->name() : conversion.module->path(), warn);
-    return cache::store_checksummed(conversion.entry,
-                                    companion::write(*conversion.module, options, about_module, progress))
+    return cache::store_checksummed(
+               conversion.entry, companion::write(*conversion.module, options, about_module, progress).runs)
         .map([](const std::string&) {});
   };
 }
 
+Conversion plan_conversion(Module& module, const DebuggerTraits& debugger) {
+  Conversion conversion{&module};
+  companion::CompanionOptions& options = conversion.options;
+  options.reader = debugger.dwarf_reader;
+  options.as_x64 = *debugger.cpu == kX64 && module.image().architecture().machine == Machine::x86;
+  std::string key = companion::key_of(module) + (options.as_x64 ? "-x64" : "") +
+                    (options.reader == companion::DwarfReader::lldb ? "-lldb" : "");
+  // Wine puts the first TEB at the same address in every run, so this seldom costs a conversion.
+  if (const auto teb =
+          !options.as_x64 && companion::needs_tebs(module) ? debugger.first_teb() : std::nullopt) {
+    const layouts::TebLayout& layout = layouts::teb_of(*debugger.cpu);
+    options.tebs = {teb->value,        layout.tls_links,        layout.self,
+                    layout.stack_base, layout.stack_allocation, layout.tls_array};
+    key += fmt::format("-{:x}", teb->value);
+  }
+  conversion.entry = entry_name(key, module.name());
+  conversion.made = cache::find_checksummed(conversion.entry);
+  return conversion;
+}
+
+// Each attempt leaves out more, since what crashes a conversion is nearly always the debug information.
+struct Attempt {
+  bool with_variables;
+  bool with_debug_info;
+  std::string_view loss;
+};
+constexpr auto kAttempts = std::to_array<Attempt>({
+    {true, true, ""},
+    {false, true,
+     "its types and variables could not be converted, so the debugger gets only functions and lines"},
+    {false, false, "its debug information could not be converted, so the debugger gets only its symbols"},
+});
+
 }  // namespace
 
-std::vector<Companion> companions_of(const std::vector<Module*>& modules, DebuggerTraits reader,
+std::vector<Companion> companions_of(const std::vector<Module*>& modules, const DebuggerTraits& debugger,
                                      ModuleCache& cache, const Progress& progress) {
   std::vector<Conversion> conversions;
-  for (Module* module : modules) {
-    const bool as_x64 = *reader.cpu == kX64 && module->image().architecture().machine == Machine::x86;
-    const std::string entry = entry_name(companion::key_of(*module) + (as_x64 ? "-x64" : "") +
-                                             (reader.needs_contiguous_functions ? "-contiguous" : ""),
-                                         module->name());
-    conversions.push_back({module,
-                           entry,
-                           {.as_x64 = as_x64, .contiguous_functions = reader.needs_contiguous_functions},
-                           cache::find_checksummed(entry)});
-  }
-  // What crashes the first attempt is nearly always the debug information.
-  for (const bool with_debug_info : {true, false}) {
+  conversions.reserve(modules.size());
+  for (Module* module : modules) conversions.push_back(plan_conversion(*module, debugger));
+
+  for (const Attempt& attempt : kAttempts) {
     std::vector<Conversion*> due;
     std::vector<IsolatedJob> jobs;
     for (Conversion& conversion : conversions) {
-      if (conversion.made) continue;
-      conversion.options.with_debug_info = with_debug_info;
+      const bool is_repeat = !attempt.with_variables && attempt.with_debug_info;
+      if (conversion.made || (is_repeat && !conversion.module->debug_sources().has(Source::pdb))) continue;
+      conversion.options.with_variables = attempt.with_variables;
+      conversion.options.with_debug_info = attempt.with_debug_info;
       due.push_back(&conversion);
       jobs.push_back(job_for(conversion, cache));
     }
     const std::vector<Result<void>> results = run_isolated(jobs, cache.warn(), progress);
     for (size_t i = 0; i < due.size(); ++i) {
+      const std::string& name = due[i]->module->name();
       if (results[i]) due[i]->made = cache::find_checksummed(due[i]->entry);
-      if (with_debug_info) continue;
-      cache.warn()(fmt::format(
-          "{}: {}", due[i]->module->name(),
-          results[i] ? "its debug information could not be converted, so the debugger gets only its symbols"
-                     : "the debugger gets nothing of it: " + results[i].error().message));
+      if (results[i] && !attempt.loss.empty()) cache.warn()(fmt::format("{}: {}", name, attempt.loss));
+      if (!results[i] && &attempt == &kAttempts.back())
+        cache.warn()(
+            fmt::format("{}: the debugger gets nothing of it: {}", name, results[i].error().message));
     }
   }
+
   std::vector<Companion> companions;
   companions.reserve(conversions.size());
   for (const Conversion& conversion : conversions)

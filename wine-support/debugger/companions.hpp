@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/isolation.hpp"
+#include "core/companion/options.hpp"
 #include "core/cpu/cpu.hpp"
 #include "core/resolve/address_space.hpp"
 #include "core/resolve/module_cache.hpp"
@@ -15,12 +16,14 @@ struct Companion {
 
 // Describes the debugger that will read a companion.
 struct DebuggerTraits {
-  bool needs_contiguous_functions = false;
+  companion::DwarfReader dwarf_reader = companion::DwarfReader::gdb;
   const Cpu* cpu = &kX64;  // The CPU that it assumes for the whole process
+  // Returns the TEB of the process's first thread, if it can be found.
+  std::function<std::optional<RuntimeAddress>()> first_teb;
 };
 
 // Returns a companion for each of the PE modules, in order. Each is written in a child process of its own.
-std::vector<Companion> companions_of(const std::vector<Module*>& modules, DebuggerTraits reader,
+std::vector<Companion> companions_of(const std::vector<Module*>& modules, const DebuggerTraits& debugger,
                                      ModuleCache& cache, const Progress& progress);
 
 // Returns the path of a copy of ntdll.so whose dispatchers unwind to the Windows frames, for a debugger that

@@ -8,6 +8,7 @@
 #include "wine-support/debugger/source_paths.hpp"
 #include "wine-support/install/installation.hpp"
 #include "wine-support/unwind/dispatchers.hpp"
+#include "wine-support/unwind/teb.hpp"
 
 namespace symres::wine {
 namespace {
@@ -177,9 +178,19 @@ void StateBuilder::prepare_windows_modules(const std::vector<const PlacedModule*
   modules.reserve(placed.size());
   for (const PlacedModule* each : placed) modules.push_back(each->open()->module.get());
   const std::string activity = "converting " + (modules.size() == 1 ? modules.front()->name() : "symbols");
-  const auto companions = companions_of(
-      modules, {debugger_.capabilities().needs_contiguous_functions, &process_cpu(space_)},
-      workspace_.modules(), [&](double done) { workspace_.diagnostics().progress(activity, done); });
+  std::optional<RuntimeAddress> teb;
+  const auto first_teb = [&] {
+    if (!teb)
+      teb = TebFinder(process_, process_.mappings().value_or(std::vector<Mapping>()))
+                .first(process_cpu(space_));
+    return teb;
+  };
+  using companion::DwarfReader;
+  const DwarfReader reader =
+      debugger_.capabilities().reads_dwarf_as_lldb ? DwarfReader::lldb : DwarfReader::gdb;
+  const auto companions =
+      companions_of(modules, {reader, &process_cpu(space_), first_teb}, workspace_.modules(),
+                    [&](double done) { workspace_.diagnostics().progress(activity, done); });
   const std::string& named_prefix = workspace_.request().prefix;
   const Prefix prefix(named_prefix.empty() ? process_.variable("WINEPREFIX") : named_prefix);
   for (size_t i = 0; i < placed.size(); ++i) {

@@ -66,6 +66,7 @@ protocol::DebuggerState SyncPlanner::plan(const Target& target, const DebuggerSe
   // Under WoW64, which has two ntdll.dll modules, a debugger would copy the instruction to where 32-bit code
   // cannot reach it.
   state.steps_in_place = target.space.named("ntdll.dll").size() > 1;
+  state.uses_windows_abi = !target.space.named("ntdll.dll").empty();
   add_startup_steps(target.space, state);
   return state;
 }

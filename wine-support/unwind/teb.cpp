@@ -1,5 +1,6 @@
 #include "wine-support/unwind/teb.hpp"
 
+#include <ranges>
 #include "core/process/register_records.hpp"
 #include "wine-support/unwind/layouts.hpp"
 
@@ -126,6 +127,19 @@ void TebFinder::search(bool thoroughly) {
       continue;
     for (RuntimeAddress slot = begin; slot <= last && slot - begin < kLargestSearched; slot = slot + kSlot)
       read_slot(slot);
+  }
+}
+
+// Wine hands out the slots of a block from the top down, and later blocks lie lower.
+std::optional<RuntimeAddress> TebFinder::first(const Cpu& cpu) {
+  while (true) {
+    for (const auto& [slot, any] : slots_ | std::views::reverse) {
+      const auto teb =
+          any ? read_one_teb(memory_, slot + (cpu == kX86 ? layouts::kX86TebInSlot : 0), cpu) : std::nullopt;
+      if (teb && is_listed(*teb)) return teb->address;
+    }
+    if (searches_ == 2) return std::nullopt;
+    search(searches_++ != 0);
   }
 }
 

@@ -40,6 +40,8 @@ class TebFinder {
 
   // Returns the TEB whose stack holds `stack_pointer`, or nothing if there is none or more than one.
   std::optional<Teb> owner_of(RuntimeAddress stack_pointer);
+  // Returns the TEB of the process's first thread, or if that has ended, of another that is alive.
+  std::optional<RuntimeAddress> first(const Cpu& cpu);
 
  private:
   bool is_listed(const Teb& teb);
