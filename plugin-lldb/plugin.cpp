@@ -9,6 +9,7 @@
 
 #include "plugin-lldb/host_check.hpp"
 #include "plugin-lldb/loader.hpp"
+#include "plugin-lldb/summaries.hpp"
 
 namespace symres::plugin {
 namespace {
@@ -151,6 +152,7 @@ bool register_commands(lldb::SBDebugger& debugger) {
       .SetHelpLong(settings_help.c_str());
   parent.AddCommand("select-fault", new SelectFaultCommand(adapter),
                     "The stop hook that shows an exception's frame", "symres select-fault", "");
+  add_virtual_base_summary(debugger);
   adapter->loader.hook_commands();
   return true;
 }

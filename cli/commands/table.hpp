@@ -8,6 +8,7 @@ namespace symres::cli {
 
 CommandInfo addr_command();
 CommandInfo sym_command();
+CommandInfo object_command();
 CommandInfo modules_command();
 CommandInfo info_command();
 CommandInfo bt_command();
@@ -24,9 +25,9 @@ CommandInfo setup_command();
 CommandInfo doctor_command();
 
 // Lists every command, in the order of the help.
-inline constexpr std::array kCommands = {addr_command,  sym_command,      modules_command, info_command,
-                                         bt_command,    annotate_command, run_command,     load_command,
-                                         gdb_command,   lldb_command,     fetch_command,   index_command,
-                                         cache_command, perf_map_command, setup_command,   doctor_command};
+inline constexpr std::array kCommands = {
+    addr_command,     sym_command,   object_command,   modules_command, info_command,  bt_command,
+    annotate_command, run_command,   load_command,     gdb_command,     lldb_command,  fetch_command,
+    index_command,    cache_command, perf_map_command, setup_command,   doctor_command};
 
 }  // namespace symres::cli

@@ -7,6 +7,7 @@ from typing import List, Optional, Union
 import gdb
 
 from .description import DESCRIPTION
+from .dynamic_types import ObjectFunction
 from .loader import LOADER
 from .messages import CommandDescription
 from .scripting import SymresFunction, for_gdb
@@ -66,3 +67,4 @@ def register() -> None:
         add_setting(setting.name, setting.summary, list(setting.choices))
     LOADER.connect()
     SymresFunction()
+    ObjectFunction()

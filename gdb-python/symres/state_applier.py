@@ -49,7 +49,7 @@ class StateApplier:
         self._code_addresses: Set[int] = set()
         self._breakpoints: Dict[int, _InternalBreakpoint] = {}
         self._suspended: List[gdb.Breakpoint] = []
-        self._steps_in_place = False
+        self._overridden: Dict[str, object] = {}  # The settings that were changed, with their former values
 
     def has_own_module_at(self, address: int) -> bool:
         """Whether GDB has a module at this address that did not come from the engine."""
@@ -63,7 +63,9 @@ class StateApplier:
         self._suspend(state.suspended_functions)
         self._set_breakpoints(set(state.breakpoints), may_delete)
         pass_signals(set(state.passed_signals))
-        self._step_in_place(state.steps_in_place)
+        self._override("displaced-stepping", "off", state.steps_in_place)
+        self._override("target-wide-charset", "UTF-16LE", state.uses_windows_abi)
+        self._override("struct-convention", "reg", state.uses_windows_abi)
         for rule in state.source_paths:
             if rule not in _source_paths:
                 _source_paths.add(rule)
@@ -81,10 +83,13 @@ class StateApplier:
         if state.next_program not in ("", previous.next_program):
             output_of(f"exec-file {quoted(state.next_program)}")
 
-    def _step_in_place(self, wanted: bool) -> None:
-        if wanted != self._steps_in_place and (not wanted or gdb.parameter("displaced-stepping") is None):
-            output_of(f"set displaced-stepping {'off' if wanted else 'auto'}")
-            self._steps_in_place = wanted
+    def _override(self, setting: str, value: str, wanted: bool) -> None:
+        """Changes one of GDB's settings for as long as it is wanted, unless the user has set it."""
+        if wanted and setting not in self._overridden and gdb.parameter(setting) in (None, "auto", "default"):
+            self._overridden[setting] = gdb.parameter(setting) or "auto"
+            output_of(f"set {setting} {value}")
+        elif not wanted and setting in self._overridden:
+            output_of(f"set {setting} {self._overridden.pop(setting)}")
 
     def _suspend(self, functions: Sequence[str]) -> None:
         for point in gdb.breakpoints() if functions else ():

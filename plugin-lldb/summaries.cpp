@@ -1,0 +1,53 @@
+#include "plugin-lldb/summaries.hpp"
+
+#include <lldb/API/SBError.h>
+#include <lldb/API/SBProcess.h>
+#include <lldb/API/SBStream.h>
+#include <lldb/API/SBType.h>
+#include <lldb/API/SBTypeCategory.h>
+#include <lldb/API/SBTypeNameSpecifier.h>
+#include <lldb/API/SBTypeSummary.h>
+#include <lldb/API/SBValue.h>
+
+#include <sstream>
+
+namespace symres::plugin {
+namespace {
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): LLDB fixes the signature.
+bool describe_virtual_bases(lldb::SBValue pointer, lldb::SBTypeSummaryOptions /*options*/,
+                            lldb::SBStream& out) {
+  // A base's own pointer would show the bases that it shares once more.
+  thread_local bool is_nested = false;
+  if (is_nested || pointer.GetLoadAddress() == LLDB_INVALID_ADDRESS) return true;
+  is_nested = true;
+  lldb::SBType table = pointer.GetType().GetCanonicalType().GetPointeeType();
+  for (uint32_t i = 0; i < table.GetNumberOfFields(); ++i) {
+    lldb::SBTypeMember entry = table.GetFieldAtIndex(i);
+    lldb::SBError error;
+    const auto distance = static_cast<int32_t>(pointer.GetProcess().ReadUnsignedFromMemory(
+        pointer.GetValueAsUnsigned() + entry.GetOffsetInBytes(), sizeof(int32_t), error));
+    if (error.Fail()) break;
+    lldb::SBStream description;
+    pointer
+        .CreateValueFromAddress("virtual", pointer.GetLoadAddress() + distance,
+                                entry.GetType().GetArrayElementType())
+        .GetDescription(description);
+    std::istringstream words(description.GetData());
+    for (std::string word; words >> word;) out.Printf("%s%s", out.GetSize() == 0 ? "" : " ", word.c_str());
+  }
+  is_nested = false;
+  return true;
+}
+
+}  // namespace
+
+void add_virtual_base_summary(lldb::SBDebugger& debugger) {
+  lldb::SBTypeCategory category = debugger.CreateCategory("symres");
+  category.AddTypeSummary(
+      lldb::SBTypeNameSpecifier("__vbtable_pointer"),
+      lldb::SBTypeSummary::CreateWithCallback(describe_virtual_bases, lldb::eTypeOptionHideChildren));
+  category.SetEnabled(true);
+}
+
+}  // namespace symres::plugin

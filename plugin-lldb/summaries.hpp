@@ -1,0 +1,11 @@
+#pragma once
+
+#include <lldb/API/SBDebugger.h>
+
+namespace symres::plugin {
+
+// Makes LLDB show the virtual bases of an object of MSVC's ABI, which it cannot find by itself. They appear
+// beside the object's pointer to its table of them, whose type only a companion has.
+void add_virtual_base_summary(lldb::SBDebugger& debugger);
+
+}  // namespace symres::plugin
