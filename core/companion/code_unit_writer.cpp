@@ -201,8 +201,8 @@ class CodeUnitWriter {
     }
   }
 
-  // Writes the function's own DIE, and returns whether it has children.
-  bool write_function(const ScopeNode& node) {
+  // Writes the function's own DIE and its variables.
+  void write_function(const ScopeNode& node) {
     const Scope& function = unit_.scopes[node.scope];
     const Callee callee = describe(node.scope, node.code.front().contains(function.entry) ? "" : ".split");
     begin_function(callee);
@@ -214,38 +214,34 @@ class CodeUnitWriter {
     const bool has_this = has_variables(node) && locals_of(node.scope)->variables.front().name == "this" &&
                           locals_of(node.scope)->variables.front().block == kNoIndex;
     const auto object = has_this ? std::optional(dies_.new_labels()) : std::nullopt;
-    const bool has_children = !node.children.empty() || has_variables(node) || callee.signature.is_variadic;
     dies_.reference(dw::DW_AT_object_pointer, object);
-    out_.indexed_entry(dw::DW_TAG_subprogram, has_children,
+    out_.indexed_entry(dw::DW_TAG_subprogram, true,
                        {callee.last, callee.qualified, callee.linkage, is_external});
     if (variables_ != nullptr) variables_->types.note_ordinary_name(callee.qualified);
     if (object) dies_.place(*object);
     write_variables(node);
     if (callee.signature.is_variadic) dies_.entry(dw::DW_TAG_unspecified_parameters, false);
-    return has_children;
   }
 
-  // Writes the DIE of a block or an inlined call, and returns whether it has children.
-  bool write_nested(const ScopeNode& node) {
-    const bool has_children = !node.children.empty() || has_variables(node);
+  // Writes the DIE of a block or an inlined call, and its variables.
+  void write_nested(const ScopeNode& node) {
     out_.add_code(node.code);
     if (node.block != kNoIndex) {
-      dies_.entry(dw::DW_TAG_lexical_block, has_children);
+      dies_.entry(dw::DW_TAG_lexical_block, true);
     } else {
       const Callee& callee = inlinee_of(node.scope);
       dies_.reference(dw::DW_AT_abstract_origin, callee.label);
       add_position(dw::DW_AT_call_file, dw::DW_AT_call_line, unit_.scopes[node.scope].call);
-      out_.indexed_entry(dw::DW_TAG_inlined_subroutine, has_children, {callee.last, "", callee.linkage});
+      out_.indexed_entry(dw::DW_TAG_inlined_subroutine, true, {callee.last, "", callee.linkage});
     }
     write_variables(node);
-    return has_children;
   }
 
   void write_part(const Part& part) {
     const std::vector<ScopeNode> nodes =
         build_scope_tree(part.ranges, unit_.scopes, [&](uint32_t scope) { return locals_of(scope); });
-    std::vector<std::span<const uint32_t>> unwritten;
-    if (write_function(nodes.front())) unwritten.emplace_back(nodes.front().children);
+    write_function(nodes.front());
+    std::vector<std::span<const uint32_t>> unwritten = {nodes.front().children};
     while (!unwritten.empty()) {
       if (unwritten.back().empty()) {
         dies_.end_children();
@@ -254,7 +250,8 @@ class CodeUnitWriter {
       }
       const ScopeNode& node = nodes[unwritten.back().front()];
       unwritten.back() = unwritten.back().subspan(1);
-      if (write_nested(node)) unwritten.emplace_back(node.children);
+      write_nested(node);
+      unwritten.emplace_back(node.children);
     }
   }
 

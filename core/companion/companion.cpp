@@ -2,7 +2,6 @@
 
 #include <ranges>
 
-#include <llvm/BinaryFormat/COFF.h>
 #include "core/cache/cache.hpp"
 #include "core/companion/cfi_writer.hpp"
 #include "core/companion/code_unit_writer.hpp"
@@ -10,7 +9,6 @@
 #include "core/companion/dwarf_writer.hpp"
 #include "core/companion/symbols.hpp"
 #include "core/elf/headers.hpp"
-#include "core/pe/pe_image.hpp"
 #include "core/unwind/module_rules.hpp"
 
 namespace symres::companion {
@@ -29,16 +27,6 @@ void add_windows_sources(const std::set<std::string>& files, ElfWriter& elf) {
     if (file.size() > 2 && file[1] == ':') list.c_string(file);
   }
   elf.add(std::string(kSourcesSection), list.take());
-}
-
-// The PE's TLS directory starts with the bounds of the initial values, and the address of the index.
-std::optional<ThreadStorage> thread_storage_of(const Image& image, const TebList& tebs) {
-  const auto* pe = dynamic_cast<const pe::PeImage*>(&image);
-  if (pe == nullptr || !pe->headers().directories[llvm::COFF::TLS_TABLE].present()) return std::nullopt;
-  const Bytes directory = image.bytes_at(pe->headers().directories[llvm::COFF::TLS_TABLE].start);
-  const unsigned word = image.architecture().address_size;
-  const auto field = [&](uint64_t number) { return image.target_of(directory.integer(number * word, word)); };
-  return ThreadStorage{tebs, {field(0), field(1)}, field(2)};
 }
 
 // Copies the module's DWARF if the debugger can read it as it is, and returns whether it has. It fails if the
@@ -78,7 +66,9 @@ void add_debug_info(Module& module, const CompanionOptions& options, ElfWriter& 
       auto declarations =
           options.with_variables && !options.as_x64 ? info->open_declarations(image) : nullptr;
       const bool has_types = declarations != nullptr;
-      const auto threads = options.tebs ? thread_storage_of(image, *options.tebs) : std::nullopt;
+      const auto tls = image.tls_directory();
+      const auto threads =
+          options.tebs && tls ? std::optional(ThreadStorage{*options.tebs, *tls}) : std::nullopt;
       constexpr size_t kKeyLength = 10;
       add_windows_sources(write_dwarf({*info, map, written, declarations.get(), threads,
                                        has_types ? key_of(module).substr(0, kKeyLength) : ""},
@@ -115,7 +105,7 @@ FileParts write(Module& module, const CompanionOptions& options, const Warn& war
 }
 
 bool needs_tebs(Module& module) {
-  return thread_storage_of(module.image(), {}) && module.debug_sources().has(Source::pdb);
+  return module.image().tls_directory() && module.debug_sources().has(Source::pdb);
 }
 
 // Ids are not enough: MinGW can leave out both the timestamp and the debug id.

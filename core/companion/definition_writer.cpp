@@ -137,8 +137,7 @@ void TypeWriter::write_enumeration(const Type& type, const QualifiedName& name, 
   if (is_scoped) dies_.flag(dw::DW_AT_enum_class);
   add_type(type.target, TypeView::plain);
   dies_.number(dw::DW_AT_byte_size, type.size);
-  out_.indexed_entry(dw::DW_TAG_enumeration_type, !type.enumerators.empty(),
-                     {name.last(), is_visible ? name.whole : ""});
+  out_.indexed_entry(dw::DW_TAG_enumeration_type, true, {name.last(), is_visible ? name.whole : ""});
   const bool is_signed = type.encoding == Encoding::signed_integer || type.encoding == Encoding::signed_char;
   for (const Enumerator& each : type.enumerators) {
     dies_.text(dw::DW_AT_name, each.name);
@@ -149,7 +148,7 @@ void TypeWriter::write_enumeration(const Type& type, const QualifiedName& name, 
     }
     dies_.entry(dw::DW_TAG_enumerator, false);
   }
-  if (!type.enumerators.empty()) dies_.end_children();
+  dies_.end_children();
 }
 
 // Both debuggers look in memory for a returned class that is passed by reference. On x86, GDB goes by its
@@ -249,8 +248,7 @@ void TypeWriter::write_statics_and_methods(uint32_t number, const Type& type) {
       dies_.expression(
           dw::DW_AT_vtable_elem_location,
           ByteWriter().u8(dw::DW_OP_constu).unsigned_leb(*method.table_offset / out_.cpu.word_size).take());
-    dies_.entry(dw::DW_TAG_subprogram,
-                !signature.parameters.empty() || signature.is_variadic || signature.this_pointer != kVoid);
+    dies_.entry(dw::DW_TAG_subprogram, true);
     write_parameters(signature);
   }
 }

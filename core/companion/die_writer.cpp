@@ -1,6 +1,7 @@
 #include "core/companion/die_writer.hpp"
 
 #include <llvm/Support/xxhash.h>
+#include <utility>
 
 #include "core/base/bytes.hpp"
 #include "core/base/text.hpp"
@@ -91,24 +92,34 @@ DieWriter& DieWriter::reference(dw::Attribute attribute, std::optional<Label> la
 }
 
 uint32_t DieWriter::entry(dw::Tag tag, bool has_children) {
+  // Each abbreviation has an even code without children, and the next code with them.
   const uint64_t attributes_size = abbreviation_.size();
-  abbreviation_.u16(tag).u8(has_children ? 1 : 0);
+  abbreviation_.u16(tag);
   const auto [known, added] =
-      code_of_abbreviation_.try_emplace(abbreviation_.bytes(), code_of_abbreviation_.size() + 1);
-  if (added)
-    abbreviations_.unsigned_leb(known->second)
+      code_of_abbreviation_.try_emplace(abbreviation_.bytes(), 2 * (code_of_abbreviation_.size() + 1));
+  for (unsigned children = 0; added && children < 2; ++children)
+    abbreviations_.unsigned_leb(known->second + children)
         .unsigned_leb(tag)
-        .u8(has_children ? 1 : 0)
+        .u8(children)
         .raw(std::string_view(abbreviation_.bytes()).substr(0, attributes_size))
         .u16(0);
   const auto offset = static_cast<uint32_t>(info_.size() - unit_start_);
-  info_.unsigned_leb(known->second);
+  childless_parent_ = has_children ? std::optional(info_.size()) : std::nullopt;
+  info_.unsigned_leb(known->second + (has_children ? 1 : 0));
   for (; first_reference_ < references_.size(); ++first_reference_)
     references_[first_reference_] += static_cast<uint32_t>(info_.size());
   info_.raw(values_.bytes());
   abbreviation_.clear();
   values_.clear();
   return offset;
+}
+
+void DieWriter::end_children() {
+  if (const auto parent = std::exchange(childless_parent_, std::nullopt)) {
+    info_.patch(*parent, Bytes(info_.bytes()).u8(*parent) - 1U, 1);
+  } else {
+    info_.u8(0);
+  }
 }
 
 std::string DieWriter::take_info() {

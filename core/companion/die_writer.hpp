@@ -49,7 +49,8 @@ class DieWriter {
 
   // Writes a DIE with the attributes added so far, and returns its offset in its unit.
   uint32_t entry(dw::Tag tag, bool has_children);
-  void end_children() { info_.u8(0); }
+  // Ends the innermost DIE that was written as having children. It may have got none.
+  void end_children();
 
   // Returns where a string is in .debug_str, and adds it if it is new.
   uint32_t string_offset(std::string_view value);
@@ -78,6 +79,7 @@ class DieWriter {
   std::vector<uint32_t> label_offsets_;
   std::vector<uint32_t> references_;  // Where `info_` has a label in place of an offset
   uint64_t unit_start_ = 0;
+  std::optional<uint64_t> childless_parent_;  // Where the last DIE starts, if it awaits children
 
   // The members below describe the next DIE.
   ByteWriter abbreviation_;

@@ -128,7 +128,12 @@ void add_sections_and_symbols(Module& module, DwarfReader reader, ElfWriter& elf
   }
 
   std::vector<ElfWriter::Symbol> symbols;
-  for (const SymbolTable::Entry& entry : entries) add_names(table, entry, layout, symbols);
+  for (const SymbolTable::Entry& entry : entries) {
+    // A debugger would print a string literal's name beside the string.
+    const auto claims = table.claims_of(entry);
+    if (claims.empty() || !claims.front().name.text.starts_with("??_C@"))
+      add_names(table, entry, layout, symbols);
+  }
   if (reader == DwarfReader::gdb) uncover_itanium_table_starts(table, image, symbols);
   if (reader == DwarfReader::lldb) add_itanium_names(symbols);
   elf.add_symbols(std::move(symbols));

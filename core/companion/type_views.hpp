@@ -16,6 +16,8 @@ enum class TypeView : uint8_t {
   base_part,
   // It stands for the class's pointer to its table of virtual bases, from which the plugin shows them.
   base_table_pointer,
+  // GDB looks for members through `this` only if no typedef lies between the pointer and the class.
+  this_pointer,
   // These are for what a function returns.
   returned_in_memory,
   returned_in_integer_register,

@@ -68,6 +68,20 @@ void TypeWriter::add_type(TypeId type, TypeView view) {
   dies_.reference(dw::DW_AT_type, label_of(type, view));
 }
 
+void TypeWriter::add_this_type(TypeId pointer) {
+  const TypeId object = unqualified(types_, types_.outline(unqualified(types_, pointer)).target);
+  const auto number = types_.definition_number(object);
+  if (!uses_stubs_ || !number || types_.definitions()[*number].name.empty() ||
+      !is_record(types_.definitions()[*number].kind))
+    return add_type(pointer);
+  const auto [known, added] = labels_.try_emplace({pointer, static_cast<unsigned>(TypeView::this_pointer)});
+  if (added) {
+    known->second = dies_.new_labels();
+    unwritten_.push_back({pointer, TypeView::this_pointer, known->second});
+  }
+  dies_.reference(dw::DW_AT_type, known->second);
+}
+
 void TypeWriter::add_result(const Type& signature) {
   if (signature.kind != TypeKind::function) return;
   add_type(signature.target, view_of_result(types_, signature, out_.cpu, out_.reader));
@@ -144,6 +158,7 @@ void TypeWriter::write_used_types() {
 void TypeWriter::write_use(const Use& use) {
   const auto number = types_.definition_number(use.type);
   if (number && use.view == TypeView::plain) return write_stub(*number, use.label);
+  if (use.view == TypeView::this_pointer) return write_this_pointer(use);
   if (use.view == TypeView::base_table_pointer) return write_base_table_pointer(use);
   if (number || use.view == TypeView::unreadable) return write_view(use);
 
@@ -164,8 +179,7 @@ void TypeWriter::write_use(const Use& use) {
   if (type.kind == TypeKind::enumeration) return write_enumeration(type, {"", {type.name}}, false, false);
   if (type.kind == TypeKind::function) {
     add_result(type);
-    dies_.entry(dw::DW_TAG_subroutine_type,
-                !type.parameters.empty() || type.is_variadic || type.this_pointer != kVoid);
+    dies_.entry(dw::DW_TAG_subroutine_type, true);
     return write_parameters(type);
   }
   if (type.kind == TypeKind::structure) {
@@ -193,7 +207,7 @@ void TypeWriter::write_base_type(const Type& type) {
   out_.indexed_entry(dw::DW_TAG_base_type, false, {name});
 }
 
-// Writes the children of a function's DIE, which must have been written as having children if there are any.
+// Writes the children of a function's DIE, and ends it.
 void TypeWriter::write_parameters(const Type& signature) {
   if (signature.this_pointer != kVoid) {
     add_type(signature.this_pointer);
@@ -204,8 +218,7 @@ void TypeWriter::write_parameters(const Type& signature) {
     dies_.entry(dw::DW_TAG_formal_parameter, false);
   }
   if (signature.is_variadic) dies_.entry(dw::DW_TAG_unspecified_parameters, false);
-  if (!signature.parameters.empty() || signature.is_variadic || signature.this_pointer != kVoid)
-    dies_.end_children();
+  dies_.end_children();
 }
 
 // A class's own name would not do, since GDB looks for it in every module.
@@ -213,13 +226,29 @@ std::string TypeWriter::stub_name(uint32_t definition) const {
   return fmt::format("__type_{}_{:x}", module_key_, definition);
 }
 
+TypeWriter::Label TypeWriter::write_stub_declaration(uint32_t definition) {
+  const Label stub = dies_.new_labels();
+  dies_.place(stub).text(dw::DW_AT_name, stub_name(definition)).flag(dw::DW_AT_declaration);
+  dies_.entry(dw::DW_TAG_structure_type, false);
+  return stub;
+}
+
+// The typedef that hides the stub's name goes around the pointer.
+void TypeWriter::write_this_pointer(const Use& use) {
+  const TypeId object = unqualified(types_, types_.outline(unqualified(types_, use.type)).target);
+  const Label stub = write_stub_declaration(types_.definition_number(object).value_or(0));
+  const Label pointer = dies_.new_labels();
+  dies_.place(pointer).reference(dw::DW_AT_type, stub).entry(dw::DW_TAG_pointer_type, false);
+  dies_.place(use.label).text(dw::DW_AT_name, spelling_of(types_, use.type));
+  dies_.text(dw::DW_AT_linkage_name, kHiddenName).reference(dw::DW_AT_type, pointer);
+  dies_.entry(dw::DW_TAG_typedef, false);
+}
+
 // The typedef shows the class's name until GDB has looked the stub up. GDB files a DIE under its linkage
 // name, so with one the typedef hides no other name.
 void TypeWriter::write_stub(uint32_t definition, Label label) {
   const Definition& facts = types_.definitions()[definition];
-  const Label stub = dies_.new_labels();
-  dies_.place(stub).text(dw::DW_AT_name, stub_name(definition)).flag(dw::DW_AT_declaration);
-  dies_.entry(dw::DW_TAG_structure_type, false);
+  const Label stub = write_stub_declaration(definition);
   std::string_view name = facts.name;
   const bool is_own = own_names_.contains(definition);
   if (name.starts_with(kAnonymousNamespace))

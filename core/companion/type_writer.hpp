@@ -1,8 +1,8 @@
 #pragma once
 
 #include <map>
-
 #include <set>
+
 #include "core/companion/member_groups.hpp"
 #include "core/companion/type_views.hpp"
 #include "core/companion/unit_output.hpp"
@@ -23,6 +23,8 @@ class TypeWriter {
 
   // Adds DW_AT_type to the next DIE, unless the type is void.
   void add_type(TypeId type, TypeView view = TypeView::complete_object);
+  // Adds the type of `this` to the next DIE.
+  void add_this_type(TypeId pointer);
   // Adds what a signature says of a function's result and calling convention to the next DIE.
   void add_result(const Type& signature);
   // Writes the types that the open unit has used and does not hold yet. Call it just before the unit ends.
@@ -61,7 +63,9 @@ class TypeWriter {
   TypeView effective_view(uint32_t definition, TypeView view);
   void write_use(const Use& use);
   void write_base_type(const Type& type);
+  Label write_stub_declaration(uint32_t definition);
   void write_stub(uint32_t definition, Label label);
+  void write_this_pointer(const Use& use);
   void write_alias_for_gdb(uint32_t definition, std::string_view name);
   void write_view(const Use& use);
   void write_base_table_pointer(const Use& use);

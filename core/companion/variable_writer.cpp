@@ -74,9 +74,11 @@ std::string VariableWriter::thread_local_address(ModuleOffset initial_value) con
   ByteWriter out;
   out.raw(current_teb(threads_->tebs, out_.cpu.dwarf_number_of(Register::sp)));
   out.u8(dw::DW_OP_plus_uconst).unsigned_leb(threads_->tebs.tls_array).u8(dw::DW_OP_deref);
-  out.u8(dw::DW_OP_addr).integer(out_.linked(threads_->index), word).u8(dw::DW_OP_deref_size).u8(4);
+  out.u8(dw::DW_OP_addr).integer(out_.linked(threads_->directory.index), word).u8(dw::DW_OP_deref_size).u8(4);
   out.u8(dw::DW_OP_lit0 + word).u8(dw::DW_OP_mul).u8(dw::DW_OP_plus).u8(dw::DW_OP_deref);
-  return out.u8(dw::DW_OP_plus_uconst).unsigned_leb(initial_value - threads_->initial_values.begin).take();
+  return out.u8(dw::DW_OP_plus_uconst)
+      .unsigned_leb(initial_value - threads_->directory.initial_values.begin)
+      .take();
 }
 
 // LLDB shows zeros for a piece that is nowhere.
@@ -132,7 +134,7 @@ bool VariableWriter::add_storage(const Variable& variable, std::span<const Offse
     return true;
   }
   if (const auto* local = std::get_if<storage::ThreadLocal>(&variable.storage)) {
-    if (!threads_ || !threads_->initial_values.contains(local->initial_value)) return false;
+    if (!threads_ || !threads_->directory.initial_values.contains(local->initial_value)) return false;
     dies_.expression(dw::DW_AT_location, thread_local_address(local->initial_value));
     return true;
   }
@@ -146,8 +148,12 @@ bool VariableWriter::add_storage(const Variable& variable, std::span<const Offse
 
 void VariableWriter::write_local(const Variable& variable, std::span<const OffsetRange> code) {
   if (!variable.name.empty()) dies_.text(dw::DW_AT_name, variable.name);
-  if (variable.name == "this") dies_.flag(dw::DW_AT_artificial);
-  types_.add_type(variable.type);
+  if (variable.name == "this") {
+    dies_.flag(dw::DW_AT_artificial);
+    types_.add_this_type(variable.type);
+  } else {
+    types_.add_type(variable.type);
+  }
   const bool is_static = add_storage(variable, code);
   out_.indexed_entry(variable.is_parameter ? dw::DW_TAG_formal_parameter : dw::DW_TAG_variable, false,
                      {is_static ? std::string_view(variable.name) : ""});

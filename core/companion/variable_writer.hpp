@@ -7,8 +7,7 @@ namespace symres::companion {
 // Says where a module's thread-local variables are.
 struct ThreadStorage {
   TebList tebs;
-  OffsetRange initial_values;
-  ModuleOffset index;  // Of the variable that holds the module's position in a thread's array of blocks
+  TlsDirectory directory;
 };
 
 // Writes variables, and the expressions and lists that locate them.

@@ -43,6 +43,8 @@ StackSlots::StackSlots(const FunctionClaims& function, const FlowGraph& graph,
       continue;
     }
     if (access.address) accesses_.push_back(access);
+    if (!access.address && effects.operation == Operation::store && effects.memory.base == sp)
+      unplaced_stores_.push_back(node);
   }
   for (const VariableClaims& variable : function.variables) {
     for (const LocationClaim& claim : variable.claims) {
@@ -96,6 +98,13 @@ std::vector<bool> StackSlots::find_stale(const VariableClaims& variable, const L
       events[access.node] = own != nullptr ? judge_home_access(access, *own, others) : Event::fills;
   }
   if (own != nullptr) add_new_values(*own, events);
+  for (const uint32_t node :
+       slot.origin == Origin::realigned ? std::span(unplaced_stores_) : std::span<const uint32_t>()) {
+    // Unoptimised code stores an inlined call's argument just before the call's own code.
+    if (!function_.is_optimised && graph_.nodes()[node].end() == claim.range.begin)
+      events[node] = Event::fills;
+    if (!others.empty()) events[node] = Event::spoils;
+  }
 
   std::vector<uint32_t> starts;
   if (own != nullptr) starts.assign(graph_.handlers().begin(), graph_.handlers().end());

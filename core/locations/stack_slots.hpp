@@ -48,6 +48,8 @@ class StackSlots {
   const FrameRegisters& registers_;
   const Cpu& cpu_;
   std::vector<Access> accesses_;
+  // These store by the stack pointer where that is not known, as after a call in a realigned x86 frame.
+  std::vector<uint32_t> unplaced_stores_;
   std::vector<Occupant> occupants_;  // Of home slots
 };
 

@@ -31,6 +31,12 @@ struct Forwarder {
   std::string target;
 };
 
+// Describes a PE's thread-local storage.
+struct TlsDirectory {
+  OffsetRange initial_values;  // Each thread's block starts as a copy of these
+  ModuleOffset index;  // Of the variable that holds the module's position in a thread's array of blocks
+};
+
 // Describes a SystemTap (SDT) probe point.
 struct Probe {
   std::string provider;
@@ -94,6 +100,7 @@ class Image {
 
   [[nodiscard]] virtual std::vector<Forwarder> forwarders() const { return {}; }
   [[nodiscard]] virtual std::vector<Probe> probes() const { return {}; }
+  [[nodiscard]] virtual std::optional<TlsDirectory> tls_directory() const { return std::nullopt; }
 
  protected:
   Image(Format format, Blob blob, std::optional<RuntimeAddress> loaded_at = {})

@@ -50,6 +50,7 @@ class PdbDeclarations final : public Declarations, private ModuleVisitor {
         globals_(context.pdb.container.read(context.pdb.symbol_records)),
         types_(context.pdb, context.names, cpu_.word_size,
                [this](std::string_view unique_name) { return base_tables_of(unique_name); }) {
+    context_.tls = image.tls_directory();
     std::vector<RangeMap<uint32_t>::Entry> contributions;
     context.pdb.for_each_contribution([&](const Contribution& each) {
       for (const OffsetRange range : context.addresses.ranges_of(each.start, each.size)) {
@@ -107,10 +108,7 @@ class PdbDeclarations final : public Declarations, private ModuleVisitor {
 
  private:
   [[nodiscard]] std::optional<uint32_t> module_of(const Record& record) const {
-    if (record.kind != S_GDATA32 && record.kind != S_LDATA32 && record.kind != S_GTHREAD32 &&
-        record.kind != S_LTHREAD32)
-      return std::nullopt;
-    const auto address = context_.addresses.offset_of(place_at(record.body, 4));
+    const auto address = data_address(context_, record);
     const auto* found = address ? module_of_data_.find(*address) : nullptr;
     return found != nullptr ? std::optional(found->value) : std::nullopt;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/image.hpp"
 #include "core/model/unit_contents.hpp"
 #include "core/pdb/address_map.hpp"
 #include "core/pdb/cross_module_ids.hpp"
@@ -18,6 +19,7 @@ struct PdbContext {
   Types& types;
   CrossModuleIds& imported_ids;
   const Warn& warn;
+  std::optional<TlsDirectory> tls;  // It is set only for reading variables
 };
 
 // Receives the records of a module that look-ups do not need.

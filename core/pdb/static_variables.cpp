@@ -13,6 +13,14 @@ bool StaticVariables::is_usable(TypeId type) const {
   return kind != TypeKind::unknown && kind != TypeKind::function;
 }
 
+// A thread-local variable's offset counts from the start of the initial values, whatever its section.
+std::optional<ModuleOffset> data_address(const PdbContext& context, const Record& record) {
+  if (record.kind == S_GDATA32 || record.kind == S_LDATA32)
+    return context.addresses.offset_of(place_at(record.body, 4));
+  if ((record.kind != S_GTHREAD32 && record.kind != S_LTHREAD32) || !context.tls) return std::nullopt;
+  return context.tls->initial_values.begin + record.body.u32(4);
+}
+
 std::optional<Variable> StaticVariables::variable_of(const Record& record) const {
   if (record.kind == S_CONSTANT) {
     const auto constant = decode_symbol<cv::ConstantSym>(record);
@@ -32,7 +40,7 @@ std::optional<Variable> StaticVariables::variable_of(const Record& record) const
   if (!is_thread_local && record.kind != S_GDATA32 && record.kind != S_LDATA32) return std::nullopt;
   // The records of both kinds have one layout.
   const auto data = as_variable({S_GDATA32, record.body});
-  const auto address = data ? context.addresses.offset_of(data->start) : std::nullopt;
+  const auto address = data ? data_address(context, record) : std::nullopt;
   if (!address) return std::nullopt;
   Variable variable{.name = debugger_spelling(data->name),
                     .type = types.type_of(data->type, module),

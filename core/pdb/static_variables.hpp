@@ -20,4 +20,7 @@ struct StaticVariables {
   [[nodiscard]] bool is_usable(TypeId type) const;
 };
 
+// Returns where a record says that a variable, or a thread-local variable's initial value, is.
+std::optional<ModuleOffset> data_address(const PdbContext& context, const Record& record);
+
 }  // namespace symres::pdb

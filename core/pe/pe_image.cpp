@@ -1,5 +1,6 @@
 #include "core/pe/pe_image.hpp"
 
+#include <llvm/BinaryFormat/COFF.h>
 #include <llvm/Object/COFF.h>
 
 #include "core/compression/sections.hpp"
@@ -127,6 +128,16 @@ const SectionHeader* PeImage::find_section(std::string_view name) const {
                                     section.name.substr(2) == name.substr(1));
   });
   return found == headers_.sections.end() ? nullptr : &*found;
+}
+
+std::optional<TlsDirectory> PeImage::tls_directory() const {
+  const Directory directory = headers_.directories[llvm::COFF::TLS_TABLE];
+  if (!directory.present()) return std::nullopt;
+  const unsigned word = architecture().address_size;
+  const auto field = [&](uint64_t number) {
+    return target_of(bytes_at(directory.start).integer(number * word, word));
+  };
+  return TlsDirectory{{field(0), field(1)}, field(2)};
 }
 
 bool PeImage::has_section(std::string_view name) const {

@@ -28,6 +28,7 @@ class PeImage final : public Image {
   void claim_symbol_table(SymbolClaims& claims) const override;
   void claim_loader_tables(SymbolClaims& claims) const override;
   [[nodiscard]] std::vector<Forwarder> forwarders() const override;
+  [[nodiscard]] std::optional<TlsDirectory> tls_directory() const override;
 
   [[nodiscard]] const Headers& headers() const { return headers_; }
   [[nodiscard]] const HybridCode& hybrid_code() const { return hybrid_; }
