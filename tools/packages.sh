@@ -59,7 +59,9 @@ windows_python() {
       return 1
     fi
     CONDA_PKGS_DIRS=$packages micromamba create --quiet --yes --root-prefix "$1/mamba" --name python \
-      --platform win-64 --no-deps --channel conda-forge python=3.12 >&2 || return
+      --platform win-64 --no-deps --channel conda-forge python=3.12 libzlib >&2 || return
+    # Python imports it, and Wine has it only under another name.
+    cp "$(find "$packages" -name zlib.dll -print -quit)" "$(find "$packages" -name python312.pdb -printf '%h' -quit)"
   fi
   find "$packages" -name python312.pdb -printf '%h' -quit
 }

@@ -9,6 +9,9 @@ BOOST_FIXTURE_TEST_SUITE(companions_suite, Scratch)
 
 BOOST_AUTO_TEST_CASE(the_dwarf_that_we_write_verifies_and_reads_back) {
   for (const char* machine : {"x86_64", "i686"}) check_written_dwarf(game_file(machine, "engpdb.dll"), false);
+  for (const char* machine : {"x86_64", "i686"})
+    check_written_dwarf(game_file(machine, "values-pdb-O2.exe"), false);
+  check_written_dwarf(game_file("x86_64", "values-large.exe"), false);
   check_written_dwarf(game_file("i686", "eng.dll"), true);
 }
 

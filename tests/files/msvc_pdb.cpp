@@ -1,4 +1,4 @@
-#include "tests/support/support.hpp"
+#include "tests/support/debugging.hpp"
 
 namespace symres::test {
 BOOST_FIXTURE_TEST_SUITE(msvc_pdb_suite, Scratch)
@@ -35,6 +35,38 @@ BOOST_AUTO_TEST_CASE(its_unwind_entries_agree_with_llvm_readobj) {
 
 BOOST_AUTO_TEST_CASE(its_companion_has_sound_dwarf) {
   check_written_dwarf(environment("SYMRES_TEST_PYTHON") + "/python312.dll", false);
+}
+
+BOOST_AUTO_TEST_CASE(its_types_agree_with_llvm_pdbutil) {
+  BOOST_TEST(check_class_layouts(environment("SYMRES_TEST_PYTHON") + "/python312.dll") > 1000);
+}
+
+BOOST_AUTO_TEST_CASE(its_arguments_members_and_globals_print) {
+  const std::string prefix = real_path(".") + "/prefix";
+  must(SYMRES_SOURCE_DIR "/tools/wine-prefix.sh make " + prefix);
+  write_file("script.py", "for size in range(1, 70):\n    list(range(size)).index(0, 0)\n");
+  for (const Tool tool : {Tool::gdb, Tool::lldb}) {
+    const bool is_gdb = tool == Tool::gdb;
+    Debugging session(tool,
+                      fmt::format("{} {} {}/python.exe -B -I script.py", is_gdb ? "--args" : "--",
+                                  loader_for("x86_64"), environment("SYMRES_TEST_PYTHON")),
+                      "WINEPREFIX=" + prefix);
+    session.ask(is_gdb ? "set breakpoint pending on\nbreak list_index if self->ob_base.ob_size == 57"
+                       : "breakpoint set --name list_index -c 'self->ob_base.ob_size == 57'");
+    session.resume("run");
+    for (const auto& [expression, value] : std::map<std::string, std::string>{
+             {"nargs", "2"},
+             {"((PyLongObject*)self->ob_item[56])->long_value.ob_digit[0] + 1000", "1056"},
+             {"self->ob_base.ob_base.ob_type->tp_name", "\"list\""},
+             {"PyLong_Type.tp_name", "\"int\""},
+             {"Py_Version >> 16", "780"},
+             {"_Py_tss_tstate == _PyRuntime.interpreters.main->threads.head ? 4321 : 0", "= 4321"}}) {
+      const std::string text = session.ask((is_gdb ? "print " : "expression ") + expression);
+      BOOST_TEST(contains_whole(text, value), text);
+    }
+    session.ask(is_gdb ? "kill" : "process kill");
+  }
+  must(SYMRES_SOURCE_DIR "/tools/wine-prefix.sh remove " + prefix);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -17,6 +17,7 @@ for machine in x86_64 i686; do
   "$machine-w64-mingw32-g++" -O2 -g -c "$sources/game/eng.cpp" -o "../pe/$machine.obj"
   cp "$fixtures/$machine/engpdb.dll" "../pe/$machine-msvc.dll"
   python3 "$here/shrink_pdb.py" "$fixtures/$machine/engpdb.pdb" "../pdb/$machine.pdb"
+  python3 "$here/shrink_pdb.py" "$fixtures/$machine/values-pdb-O2.pdb" "../pdb/$machine-values.pdb"
   cp "../pe/$machine"-{5,msvc}.dll "../pdb/$machine.pdb" ../unwind
 done
 printf '%s\n' 'MODULE windows x86 0123456789ABCDEF0123456789ABCDEF1 a.pdb' 'INFO CODE_ID 123456781000 a.dll' \

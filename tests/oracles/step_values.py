@@ -96,4 +96,5 @@ def check(debugger):
                 observed = {key: debugger.value(frame, "observed_" + key) for key in ("turn", "sum")}
         debugger.step()
         result["steps"] += 1
-    print(json.dumps({**result, "wrong": result["wrong"][:12], "seen": len(result["seen"]), "of": len(ALLOWED)}))
+    print(json.dumps({**result, "wrong": result["wrong"][:12], "seen": len(result["seen"]), "of": len(ALLOWED),
+                      "unseen": sorted(set(ALLOWED) - result["seen"])}))

@@ -50,4 +50,12 @@ void check_written_dwarf(const std::string& module, bool as_x64) {
   BOOST_TEST(with_lines > 20);
 }
 
+int check_class_layouts(const std::string& module) {
+  write_companion(module, "companion", false);
+  const Json result = Json::parse(must(fmt::format("python3 $SRC/../oracles/pdb_layouts.py {}.pdb companion",
+                                                   quote(without_extension(module)))));
+  BOOST_TEST(result["missing"].empty(), result);
+  return result["classes"];
+}
+
 }  // namespace symres::test

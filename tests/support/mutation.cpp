@@ -58,6 +58,10 @@ void Mutator::truncate(double share) {
   size_ = std::max<uint64_t>(size_, 1);
 }
 
+unsigned mutant_count() {
+  return static_cast<unsigned>(parse_decimal(environment("SYMRES_TEST_MUTANTS")).value_or(150));
+}
+
 std::string fault_under_limits(const Strings& words) {
   std::vector<const char*> arguments = {"symres"};
   for (const std::string& word : words) arguments.push_back(word.c_str());

@@ -31,4 +31,7 @@ class Mutator {
 // time-out, ran out of memory, or gave an exit status that is not for bad input.
 std::string fault_under_limits(const Strings& words);
 
+// Returns how many damaged copies of a file to try. `./dev mutate` asks for many more than a test run does.
+unsigned mutant_count();
+
 }  // namespace symres::test

@@ -102,6 +102,10 @@ Strings write_companion(const std::string& module, const std::string& path, bool
 // Checks the DWARF of the module's companion with llvm-dwarfdump and llvm-symbolizer.
 void check_written_dwarf(const std::string& module, bool as_x64);
 
+// Checks the size and the members' offsets of each class in the module's PDB against llvm-pdbutil, and
+// returns how many classes there are.
+int check_class_layouts(const std::string& module);
+
 // Every byte of its code, with an empty cache and with an index.
 void check_index_changes_nothing(const std::string& module);
 // Random addresses, each in a run of its own and all in one.

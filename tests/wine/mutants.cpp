@@ -4,11 +4,6 @@
 namespace symres::test {
 namespace {
 
-// `./dev mutate` asks for many more.
-unsigned mutant_count() {
-  return static_cast<unsigned>(parse_decimal(environment("SYMRES_TEST_MUTANTS")).value_or(150));
-}
-
 struct Victim {
   std::string file;
   Strings command;       // What reads all of it
@@ -150,6 +145,31 @@ BOOST_AUTO_TEST_CASE(no_mutant_takes_a_debugger_down) {
     });
     must("mv sound " + victim.file);
     check_sound_file();
+  }
+}
+
+BOOST_AUTO_TEST_CASE(no_damaged_type_or_variable_takes_a_debugger_down) {
+  must(fmt::format("cp {}.{{exe,pdb}} .", game_file("x86_64", "values-pdb-O0")));
+  Mutator mutator("values-pdb-O0.pdb", 32);
+  for (const Tool tool : {Tool::gdb, Tool::lldb}) {
+    const bool is_gdb = tool == Tool::gdb;
+    Debugging session(tool, (is_gdb ? "--args " : "-- ") + loader_for("x86_64") + " values-pdb-O0.exe");
+    if (is_gdb) session.ask("set breakpoint pending on");
+    session.ask("b WaitForSingleObject");
+    unsigned with_values = 0;
+    const unsigned count = std::max(mutant_count() / 50, 6U);
+    for (unsigned i = 0; i < count; ++i) {
+      mutator.mutate();
+      BOOST_REQUIRE_MESSAGE(contains(session.resume("run"), "WaitForSingleObject"), "mutant " << i);
+      session.ask(is_gdb ? "bt full" : "frame select 2\nframe variable -P 2");
+      session.ask(is_gdb ? "maint expand-symtabs" : "image dump symfile values-pdb-O0.exe");
+      std::string values;
+      for (const char* name : {"packet", "flags", "box", "first", "method_pointer", "*(Diamond*)&grid"})
+        values += session.ask(fmt::format("p {}", name));
+      with_values += contains(values, "length = 40") ? 1 : 0;
+      session.ask(is_gdb ? "kill" : "process kill");
+    }
+    BOOST_TEST(with_values > count / 4, "too little was left of the PDBs to test anything");
   }
 }
 

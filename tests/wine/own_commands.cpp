@@ -1,3 +1,4 @@
+#include "tests/support/dap_client.hpp"
 #include "tests/support/debugging.hpp"
 #include "tests/support/shown_stacks.hpp"
 
@@ -402,33 +403,12 @@ BOOST_AUTO_TEST_CASE(gdb_mi_reports_frames_and_breakpoints) {
 
 // With the configuration that docs/debuggers.md gives.
 BOOST_AUTO_TEST_CASE(lldb_dap_reports_frames_and_breakpoints) {
-  Conversation server(replaced(lldb_program(), "lldb", "lldb-dap"));
-  auto request = [&, count = 0](const std::string& command, const Json& arguments) mutable {
-    const std::string body =
-        Json{{"seq", ++count}, {"type", "request"}, {"command", command}, {"arguments", arguments}}.dump();
-    server.say(fmt::format("Content-Length: {}\r\n\r\n{}", body.size(), body));
-  };
-  const auto await = [&](const char* key, const char* value) {
-    while (true) {
-      server.await("Content-Length: ");
-      Json message = Json::parse(server.take(std::stoul(server.await("\r\n\r\n"))));
-      if (message.value(key, "") == value) return message["body"];
-    }
-  };
-  request("initialize", {{"adapterID", "lldb-dap"}, {"linesStartAt1", true}, {"pathFormat", "path"}});
-  request("launch", {{"program", loader_for("x86_64")},
-                     {"args", {game_file("x86_64", "chain.exe"), "return"}},
-                     {"env", Strings{"WINEPREFIX=" + environment("WINEPREFIX")}},
-                     {"initCommands", Strings{std::string(trim(must("symres setup --print lldb"))),
-                                              "symres set stop-at unhandled"}},
-                     {"preRunCommands", Strings{"symres load"}}});
-  await("event", "initialized");
-  request("setFunctionBreakpoints", {{"breakpoints", Json::array({{{"name", "by_pdb::Link::pass"}}})}});
-  request("configurationDone", Json::object());
-  const Json stop = await("event", "stopped");
+  DapClient client("x86_64", {game_file("x86_64", "chain.exe"), "return"});
+  client.request("setFunctionBreakpoints",
+                 {{"breakpoints", Json::array({{{"name", "by_pdb::Link::pass"}}})}});
+  const Json stop = client.configure();
   BOOST_TEST(contains(stop["reason"].get<std::string>(), "breakpoint"));
-  request("stackTrace", {{"threadId", stop["threadId"]}, {"levels", 20}});
-  const Json trace = await("command", "stackTrace");
+  const Json trace = client.request("stackTrace", {{"threadId", stop["threadId"]}, {"levels", 20}});
   ShownStack stack;
   for (const Json& frame : trace["stackFrames"]) {
     stack.push_back({frame_from(frame.value("name", "")).function,
@@ -436,7 +416,7 @@ BOOST_AUTO_TEST_CASE(lldb_dap_reports_frames_and_breakpoints) {
                      std::to_string(frame.value("line", 0))});
   }
   check_stack(stack, chain_from_pass("x86_64"));
-  request("disconnect", {{"terminateDebuggee", true}});
+  client.request("disconnect", {{"terminateDebuggee", true}});
 }
 
 BOOST_AUTO_TEST_CASE(a_module_with_a_pdb_and_some_dwarf_keeps_both) {

@@ -1,5 +1,6 @@
 #include <regex>
 
+#include "tests/support/dap_client.hpp"
 #include "tests/support/debugging.hpp"
 
 namespace symres::test {
@@ -73,8 +74,8 @@ class ValuesSession : public Debugging {
 };
 
 bool is_unavailable(const std::string& text) {
-  return std::regex_search(
-      text, std::regex("optimized out|not available|No symbol \"|undeclared identifier|no location"));
+  return std::regex_search(text, std::regex("optimized out|not available|No symbol \"|undeclared "
+                                            "identifier|no location|could not evaluate DW_OP_entry_value"));
 }
 
 void check_every_stop(Tool tool, const std::string& machine, const std::string& build) {
@@ -276,6 +277,24 @@ BOOST_AUTO_TEST_CASE(gdb_mi_lists_variables_and_their_members) {
   mi("-var-list-children v");
   BOOST_TEST(contains(mi("-var-list-children --all-values v.public"), R"(exp="z",numchild="0",value="3.5")"));
   session.ask("kill");
+}
+
+BOOST_AUTO_TEST_CASE(lldb_dap_lists_variables_and_their_members) {
+  DapClient client("x86_64", {game_file("x86_64", "values-pdb-O0.exe")});
+  client.request("setFunctionBreakpoints", {{"breakpoints", Json::array({{{"name", "arguments"}}})}});
+  const Json frames =
+      client.request("stackTrace", {{"threadId", client.configure()["threadId"]}, {"levels", 1}});
+  const auto member = [&](const Json& parent, const std::string& name) {
+    const Json all =
+        client.request("variables", {{"variablesReference", parent["variablesReference"]}})["variables"];
+    const auto found = std::ranges::find_if(all, [&](const Json& each) { return each["name"] == name; });
+    BOOST_REQUIRE_MESSAGE(found != all.end(), all);
+    return *found;
+  };
+  const Json locals = client.request("scopes", {{"frameId", frames["stackFrames"][0]["id"]}})["scopes"][0];
+  BOOST_TEST(member(locals, "a")["value"] == "41");
+  BOOST_TEST(member(member(locals, "big"), "z")["value"] == "3.5");
+  client.request("disconnect", {{"terminateDebuggee", true}});
 }
 
 BOOST_AUTO_TEST_SUITE_END()
