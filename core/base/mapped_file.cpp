@@ -1,5 +1,6 @@
 #include "core/base/mapped_file.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -104,6 +105,15 @@ bool MappedFile::fill_with_zeros_from(const char* address) {
 void MappedFile::wait_for_reliable_stamp() const {
   if (!has_reliable_stamp_) std::this_thread::sleep_for(time_until_stamp_is_reliable(status_));
   has_reliable_stamp_ = true;
+}
+
+void release_idle_pages() {
+  const std::scoped_lock guard(open_mappings().lock);
+  for (const MappedFile* file : open_mappings().all)
+    ::madvise(const_cast<uint8_t*>(file->bytes().data()), file->bytes().size(), MADV_DONTNEED);
+#ifdef __GLIBC__
+  ::malloc_trim(0);
+#endif
 }
 
 }  // namespace symres

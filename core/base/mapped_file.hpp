@@ -46,4 +46,8 @@ class MappedFile {
   std::atomic<bool> has_lost_pages_ = false;
 };
 
+// Gives the system back the pages of all mapped files, and those of the heap that are free. A file's pages
+// are mapped again when they are next read.
+void release_idle_pages();
+
 }  // namespace symres

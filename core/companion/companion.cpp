@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "core/base/mapped_file.hpp"
 #include "core/cache/cache.hpp"
 #include "core/companion/cfi_writer.hpp"
 #include "core/companion/code_unit_writer.hpp"
@@ -84,7 +85,16 @@ void add_debug_info(Module& module, const CompanionOptions& options, ElfWriter& 
 
 }  // namespace
 
-FileParts write(Module& module, const CompanionOptions& options, const Warn& warn, const Progress& progress) {
+FileParts write(Module& module, const CompanionOptions& options, const Warn& warn, const Progress& report) {
+  // Each part of the input is needed only briefly, and a PDB can have a gigabyte.
+  constexpr double kReleaseInterval = 0.04;
+  double released = 0;
+  const Progress progress = [&](double done) {
+    report(done);
+    if (done < released + kReleaseInterval && done < 1) return;
+    released = done;
+    release_idle_pages();
+  };
   const Cpu& cpu = companion_cpu(module, options);
   ElfWriter elf(cpu);
   add_sections_and_symbols(module, options.reader, elf);
