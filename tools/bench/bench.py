@@ -1,6 +1,5 @@
 """bench.py BUILD [BENCH...]: symres beside its peers, interleaved in one run."""
 
-import contextlib
 import os
 import re
 import statistics
@@ -8,15 +7,14 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Dict, Iterator, List
+from typing import Dict, List
 
 from addresses import bench_addresses
 from builds import bench_builds
+from conversion import bench_conversion
 from large import bench_large
-from measure import HERE, ROUNDS, SYMRES, Job, compare, measure_once, output_of
+from measure import HERE, LOADER, ROUNDS, SYMRES, Job, compare, measure_once, output_of, waiting_process
 from profiles import bench_profiles, bench_stand_ins
-
-LOADER = "/usr/lib/wine/wine64"
 
 
 def bench_logs() -> None:
@@ -61,19 +59,10 @@ def bench_debuggers() -> None:
               f"{first / own:.1f} and {later / own:.2f} times its {own:.1f} ms")
 
 
-@contextlib.contextmanager
-def waiting_process() -> Iterator[str]:
-    """The pid of a Wine process with 100 threads and over 100 modules."""
-    with subprocess.Popen([LOADER, "load.exe", "threads"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        assert process.stdout is not None
-        process.stdout.readline()
-        yield str(process.pid)
-
-
 def bench_stacks() -> None:
     print("\nsymres bt --all against GDB's `thread apply all bt`, on 100 threads")
     gdb = ["gdb", "-nx", "-batch", "-ex", "thread apply all bt"]
-    with waiting_process() as pid:
+    with waiting_process("threads") as pid:
         live = compare([SYMRES, "bt", "--all", "-p", pid], [*gdb, "-p", pid])
         notes = [subprocess.run([SYMRES, "bt", "--all", "-v", "-p", pid], check=True, capture_output=True, text=True)
                  for _ in range(ROUNDS)]
@@ -87,10 +76,10 @@ def bench_stacks() -> None:
     os.remove("core")
 
 
-def bench_teaching() -> None:
+def bench_attaching() -> None:
     load = {name: output_of(SYMRES, "setup", "--print", name).strip() for name in ("gdb", "lldb")}
     print("\nAttaching to a process of over 100 modules and showing one stack, against the debugger alone")
-    with waiting_process() as pid:
+    with waiting_process("threads") as pid:
         for name, plain, option in (("gdb", ["gdb", "-nx", "-batch"], "-ex"), ("lldb", ["lldb-19", "-x", "-b"], "-o")):
             attach = [option, f"attach {pid}", option, "bt", option, "detach"]
             cold = measure_once(Job([*plain, option, load[name], *attach]))
@@ -120,20 +109,6 @@ def bench_teaching() -> None:
         print(f"  {name.upper():>4}: {with_us:.1f} ms, {with_us - alone:.1f} ms more than its {alone:.1f} ms")
 
 
-def bench_conversion() -> None:
-    print("\nGiving GDB python312.dll and its 18 MB PDB with an empty cache, against reading it with llvm-pdbutil")
-    pdb = next(Path(os.environ["SYMRES_BENCH_PYTHON"]).glob("python312.pdb"))
-    command = ["gdb", "-nx", "-batch", "-ex", output_of(SYMRES, "setup", "--print", "gdb").strip(), "-ex", "run",
-               "--args", LOADER, "load.exe", "library", str(pdb.with_suffix(".dll"))]
-    measure_once(Job(command))
-    warm = measure_once(Job(command))
-    for companion in Path(os.environ["SYMRES_CACHE"]).glob("companions/*/python312.dll"):
-        companion.unlink()
-    seconds = measure_once(Job(command)).seconds - warm.seconds
-    peer = measure_once(Job(["llvm-pdbutil-19", "dump", "--symbols", "-l", str(pdb)]))
-    print(f"  {seconds:.2f} s; {seconds / peer.seconds:.1f} times its {peer.seconds:.2f} s")
-
-
 BENCHES = {
     "addresses": bench_addresses,
     "stand-ins": bench_stand_ins,
@@ -143,7 +118,7 @@ BENCHES = {
     "builds": bench_builds,
     "debuggers": bench_debuggers,
     "stacks": bench_stacks,
-    "teaching": bench_teaching,
+    "attaching": bench_attaching,
     "conversion": bench_conversion,
 }
 

@@ -39,7 +39,7 @@ def link(kind: str, copies: int) -> List[str]:
     for number, name in enumerate(names):
         Path(name).write_bytes(original.replace(MARK.encode(), f"part{number:05}".encode()))
     module = f"{kind}{copies}.dll"
-    flags = ["/debug"] if kind == "pdb" else ["/debug:dwarf"]
+    flags = ["/debug", "/pdbaltpath:%_PDB%"] if kind == "pdb" else ["/debug:dwarf"]
     subprocess.run(["lld-link-19", "/dll", "/noentry", "/nodefaultlib", "/opt:noref,noicf", f"/out:{module}", *flags,
                     *names], check=True)
     for name in names:

@@ -25,6 +25,12 @@ DWORD WINAPI wait_for_ever(void*) {
   return 0;
 }
 
+void wait_for_input() {
+  std::puts("ready");
+  std::fflush(stdout);
+  std::getchar();
+}
+
 }  // namespace
 
 int main(int, char** argv) {
@@ -37,14 +43,13 @@ int main(int, char** argv) {
   } else if (std::strcmp(argv[1], "exceptions") == 0) {
     for (int i = 0; i < 8000; ++i) nest(i % 8);
   } else if (std::strcmp(argv[1], "library") == 0) {
-    return LoadLibraryExA(argv[2], nullptr, DONT_RESOLVE_DLL_REFERENCES) == nullptr;
+    if (LoadLibraryExA(argv[2], nullptr, DONT_RESOLVE_DLL_REFERENCES) == nullptr) return 1;
+    wait_for_input();
   } else if (std::strcmp(argv[1], "threads") == 0) {
     load_system_dlls();
     for (int i = 1; i < 100; ++i) CreateThread(nullptr, 0, wait_for_ever, nullptr, 0, nullptr);
     Sleep(1000);
-    std::puts("ready");
-    std::fflush(stdout);
-    std::getchar();
+    wait_for_input();
   } else {
     load_system_dlls();
     *static_cast<volatile int*>(nullptr) = 1;

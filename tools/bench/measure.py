@@ -1,5 +1,6 @@
 """Times whole processes, and finds their peak memory."""
 
+import contextlib
 import os
 import shutil
 import statistics
@@ -7,11 +8,12 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Callable, Dict, List, NamedTuple, Optional, Tuple
+from typing import Callable, Dict, Iterator, List, NamedTuple, Optional, Tuple
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(sys.argv[1]).resolve()
 SYMRES = str(BUILD / "bin" / "symres")
+LOADER = "/usr/lib/wine/wine64"
 ROUNDS = 5
 
 
@@ -76,3 +78,12 @@ def interleave(jobs: Dict[str, Job], rounds: int = ROUNDS) -> Dict[str, Cost]:
 def compare(ours: List[str], peer: List[str], source: str = os.devnull) -> Tuple[Cost, Cost]:
     costs = interleave({"ours": Job(ours, source), "peer": Job(peer, source)})
     return costs["ours"], costs["peer"]
+
+
+@contextlib.contextmanager
+def waiting_process(*arguments: str) -> Iterator[str]:
+    """Runs load.exe until it waits, and gives its pid."""
+    with subprocess.Popen([LOADER, "load.exe", *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout is not None
+        process.stdout.readline()
+        yield str(process.pid)
