@@ -53,7 +53,7 @@ test_in_root() {
     "${@:2}"
     "$1" remove "$WINEPREFIX"' - "$checkout/tools/wine-prefix.sh" "${tests[@]}" "--run_test=$2"
 }
-test_in_root : debuggers_suite,crashes_suite,stacks_suite,own_commands_suite
+test_in_root : debuggers_suite,crashes_suite,stacks_suite,own_commands_suite,variables_suite
 
 echo "== The .deb and the tarball in that root"
 rm -rf "$work/packages"

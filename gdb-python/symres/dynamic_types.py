@@ -8,7 +8,7 @@ import gdb
 
 from .engine import ENGINE
 from .messages import RunCommand
-from .queries import address_of
+from .queries import address_of, pointer_to
 
 _TABLE_POINTERS = ("__vfptr", "__vbptr")
 
@@ -20,7 +20,7 @@ def _bases_of(kind: gdb.Type) -> List[gdb.Field]:
 def _base_part(value: gdb.Value, base: gdb.Field) -> gdb.Value:
     """Returns a base of an object. It is read anew, since a virtual one may lie outside the bytes that GDB has."""
     part = value[base]
-    return gdb.Value(int(part.address)).cast(part.type.pointer()).dereference()
+    return gdb.Value(int(pointer_to(part))).cast(part.type.pointer()).dereference()
 
 
 def _has_member(kind: gdb.Type, name: str) -> bool:
@@ -61,7 +61,7 @@ def most_derived(value: gdb.Value) -> gdb.Value:
         raise gdb.error("the value is not an object with a table of virtual functions")
     output: List[str] = []
     diagnostics: List[str] = []
-    request = RunCommand(("object", "--json", hex(address_of(pointer.address))))
+    request = RunCommand(("object", "--json", hex(address_of(pointer_to(pointer)))))
     if ENGINE.is_busy() or not ENGINE.run(request, output.append, diagnostics.append):
         raise gdb.error("".join(diagnostics).strip())
     answer = json.loads("".join(output))
@@ -70,7 +70,7 @@ def most_derived(value: gdb.Value) -> gdb.Value:
         return gdb.Value(int(answer["start"], 16)).cast(kind.pointer()).dereference()
     if _count_bases(kind, value.type.strip_typedefs().unqualified().name) != 1:
         raise gdb.error(f"the object is a {answer['class']}, but without RTTI its start is not known")
-    return value.address.cast(kind.pointer()).dereference()
+    return pointer_to(value).cast(kind.pointer()).dereference()
 
 
 def _count_bases(kind: gdb.Type, name: Optional[str]) -> int:
@@ -101,8 +101,8 @@ class _ObjectPrinter:
             if field.is_base_class:
                 base = _base_part(part, field)
                 name = base.type.strip_typedefs().name or ""
-                if (name, int(base.address)) not in seen:
-                    seen.add((name, int(base.address)))
+                if (name, int(pointer_to(base))) not in seen:
+                    seen.add((name, int(pointer_to(base))))
                     yield from self._members(base, f"{name}::", seen)
             elif hasattr(field, "bitpos") and field.name not in _TABLE_POINTERS:
                 yield prefix + (field.name or "<anonymous>"), part[field]
@@ -149,6 +149,6 @@ It is for code that MSVC's ABI lays out. Example: print $_object(shape)->radius"
         try:
             if value.type.strip_typedefs().code != gdb.TYPE_CODE_STRUCT:
                 value = value.referenced_value()
-            return most_derived(value).address
+            return pointer_to(most_derived(value))
         except gdb.error as error:
             raise gdb.GdbError(str(error))

@@ -7,6 +7,8 @@ from typing import Any, Callable, Dict, Iterable, Iterator, Optional, Tuple
 
 import gdb
 
+from .queries import pointer_to
+
 _Children = Iterator[Tuple[str, Any]]
 _MOST_ELEMENTS = 1 << 32
 _ENCODINGS = {2: "UTF-16LE", 4: "UTF-32LE"}
@@ -63,9 +65,7 @@ def _string(name: str, value: gdb.Value) -> _Text:
         return _invalid(name)
     if capacity > inline_capacity:
         return _characters(state["_Bx"]["_Ptr"], length) if int(state["_Bx"]["_Ptr"]) else _invalid(name)
-    if buffer.address is None:
-        raise gdb.error("the string is in registers")
-    return _characters(buffer[0].address, length)
+    return _characters(pointer_to(buffer[0]), length)
 
 
 def _string_view(name: str, value: gdb.Value) -> _Text:
@@ -133,7 +133,8 @@ def _nodes(name: str, state: gdb.Value, walk: Callable[[gdb.Value], Iterator[gdb
     title = f"{name} with {length} element{'' if length == 1 else 's'}"
     if not name.endswith("map"):
         return _Container(title, lambda: _numbered(walk(state)), "array")
-    return _Container(title, lambda: _numbered(pair[part] for pair in walk(state) for part in ("first", "second")), "map")
+    halves = ("first", "second")
+    return _Container(title, lambda: _numbered(pair[half] for pair in walk(state) for half in halves), "map")
 
 
 def _list(name: str, value: gdb.Value) -> _Text:
@@ -154,7 +155,8 @@ def _pointer(title: str, pointer: gdb.Value) -> _Text:
     def children() -> _Children:
         yield "get()", pointer
         kind = pointer.type.strip_typedefs()
-        if kind.code == gdb.TYPE_CODE_PTR and kind.target().strip_typedefs().code != gdb.TYPE_CODE_VOID and int(pointer):
+        has_target = kind.code == gdb.TYPE_CODE_PTR and kind.target().strip_typedefs().code != gdb.TYPE_CODE_VOID
+        if has_target and int(pointer):
             yield "*get()", pointer.dereference()
 
     return _Container(title, children)

@@ -21,6 +21,13 @@ def address_of(value: gdb.Value) -> int:
     return int(value) & ((1 << (8 * min(kind.sizeof, 8))) - 1)
 
 
+def pointer_to(value: gdb.Value) -> gdb.Value:
+    """Returns a pointer to the value. It raises gdb.error for a value that is not in memory."""
+    if value.address is None:
+        raise gdb.error("the value is not in memory")
+    return value.address
+
+
 def output_of(command: str) -> str:
     return gdb.execute(command, to_string=True) or ""
 

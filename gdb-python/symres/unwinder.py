@@ -61,5 +61,6 @@ class WineUnwinder(gdb.unwinder.Unwinder):
                 self._callers.update(((helped.pc, helped.sp), helped.caller) for helped in message.frames)
 
         self._callers[key] = None
-        request = messages.UnwindRequest(read_registers(frame.read_register, DESCRIPTION.register_names), frame.level() == 0)
+        registers = read_registers(frame.read_register, DESCRIPTION.register_names)
+        request = messages.UnwindRequest(registers, frame.level() == 0)
         ENGINE.run(request, lambda _: None, lambda _: None, listen=listen)

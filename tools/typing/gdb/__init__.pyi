@@ -1,5 +1,5 @@
 # The part of GDB's Python API that the adapter uses.
-from typing import Callable, Generic, Optional, Sequence, TypeVar, Union
+from typing import Any, Callable, Generic, Optional, Sequence, TypeVar, Union
 
 _Event = TypeVar("_Event")
 
@@ -13,24 +13,52 @@ PARAM_ENUM: int
 PARAM_STRING_NOESCAPE: int
 SIGTRAMP_FRAME: int
 STDERR: int
+SYMBOL_STRUCT_DOMAIN: int
 TYPE_CODE_ARRAY: int
 TYPE_CODE_FUNC: int
 TYPE_CODE_METHOD: int
+TYPE_CODE_PTR: int
+TYPE_CODE_REF: int
+TYPE_CODE_RVALUE_REF: int
+TYPE_CODE_STRUCT: int
+TYPE_CODE_VOID: int
 
 class error(RuntimeError): ...
+class MemoryError(error): ...
 class GdbError(Exception): ...
+
+class Field:
+    bitpos: Optional[int]
+    is_base_class: bool
+    name: Optional[str]
+    type: Optional[Type]
 
 class Type:
     code: int
+    name: Optional[str]
     sizeof: int
+    def fields(self) -> list[Field]: ...
+    def pointer(self) -> Type: ...
+    def range(self) -> tuple[int, int]: ...
     def strip_typedefs(self) -> Type: ...
+    def target(self) -> Type: ...
+    def unqualified(self) -> Type: ...
+
+class LazyString: ...
 
 class Value:
     address: Optional[Value]
     type: Type
     def __init__(self, value: int) -> None: ...
+    def __getitem__(self, key: Union[int, str, Field]) -> Value: ...
     def __int__(self) -> int: ...
     def cast(self, type: Type) -> Value: ...
+    def dereference(self) -> Value: ...
+    def lazy_string(self, encoding: str = ..., length: int = ...) -> LazyString: ...
+    def referenced_value(self) -> Value: ...
+
+class Symbol:
+    type: Optional[Type]
 
 class Frame:
     def newer(self) -> Optional[Frame]: ...
@@ -52,6 +80,8 @@ class PendingFrame:
 class Objfile:
     filename: Optional[str]
     owner: Optional[Objfile]
+    pretty_printers: list[Callable[[Value], Any]]
+    def lookup_global_symbol(self, name: str, domain: int = ...) -> Optional[Symbol]: ...
 
 class InferiorThread:
     name: Optional[str]
