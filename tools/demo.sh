@@ -14,6 +14,8 @@ cd "$build/demo"
 cp "$tools"/../tests/fixtures/game/*.[ch]pp .
 x86_64-w64-mingw32-g++ -O2 -g -static game.cpp -o game.exe
 x86_64-w64-mingw32-g++ -O2 -g -static -shared eng.cpp -o eng.dll
+clang++-19 --target=x86_64-pc-windows-msvc -g -gcodeview -c eng.cpp -o eng.obj
+lld-link-19 /dll /debug /nodefaultlib /noentry eng.obj /out:engpdb.dll
 
 echo "Making a Wine prefix in $WINEPREFIX"
 trap '"$tools/wine-prefix.sh" remove "$WINEPREFIX"' EXIT
@@ -31,10 +33,17 @@ heading "GDB alone"
 gdb -nx -batch -ex 'handle SIGUSR1 nostop noprint pass' -ex run -ex 'bt 4' --args /usr/lib/wine/wine64 game.exe eng.dll \
   2>&1 </dev/null | grep '^#'
 
-heading "symres gdb game.exe eng.dll"
-symres gdb game.exe eng.dll -- -nx -batch -ex 'set print frame-arguments presence' -ex 'set filename-display basename' \
-  -ex 'set trace-commands on' -ex 'break eng_draw' -ex run -ex bt -ex 'print count' -ex continue -ex "symres addr \$pc" \
-  2>&1 </dev/null | sed -E '/^(\+\+|\[|Using host|process |$)/d; s/^\+/(gdb) /'
+# session DLL COMMAND...: runs the commands in GDB, and shows them as if they were typed.
+session() {
+  local command options=(-nx -batch -ex 'set filename-display basename' -ex 'set trace-commands on')
+  heading "symres gdb game.exe $1"
+  for command in "${@:2}"; do options+=(-ex "$command"); done
+  symres gdb game.exe "$1" -- "${options[@]}" 2>&1 </dev/null |
+    sed -E '/^(\+\+|\[|Using host|process |$)/d; s/^\+/(gdb) /'
+}
+session eng.dll 'set print frame-arguments presence' 'break eng_draw' run bt 'print count' continue "symres addr \$pc"
+# This build has only a PDB, as a build by MSVC does.
+session engpdb.dll 'break eng::sum if mesh.count == 3' run 'print mesh' 'ptype mesh' next 'info locals'
 
 heading "symres lldb game.exe eng.dll"
 symres lldb game.exe eng.dll -- -x -b -o run -o kill 2>&1 </dev/null | sed -n '/^Unhandled/,/^(lldb) kill/p' | sed '$d'
