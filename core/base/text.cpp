@@ -218,6 +218,21 @@ std::string with_controls_masked(std::string_view text) {
   return masked;
 }
 
+void mask_name(std::span<char> name) {
+  if (is_plain_ascii({name.data(), name.size()})) return;
+  while (!name.empty()) {
+    const size_t length = harmless_character_length({name.data(), name.size()});
+    if (length == 0) name[0] = '?';
+    name = name.subspan(std::max<size_t>(length, 1));
+  }
+}
+
+std::string masked_name(std::string_view name) {
+  std::string masked(name);
+  mask_name(masked);
+  return masked;
+}
+
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;

@@ -55,6 +55,10 @@ bool is_printable(std::string_view text);
 // Overwrites each byte that could act on a terminal with '?', for text whose length must stay.
 void mask_controls(std::span<char> text);
 std::string with_controls_masked(std::string_view text);
+// These also overwrite the letters of old code pages, which only a path may need. LLVM's hash of a name,
+// which LLDB computes too, overruns its stack on text that is not UTF-8.
+void mask_name(std::span<char> name);
+std::string masked_name(std::string_view name);
 
 // Returns the value of an environment variable, or an empty string if it is unset.
 std::string environment(const char* name);

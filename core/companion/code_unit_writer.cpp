@@ -74,7 +74,7 @@ class CodeUnitWriter {
       return contains(to_lower(file.substr(without_extension(file).size())), ".c");
     };
     const auto source = std::ranges::find_if(files_, is_source);
-    if (!files_.empty()) dies_.text(dw::DW_AT_name, source == files_.end() ? files_.front() : *source);
+    if (!files_.empty()) dies_.path(dw::DW_AT_name, source == files_.end() ? files_.front() : *source);
     dies_.section_offset(dw::DW_AT_stmt_list, out_.next_line_table()).address(dw::DW_AT_low_pc, 0);
     if (!code_.empty()) out_.add_range_list(code_);
     dies_.entry(dw::DW_TAG_compile_unit, true);

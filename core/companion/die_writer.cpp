@@ -40,12 +40,17 @@ uint32_t DieWriter::string_offset(std::string_view value) {
   const auto offset = static_cast<uint32_t>(before_.strings + strings_.size());
   const auto [known, added] = string_of_hash_.try_emplace(llvm::xxh3_64bits(value) & INT32_MAX, offset);
   if (!added && string_at(known->second) == value) return known->second;
-  strings_.c_string(with_controls_masked(value));
+  strings_.c_string(masked_name(value));
   return offset;
 }
 
 DieWriter& DieWriter::text(dw::Attribute attribute, std::string_view value) {
   declare(attribute, dw::DW_FORM_strp).u32(string_offset(value));
+  return *this;
+}
+
+DieWriter& DieWriter::path(dw::Attribute attribute, std::string_view value) {
+  declare(attribute, dw::DW_FORM_string).c_string(with_controls_masked(value));
   return *this;
 }
 

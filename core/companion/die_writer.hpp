@@ -37,6 +37,7 @@ class DieWriter {
 
   // Each of the functions below adds an attribute to the next DIE.
   DieWriter& text(dw::Attribute attribute, std::string_view value);
+  DieWriter& path(dw::Attribute attribute, std::string_view value);
   DieWriter& number(dw::Attribute attribute, uint64_t value);
   DieWriter& signed_number(dw::Attribute attribute, int64_t value);
   DieWriter& flag(dw::Attribute attribute);

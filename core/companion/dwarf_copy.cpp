@@ -47,7 +47,8 @@ void copy_dwarf(const Image& file, const dwarf::DwarfScan& scan, LinkAddress bas
     };
     for (const std::string_view path : scan.paths_with_backslashes)
       std::ranges::replace(in_copy(path), '\\', '/');
-    for (const std::string_view text : scan.unprintable_names) mask_controls(in_copy(text));
+    for (const std::string_view path : scan.unprintable_paths) mask_controls(in_copy(path));
+    for (const std::string_view text : scan.unprintable_names) mask_name(in_copy(text));
     for (const std::string_view entry : scan.after_first_parts) std::ranges::fill(in_copy(entry), 0);
     elf.add(std::string(name), std::move(copy));
   }

@@ -27,7 +27,7 @@ void add_names(const SymbolTable& table, const SymbolTable::Entry& entry, const 
                            .size = entry.range.size()};
   std::set<std::string> seen;
   for (const RawSymbol& claim : table.claims_of(entry)) {
-    symbol.name = with_controls_masked(debugger_name(claim.name)) + (is_split ? ".split" : "");
+    symbol.name = masked_name(debugger_name(claim.name)) + (is_split ? ".split" : "");
     symbol.is_function = claim.kind != SymbolKind::data;
     // Among the names of one address, debuggers show a global one.
     symbol.is_global = seen.empty();

@@ -112,10 +112,13 @@ class Scanner {
     unit.for_each_attribute(die, [&](uint16_t attribute, Value value) {
       const std::string_view text = check_value(unit, die, attribute, value);
       if (attribute == dw::DW_AT_name) name.text = text;
-      if (attribute != dw::DW_AT_const_value) note_name(text);
       name.external |= attribute == dw::DW_AT_external;
       is_declaration |= attribute == dw::DW_AT_declaration;
-      if (attribute == dw::DW_AT_comp_dir || (attribute == dw::DW_AT_name && depth == 0)) note_path(text);
+      if (attribute == dw::DW_AT_comp_dir || (attribute == dw::DW_AT_name && depth == 0)) {
+        note_path(text);
+      } else if (attribute != dw::DW_AT_const_value && !is_printable(text)) {
+        scan_.unprintable_names.push_back(text);
+      }
     });
     const auto kind = kind_of_name(die.tag());
     // A variable's definition takes its name from its declaration.
@@ -151,12 +154,8 @@ class Scanner {
     return {};
   }
 
-  void note_name(std::string_view name) {
-    if (!is_printable(name)) scan_.unprintable_names.push_back(name);
-  }
-
   void note_path(std::string_view path) {
-    note_name(path);
+    if (!is_printable(path)) scan_.unprintable_paths.push_back(path);
     if (contains(path, "\\")) scan_.paths_with_backslashes.push_back(path);
   }
 

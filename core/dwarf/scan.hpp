@@ -26,7 +26,8 @@ struct DwarfScan {
   bool is_plain_c = true;  // If set, no name is qualified, and no unit refers to another
   bool needs_other_files = false;
   std::vector<std::string_view> paths_with_backslashes;
-  std::vector<std::string_view> unprintable_names;  // Paths too
+  std::vector<std::string_view> unprintable_paths;
+  std::vector<std::string_view> unprintable_names;
   // Holds, for each function in several parts, the bytes that would end its range list after the first part
   // if they were zeroed.
   std::vector<std::string_view> after_first_parts;

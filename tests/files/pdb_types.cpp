@@ -91,6 +91,18 @@ BOOST_AUTO_TEST_CASE(a_cycle_of_types_costs_only_its_members) {
   BOOST_TEST(contains(ask_about_types(Tool::gdb, "ptype sound"), "int fine;"));
 }
 
+BOOST_AUTO_TEST_CASE(a_name_that_is_not_utf8_is_masked) {
+  link_types({{"a.cpp", "struct Broken { int inside; } broken;"}});
+  Streams streams("types.pdb");
+  for (const char* ending : {"\xe2", "\xf0", "\xff"}) {
+    std::string& types = streams.all.at(kTpi);
+    for (size_t at = 0; (at = types.find("Broke", at)) != std::string::npos; ++at)
+      types.replace(at + 5, 1, ending);
+    streams.write("types.pdb");
+    BOOST_TEST(contains(ask_about_types(Tool::lldb, "target variable broken"), "(Broke?) broken"));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_fastlink_pdb_says_how_to_link) {
   link_types({{"a.c", "int a(void) { return 1; }"}});
   Streams streams("types.pdb");
