@@ -85,12 +85,12 @@ void add_debug_info(Module& module, const CompanionOptions& options, ElfWriter& 
 
 }  // namespace
 
-FileParts write(Module& module, const CompanionOptions& options, const Warn& warn, const Progress& report) {
+FileParts write(Module& module, const CompanionOptions& options, const Warn& warn, const Progress& progress) {
   // Each part of the input is needed only briefly, and a PDB can have a gigabyte.
   constexpr double kReleaseInterval = 0.04;
   double released = 0;
-  const Progress progress = [&](double done) {
-    report(done);
+  const Progress report_and_release = [&](double done) {
+    progress(done);
     if (done < released + kReleaseInterval && done < 1) return;
     released = done;
     release_idle_pages();
@@ -98,19 +98,19 @@ FileParts write(Module& module, const CompanionOptions& options, const Warn& war
   const Cpu& cpu = companion_cpu(module, options);
   ElfWriter elf(cpu);
   add_sections_and_symbols(module, options.reader, elf);
-  progress(0.1);
+  report_and_release(0.1);
 
   CfiWriter frames(cpu, module.image().layout().base.address, CallingConvention::windows);
   const auto size = static_cast<double>(module.image().layout().size);
   unwind::ModuleRules(module).for_each(options.rules, [&](const unwind::FunctionRules& function) {
     if (!module.image().layout().is_code(function.range.begin)) return;
     frames.add(options.as_x64 ? as_x64_rules(function) : function);
-    progress(0.1 + (0.2 * static_cast<double>(function.range.begin.value) / size));
+    report_and_release(0.1 + (0.2 * static_cast<double>(function.range.begin.value) / size));
   });
   elf.add(".debug_frame", frames.take());
 
   if (options.with_debug_info)
-    add_debug_info(module, options, elf, warn, [&](double done) { progress(0.3 + (0.7 * done)); });
+    add_debug_info(module, options, elf, warn, [&](double done) { report_and_release(0.3 + (0.7 * done)); });
   return elf.finish();
 }
 

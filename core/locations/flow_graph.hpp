@@ -74,7 +74,7 @@ class FlowGraph {
 
  private:
   [[nodiscard]] uint32_t node_at(ModuleOffset offset) const;
-  void link(uint32_t node, Callees& callees);
+  void link(uint32_t index, Callees& callees);
   [[nodiscard]] bool is_stack_probe(uint32_t node) const;
   void find_unreferenced_blocks();
 

@@ -91,7 +91,7 @@ Type TypeReader::outline(TypeId type) {
   return result;
 }
 
-Type TypeReader::tag_outline(const TagRecord& tag) {
+Type TypeReader::tag_outline(const TagRecord& tag) const {
   if (tag.kind != TypeKind::enumeration)
     return {.kind = tag.kind, .size = tag.size > INT32_MAX ? 0 : tag.size};
   const bool is_simple = cv::TypeIndex(tag.underlying_type).isSimple();

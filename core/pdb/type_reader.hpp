@@ -34,7 +34,7 @@ class TypeReader final : public TypeSource {
   enum class Nesting : uint8_t { unchecked, being_checked, ends, loops };
 
   TypeId id_of(uint32_t index, const TypeCatalog::User& user);
-  Type tag_outline(const TagRecord& tag);
+  [[nodiscard]] Type tag_outline(const TagRecord& tag) const;
   Type pointer_outline(TypeId id, const Record& record);
   Type member_pointer_outline(TypeId owner, TypeId pointee, uint64_t size);
   Type function_outline(TypeId id, const Record& record);

@@ -114,7 +114,8 @@ class EffectTables {
 
   [[nodiscard]] AddressOperand memory_at(const llvm::MCInst& decoded, unsigned first) const {
     const auto register_at = [&](unsigned i) -> unsigned {
-      return decoded.getOperand(first + i).isReg() ? unsigned{decoded.getOperand(first + i).getReg()} : 0;
+      if (!decoded.getOperand(first + i).isReg()) return 0;
+      return decoded.getOperand(first + i).getReg();
     };
     const llvm::MCOperand& displacement = decoded.getOperand(first + 3);
     if (!displacement.isImm() || register_at(4) != 0) return {};

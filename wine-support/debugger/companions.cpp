@@ -52,9 +52,9 @@ Conversion plan_conversion(Module& module, const DebuggerTraits& debugger) {
   if (const auto teb =
           !options.as_x64 && companion::needs_tebs(module) ? debugger.first_teb() : std::nullopt) {
     const layouts::TebLayout& layout = layouts::teb_of(*debugger.cpu);
-    options.tebs = {teb->value,        layout.tls_links,        layout.self,
-                    layout.stack_base, layout.stack_allocation, layout.tls_array};
-    key += fmt::format("-{:x}", teb->value);
+    options.tebs = {teb->address.value,      teb->link,       layout.self, layout.stack_base,
+                    layout.stack_allocation, layout.tls_array};
+    key += fmt::format("-{:x}-{:x}", teb->address.value, teb->link);
   }
   conversion.entry = entry_name(key, module.name());
   conversion.made = cache::find_checksummed(conversion.entry);

@@ -5,6 +5,7 @@
 #include "core/cpu/cpu.hpp"
 #include "core/resolve/address_space.hpp"
 #include "core/resolve/module_cache.hpp"
+#include "wine-support/unwind/teb.hpp"
 
 // These functions make the files that a debugger is given. Each is made on first need and kept in the cache.
 namespace symres::wine {
@@ -19,7 +20,7 @@ struct DebuggerTraits {
   companion::DwarfReader dwarf_reader = companion::DwarfReader::gdb;
   const Cpu* cpu = &kX64;  // The CPU that it assumes for the whole process
   // Returns the TEB of the process's first thread, if it can be found.
-  std::function<std::optional<RuntimeAddress>()> first_teb;
+  std::function<std::optional<ListedTeb>()> first_teb;
 };
 
 // Returns a companion for each of the PE modules, in order. Each is written in a child process of its own.

@@ -178,7 +178,7 @@ void StateBuilder::prepare_windows_modules(const std::vector<const PlacedModule*
   modules.reserve(placed.size());
   for (const PlacedModule* each : placed) modules.push_back(each->open()->module.get());
   const std::string activity = "converting " + (modules.size() == 1 ? modules.front()->name() : "symbols");
-  std::optional<RuntimeAddress> teb;
+  std::optional<ListedTeb> teb;
   const auto first_teb = [&] {
     if (!teb)
       teb = TebFinder(process_, process_.mappings().value_or(std::vector<Mapping>()))

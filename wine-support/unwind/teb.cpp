@@ -99,18 +99,19 @@ bool TebFinder::read_slot(RuntimeAddress slot) {
   return entry->second.has_value();
 }
 
-// Whether the TEB is in Wine's list of live threads. The link's place in the TEB varies, but only a member of
-// such a list has a word whose target points back at it.
-bool TebFinder::is_listed(const Teb& teb) {
+// Returns the offset of the TEB's link in Wine's list of live threads, or nothing if it is not in that list.
+// The offset varies, but only a member of such a list has a word whose target points back at it.
+std::optional<uint16_t> TebFinder::list_link_of(const Teb& teb) {
   const Cpu& cpu = teb.address.value % layouts::kThreadSlotSize == 0 ? kX64 : kX86;
   const unsigned word = cpu.word_size;
   const uint64_t first = layouts::teb_of(cpu).system_call.front();
   for (uint64_t offset = first; offset < first + layouts::kPrivateDataSize; offset += word) {
     const RuntimeAddress link = teb.address + offset;
     const uint64_t next = memory_.read_integer(link, word).value_or(0);
-    if (next != 0 && memory_.read_integer({next + word}, word) == link.value) return true;
+    if (next != 0 && memory_.read_integer({next + word}, word) == link.value)
+      return static_cast<uint16_t>(offset);
   }
-  return false;
+  return std::nullopt;
 }
 
 // Searches the mappings for TEBs. Their slots lie side by side, so the ends of a mapping nearly always show
@@ -131,12 +132,12 @@ void TebFinder::search(bool thoroughly) {
 }
 
 // Wine hands out the slots of a block from the top down, and later blocks lie lower.
-std::optional<RuntimeAddress> TebFinder::first(const Cpu& cpu) {
+std::optional<ListedTeb> TebFinder::first(const Cpu& cpu) {
   while (true) {
     for (const auto& [slot, any] : slots_ | std::views::reverse) {
       const auto teb =
           any ? read_one_teb(memory_, slot + (cpu == kX86 ? layouts::kX86TebInSlot : 0), cpu) : std::nullopt;
-      if (teb && is_listed(*teb)) return teb->address;
+      if (const auto link = teb ? list_link_of(*teb) : std::nullopt) return ListedTeb{teb->address, *link};
     }
     if (searches_ == 2) return std::nullopt;
     search(searches_++ != 0);
@@ -152,7 +153,7 @@ std::optional<Teb> TebFinder::owner_of(RuntimeAddress stack_pointer) {
         owners.push_back(&*teb);
     }
     // A thread that has ended leaves its TEB behind, and its stacks may be another's now.
-    if (owners.size() > 1) std::erase_if(owners, [&](const Teb* teb) { return !is_listed(*teb); });
+    if (owners.size() > 1) std::erase_if(owners, [&](const Teb* teb) { return !list_link_of(*teb); });
     if (owners.size() == 1) return *owners.front();
     if (!owners.empty() || searches_ == 2) return std::nullopt;
     search(searches_++ != 0);

@@ -33,6 +33,12 @@ std::optional<Teb> read_teb(Memory& memory, RuntimeAddress address);
 // Returns the memory to copy from a live thread while it is stopped.
 StackMemory find_stack_memory(Memory& memory, const Thread& thread);
 
+// Names a member of Wine's circular list of the TEBs of live threads.
+struct ListedTeb {
+  RuntimeAddress address;
+  uint16_t link = 0;  // The offset, in each TEB, of the pointer to the next one's link
+};
+
 // Finds the TEBs of threads whose source does not record where they are.
 class TebFinder {
  public:
@@ -41,10 +47,10 @@ class TebFinder {
   // Returns the TEB whose stack holds `stack_pointer`, or nothing if there is none or more than one.
   std::optional<Teb> owner_of(RuntimeAddress stack_pointer);
   // Returns the TEB of the process's first thread, or if that has ended, of another that is alive.
-  std::optional<RuntimeAddress> first(const Cpu& cpu);
+  std::optional<ListedTeb> first(const Cpu& cpu);
 
  private:
-  bool is_listed(const Teb& teb);
+  std::optional<uint16_t> list_link_of(const Teb& teb);
   bool read_slot(RuntimeAddress slot);
   void search(bool thoroughly);
 
