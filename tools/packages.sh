@@ -15,8 +15,9 @@ TEST_PACKAGES=(
   linux-perf libclang-rt-19-dev liblldb-14 zsh fish groff-base dpkg-dev
 )
 COMPAT_PACKAGES=(debootstrap debian-archive-keyring util-linux mount dpkg-dev xz-utils)
+# From version 21 on, clang-tidy skips the system's headers, which makes it five times as fast.
 LINT_PACKAGES=(
-  git clang-19 clang-format-19 clang-tidy-19 flake8 mypy shellcheck libboost-test-dev nlohmann-json3-dev
+  git clang-19 clang-format-19 clang-tidy-22 flake8 mypy shellcheck libboost-test-dev nlohmann-json3-dev
 )
 
 as_root() {

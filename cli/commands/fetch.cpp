@@ -1,3 +1,4 @@
+#include <tuple>
 #include "cli/commands/table.hpp"
 #include "cli/output/module_table.hpp"
 
@@ -39,7 +40,7 @@ class FetchCommand final : public Command {
     wine::Target target = *call.open_target();
     const uint64_t before = downloader.download_count();
     downloader.download_all(downloader.collect_requests([&] {
-      for (const PlacedModule* module : modules_to_fetch(target, names, call)) module->open();
+      for (const PlacedModule* module : modules_to_fetch(target, names, call)) std::ignore = module->open();
     }));
     if (downloader.download_count() != before) target = *call.open_target();
     const std::vector<const PlacedModule*> chosen = modules_to_fetch(target, names, call);

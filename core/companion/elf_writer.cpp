@@ -20,7 +20,7 @@ std::string_view bytes_of(const Record& record) {
 
 template <typename Field>
 void put(Field& field, uint64_t value) {
-  field = static_cast<typename Field::value_type>(value);
+  field = static_cast<Field::value_type>(value);
 }
 
 template <typename Elf>
@@ -36,7 +36,7 @@ std::string symbol_record(const ElfWriter::Symbol& symbol, uint64_t name, unsign
 }
 
 template <typename Elf>
-typename Elf::Ehdr file_header(size_t segments, size_t sections, uint64_t section_table) {
+Elf::Ehdr file_header(size_t segments, size_t sections, uint64_t section_table) {
   typename Elf::Ehdr header = {};
   std::ranges::copy(std::string_view("\177ELF"), header.e_ident);
   header.e_ident[abi::EI_CLASS] = Elf::Is64Bits ? abi::ELFCLASS64 : abi::ELFCLASS32;
@@ -78,7 +78,7 @@ void shorten_symbols(std::string& contents, const std::map<uint64_t, uint64_t>& 
 
 template <typename Elf>
 std::string append_section(Bytes file, std::string_view name, std::string_view contents) {
-  using Header = typename Elf::Shdr;
+  using Header = Elf::Shdr;
   auto header = file.record<typename Elf::Ehdr>(0);
   if (!header) return {};
   std::string table(file.slice(header->e_shoff, header->e_shnum * sizeof(Header)).text());

@@ -124,7 +124,7 @@ class Scanner {
     // A variable's definition takes its name from its declaration.
     if (!kind || name.text.empty() || (is_declaration && kind != DwarfScan::NameKind::variable)) return;
     name.kind = *kind;
-    if (depth == (die.tag() == dw::DW_TAG_enumerator ? 2 : 1)) scan_.units.back().names.push_back(name);
+    if (depth == (die.tag() == dw::DW_TAG_enumerator ? 2U : 1U)) scan_.units.back().names.push_back(name);
   }
 
   // Validates an attribute's value, and returns it if it is a string.

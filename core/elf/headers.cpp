@@ -46,7 +46,7 @@ void expect_bytes(Headers& headers, FileOffset start, uint64_t size) {
 
 template <typename Types>
 void read_sections(Bytes file, const typename Types::Ehdr& header, Headers& headers) {
-  using Record = typename Types::Shdr;
+  using Record = Types::Shdr;
   if (header.e_shoff == 0 || header.e_shentsize != sizeof(Record)) return;
   // Counts too big for the file header are kept in the first section header.
   const Record first = file.record<Record>(header.e_shoff).value_or(Record{});
@@ -82,7 +82,7 @@ Result<Headers> read_typed_headers(Bytes file, Architecture architecture) {
   architecture.machine = machine_from(header->e_machine);
   Headers headers{.architecture = architecture, .type = header->e_type};
 
-  using Record = typename Types::Phdr;
+  using Record = Types::Phdr;
   const uint64_t table_size = header->e_phnum * sizeof(Record);
   if (table_size != 0 && header->e_phentsize != sizeof(Record)) return fail("its ELF header is damaged");
   if (table_size != 0 && !file.holds(header->e_phoff, table_size)) {
@@ -159,7 +159,7 @@ std::vector<RelocationRecord> read_relocations(const Architecture& architecture,
     };
     if (with_addends) {
       for_each_record<typename Types::Rela>(
-          table, [&](const auto& raw) { add(raw, static_cast<typename Types::uint>(raw.r_addend)); });
+          table, [&](const auto& raw) { add(raw, static_cast<Types::uint>(raw.r_addend)); });
     } else {
       for_each_record<typename Types::Rel>(table, [&](const auto& raw) { add(raw, std::nullopt); });
     }

@@ -95,7 +95,7 @@ bool FlowGraph::is_stack_probe(uint32_t node) const {
     return after.operation == Operation::subtract_register && after.source == ax &&
            after.target == cpu_.dwarf_number_of(Register::sp);
   return before.operation == Operation::move_immediate && before.target == ax &&
-         before.immediate >= static_cast<int32_t>(kPageSize) && nodes_[node].effects.instruction.target;
+         std::cmp_greater_equal(before.immediate, kPageSize) && nodes_[node].effects.instruction.target;
 }
 
 bool FlowGraph::is_funclet(uint32_t node) const {

@@ -68,11 +68,8 @@ class RangeMap {
       const size_t holder = active.top();
       P until = claims[holder].range.end;
       if (next < claims.size()) until = std::min(until, claims[next].range.begin);
-      if (holder == last_holder) {
-        entries_.back().range.end = until;
-      } else {
-        entries_.push_back({{at, until}, claims[holder].value});
-      }
+      if (holder != last_holder) entries_.push_back({{at, until}, claims[holder].value});
+      entries_.back().range.end = until;
       last_holder = holder;
       at = until;
       while (!active.empty() && claims[active.top()].range.end <= at) active.pop();

@@ -18,7 +18,8 @@ class TypeSpeller {
     for (; id != kVoid && steps_ > 0; --steps_) {
       const Type type = types_.outline(id);
       const auto group = [&] {
-        if (declarator.starts_with('*') || declarator.starts_with('&')) declarator = " (" + declarator + ")";
+        if (declarator.starts_with('*') || declarator.starts_with('&'))
+          declarator.insert(0, " (").append(")");
         if (declarator.empty()) declarator = " ";
       };
       if (type.kind == TypeKind::array) {

@@ -1,4 +1,5 @@
 #include "core/resolve/address_space.hpp"
+#include <tuple>
 
 namespace symres {
 
@@ -37,7 +38,7 @@ void PlacedModule::locate(FrameAddress address, NameStyle style, Location& locat
 
 void download_debug_files(const std::vector<const PlacedModule*>& modules, Downloader& downloader) {
   std::vector<DownloadRequest> requests = downloader.collect_requests([&] {
-    for (const PlacedModule* placed : modules) placed->open();
+    for (const PlacedModule* placed : modules) std::ignore = placed->open();
   });
   for (const PlacedModule* placed : modules) {
     if (placed->open())

@@ -40,7 +40,7 @@ class PlacedModule {
   }
 
   // Opens the module on the first call, and returns it or the reason why it cannot be opened.
-  const Opening& open() const;
+  [[nodiscard]] const Opening& open() const;
   [[nodiscard]] Location locate(FrameAddress address, NameStyle style) const;
   // Looks up an address as the overload above does, but reuses the memory of an earlier answer.
   void locate(FrameAddress address, NameStyle style, Location& location) const;

@@ -1,6 +1,7 @@
 #include "tests/support/stores.hpp"
 
 namespace symres::test {
+namespace {
 
 // A DLL that is alone in its folder, with its PDB on a server.
 struct Served : Scratch {
@@ -29,6 +30,8 @@ struct Served : Scratch {
   std::string stored;
   StoreServer server;
 };
+
+}  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(downloads_kept_suite, Served)
 

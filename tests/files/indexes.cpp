@@ -5,7 +5,7 @@
 namespace symres::test {
 namespace {
 
-const std::string kLargeDll = "/usr/lib/gcc/x86_64-w64-mingw32/12-posix/libstdc++-6.dll";
+constexpr const char* kLargeDll = "/usr/lib/gcc/x86_64-w64-mingw32/12-posix/libstdc++-6.dll";
 
 std::string index_of(const std::string& module) {
   return objects_in(must("symres index --json " + module)).at(0)["index"];
@@ -32,9 +32,9 @@ BOOST_AUTO_TEST_CASE(an_index_changes_no_answer_for_any_code_byte) {
 
 // One address alone is looked up in a table of only its surroundings.
 BOOST_AUTO_TEST_CASE(an_address_alone_gets_the_answer_that_it_gets_among_others) {
-  must("x86_64-w64-mingw32-strip " + kLargeDll + " -o stripped.dll");
+  must("x86_64-w64-mingw32-strip " + quote(kLargeDll) + " -o stripped.dll");
   for (const std::string& module :
-       {kLargeDll, std::string("stripped.dll"), std::string("/lib/x86_64-linux-gnu/libc.so.6"),
+       {std::string(kLargeDll), std::string("stripped.dll"), std::string("/lib/x86_64-linux-gnu/libc.so.6"),
         std::string("/usr/lib/i386-linux-gnu/wine/i386-windows/ntdll.dll")})
     check_lone_addresses(module, 60);
 }
@@ -97,7 +97,7 @@ BOOST_AUTO_TEST_CASE(it_is_saved_unasked_only_when_most_of_it_has_been_read) {
   const auto spread = [&](uint64_t count) {
     std::vector<uint64_t> addresses(count);
     for (uint64_t i = 0; i < count; ++i) addresses[i] = text.start + (i * (text.size / count));
-    look_up("-e " + kLargeDll, addresses);
+    look_up("-e " + quote(kLargeDll), addresses);
   };
   spread(5);
   BOOST_TEST(index_in_use(kLargeDll).empty());
@@ -137,7 +137,7 @@ BOOST_AUTO_TEST_CASE(a_file_that_shrinks_while_it_is_mapped_costs_only_its_own_a
                              "truncate -s 4096 .cache/indexes/*/big.dll"})
     BOOST_TEST_CONTEXT(change) {
       const bool of_index = contains(change, "indexes");
-      must("cp " + kLargeDll + " big.dll" + (of_index ? "; symres index big.dll" : ""));
+      must("cp " + quote(kLargeDll) + " big.dll" + (of_index ? "; symres index big.dll" : ""));
       Conversation symres("symres addr --brief -e big.dll -e " + other);
       symres.say(first);
       symres.await("\n");

@@ -123,7 +123,7 @@ BOOST_AUTO_TEST_CASE(the_packages_have_the_stand_ins_the_notices_and_no_licence_
 #endif
   must(effort + SYMRES_SOURCE_DIR "/tools/package.sh " SYMRES_BUILD_DIR
                                   " .; dpkg-deb -x *.deb root; tar xf *.tar.xz");
-  for (const std::string top : {"root/usr", "symres-*-linux-*/"}) {
+  for (const std::string& top : Strings{"root/usr", "symres-*-linux-*/"}) {
     must("cd " + top +
          "; libexec/symres/addr2line -v; ls lib/symres/*.so share/man/man1/symres.1* "
          "share/doc/symres/docs/json.md");

@@ -37,7 +37,7 @@ Json in_exports(uint64_t offset) { return look_up("--rva -e exports.dll", offset
 BOOST_FIXTURE_TEST_SUITE(pdb_suite, Scratch)
 
 BOOST_AUTO_TEST_CASE(one_source_gives_the_same_chains_with_dwarf_and_with_a_pdb) {
-  for (const std::string machine : {"x86_64", "i686", "aarch64"}) {
+  for (const std::string& machine : Strings{"x86_64", "i686", "aarch64"}) {
     must(fmt::format(
         "for g in codeview dwarf; do clang++-19 --target={}-pc-windows-msvc -O2 -fno-unroll-loops -mllvm "
         "-use-unknown-locations=Enable -g -g$g -c $SRC/game/eng.cpp -o $g.obj; done; "
@@ -64,7 +64,7 @@ BOOST_AUTO_TEST_CASE(one_source_gives_the_same_chains_with_dwarf_and_with_a_pdb)
 }
 
 BOOST_AUTO_TEST_CASE(procedures_data_and_thunks_are_named_on_every_machine) {
-  for (const std::string machine : {"x86_64", "i686", "aarch64", "thumbv7"}) {
+  for (const std::string& machine : Strings{"x86_64", "i686", "aarch64", "thumbv7"}) {
     BOOST_TEST_CONTEXT(machine) {
       const auto at = link_exports(machine, "-g -gcodeview", "");
       BOOST_TEST(in_exports(at.at("static_leaf") + 4)["symbol"] == "static_leaf");
@@ -98,7 +98,7 @@ BOOST_AUTO_TEST_CASE(folded_functions_keep_all_their_names) {
 }
 
 BOOST_AUTO_TEST_CASE(publics_and_merged_data_do_not_swallow_their_neighbours) {
-  for (const std::string machine : {"x86_64", "i686"}) {
+  for (const std::string& machine : Strings{"x86_64", "i686"}) {
     const auto at = link_exports(machine, "", "/merge:.rdata=.text");
     const Json leaf = in_exports(at.at("exported_leaf") + 4);
     BOOST_TEST((leaf["symbol"] == "exported_leaf" && leaf["source"] == "pdb"));

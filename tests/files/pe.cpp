@@ -31,7 +31,7 @@ std::map<std::string, uint64_t> build_exports(const std::string& machine, const 
 BOOST_FIXTURE_TEST_SUITE(pe_suite, Scratch)
 
 BOOST_AUTO_TEST_CASE(dwarf_2_to_5_give_the_inline_chain) {
-  for (const std::string machine : {"x86_64", "i686"}) {
+  for (const std::string& machine : Strings{"x86_64", "i686"}) {
     for (int version = 2; version <= 5; ++version) {
       must(fmt::format("{}-w64-mingw32-g++ -O2 -gdwarf-{} -shared -nostdlib -e0 $SRC/game/eng.cpp -o eng.dll",
                        machine, version));
@@ -105,7 +105,7 @@ BOOST_AUTO_TEST_CASE(an_object_file_has_lines) {
 }
 
 BOOST_AUTO_TEST_CASE(static_functions_are_named_and_sections_are_not) {
-  for (const std::string machine : {"x86_64", "i686"}) {
+  for (const std::string& machine : Strings{"x86_64", "i686"}) {
     const auto at = build_exports(machine);
     for (const char* name : {"static_first", "static_leaf", "exported_leaf", "static_caller"}) {
       BOOST_TEST(look_up("-e exports.dll", at.at(name) + 2)["symbol"] == name);
@@ -122,7 +122,7 @@ BOOST_AUTO_TEST_CASE(static_functions_are_named_and_sections_are_not) {
 }
 
 BOOST_AUTO_TEST_CASE(an_export_names_only_itself) {
-  for (const std::string machine : {"x86_64", "i686"}) {
+  for (const std::string& machine : Strings{"x86_64", "i686"}) {
     for (const char* flags : {"", "-fno-asynchronous-unwind-tables -fno-unwind-tables"}) {
       BOOST_TEST_CONTEXT(machine << " " << flags) {
         const auto at = build_exports(machine, flags);
@@ -186,7 +186,7 @@ outer: pushq %rbx
 }
 
 BOOST_AUTO_TEST_CASE(a_separate_debug_file_is_used_only_if_it_is_the_right_one) {
-  for (const std::string link : {"--add-gnu-debuglink=eng.debug", ""}) {
+  for (const std::string& link : Strings{"--add-gnu-debuglink=eng.debug", ""}) {
     const std::string build = "x86_64-w64-mingw32-g++ -O2 -g -shared -nostdlib -e0 $SRC/game/eng.cpp " +
                               std::string(link.empty() ? "-Wl,--build-id" : "");
     must(

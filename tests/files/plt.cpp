@@ -31,8 +31,8 @@ BOOST_FIXTURE_TEST_SUITE(plt_suite, Scratch)
 
 BOOST_AUTO_TEST_CASE(x86_stubs_of_every_linker) {
   offer_linkers();
-  for (const std::string width : {"-m64", "-m32"}) {
-    for (const std::string linker : {"bfd", "gold", "lld", "mold"}) {
+  for (const std::string& width : Strings{"-m64", "-m32"}) {
+    for (const std::string& linker : Strings{"bfd", "gold", "lld", "mold"}) {
       for (const char* flags : {"", "-fno-pie -no-pie", "-Wl,-z,now", "-shared -fPIC"})
         check_stubs("", fmt::format("{} -fuse-ld={} {}", width, linker, flags));
     }
@@ -45,7 +45,7 @@ BOOST_AUTO_TEST_CASE(x86_stubs_of_every_linker) {
 
 BOOST_AUTO_TEST_CASE(arm_stubs_of_every_linker) {
   offer_linkers();
-  for (const std::string linker : {"bfd", "gold", "lld", "mold"}) {
+  for (const std::string& linker : Strings{"bfd", "gold", "lld", "mold"}) {
     check_stubs("aarch64-linux-gnu-", "-fuse-ld=" + linker);
     for (const char* mode : {" -marm", " -mthumb"})
       check_stubs("arm-linux-gnueabihf-", "-fuse-ld=" + linker + mode);

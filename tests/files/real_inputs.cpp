@@ -3,9 +3,9 @@
 namespace symres::test {
 namespace {
 
-const std::string kWine64 = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/";
-const std::string kWine32 = "/usr/lib/i386-linux-gnu/wine/i386-windows/";
-const std::string kLibstdcxx = "/usr/lib/gcc/x86_64-w64-mingw32/12-posix/libstdc++-6.dll";
+constexpr const char* kWine64 = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/";
+constexpr const char* kWine32 = "/usr/lib/i386-linux-gnu/wine/i386-windows/";
+constexpr const char* kLibstdcxx = "/usr/lib/gcc/x86_64-w64-mingw32/12-posix/libstdc++-6.dll";
 
 std::vector<uint64_t> numbers_from(const std::string& command) {
   std::vector<uint64_t> numbers;
@@ -54,7 +54,7 @@ std::vector<uint64_t> call_sites_in(const std::string& objdump, const std::strin
 BOOST_FIXTURE_TEST_SUITE(real_inputs_suite, Scratch)
 
 BOOST_AUTO_TEST_CASE(lines_and_inline_depth_agree_with_llvm_symbolizer) {
-  for (const std::string& file : {kLibstdcxx, kWine64 + "mshtml.dll"}) {
+  for (const std::string& file : Strings{kLibstdcxx, std::string(kWine64) + "mshtml.dll"}) {
     const CodeRange text = text_section_of(file);
     std::mt19937_64 random(7);
     std::vector<uint64_t> addresses(10'000);
@@ -76,10 +76,10 @@ BOOST_AUTO_TEST_CASE(lines_and_inline_depth_agree_with_llvm_symbolizer) {
 }
 
 BOOST_AUTO_TEST_CASE(stripped_dlls_give_no_wrong_name_at_any_call_site) {
-  Strings files = {kLibstdcxx, kWine32 + "ntdll.dll", kWine32 + "kernelbase.dll"};
+  Strings files = {kLibstdcxx, std::string(kWine32) + "ntdll.dll", std::string(kWine32) + "kernelbase.dll"};
   for (const char* name : {"ntdll", "kernelbase", "kernel32", "user32", "gdi32", "wined3d", "msvcrt",
                            "ws2_32", "advapi32", "win32u"}) {
-    files.push_back(kWine64 + name + ".dll");
+    files.push_back(std::string(kWine64) + name + ".dll");
   }
   for (const std::string& file : files) {
     BOOST_TEST_CONTEXT(file) {

@@ -132,7 +132,7 @@ BOOST_AUTO_TEST_CASE(colour_stays_inside_the_inserted_lines) {
 
 BOOST_AUTO_TEST_CASE(a_line_that_comes_in_slow_pieces_goes_out_as_it_comes) {
   Conversation annotator("symres annotate");
-  for (const std::string piece : {"first\nLoading", " 10%", " 50%", " done\n", "last\n"}) {
+  for (const std::string& piece : Strings{"first\nLoading", " 10%", " 50%", " done\n", "last\n"}) {
     annotator.say(piece);
     BOOST_TEST(annotator.take(piece.size()) == piece);
   }

@@ -4,7 +4,7 @@ namespace symres::test {
 namespace {
 
 constexpr uint64_t kBoxBase = 0x6ffffc120000;
-const std::string kWineFolder = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/";
+constexpr const char* kWineFolder = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/";
 
 // A crash in height_of, which another module has called.
 std::string leaf_report(const Accessors& build, const std::string& instruction = "movl 8(%rcx), %eax") {

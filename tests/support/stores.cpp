@@ -25,7 +25,7 @@ std::string image_key(const std::string& image) {
 }
 
 std::string add_to_store(const std::string& file, const std::string& key) {
-  const std::string path = fmt::format("store/{0}/{1}/{0}", base_name(file), key);
+  std::string path = fmt::format("store/{0}/{1}/{0}", base_name(file), key);
   must(fmt::format("install -D -m 644 {} {}", quote(file), quote(path)));
   return path;
 }

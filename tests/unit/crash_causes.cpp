@@ -31,8 +31,8 @@ BOOST_AUTO_TEST_CASE(the_account_that_says_more_wins_in_either_order) {
                                                 wine::cause::AccessViolation{.address = 8}};
   for (size_t less = 0; less < rising.size(); ++less) {
     for (size_t more = less + 1; more < rising.size(); ++more) {
-      BOOST_TEST(&wine::more_specific(rising[less], rising[more]) == &rising[more]);
-      BOOST_TEST(&wine::more_specific(rising[more], rising[less]) == &rising[more]);
+      BOOST_TEST(wine::more_specific(rising[less], rising[more]).index() == rising[more].index());
+      BOOST_TEST(wine::more_specific(rising[more], rising[less]).index() == rising[more].index());
     }
   }
 }

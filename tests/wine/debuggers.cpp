@@ -91,7 +91,7 @@ BOOST_AUTO_TEST_CASE(modules_come_and_go_between_stops) {
 }
 
 BOOST_AUTO_TEST_CASE(a_dll_whose_file_is_gone_is_read_from_memory) {
-  for (const std::string machine : {"x86_64", "i686"}) {
+  for (const std::string& machine : Strings{"x86_64", "i686"}) {
     must("cp " + game_file(machine, "eng.dll") + " gone.dll");
     Conversation game(
         fmt::format("{} {} ./gone.dll wait", loader_for(machine), game_file(machine, "game.exe")));

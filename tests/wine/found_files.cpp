@@ -56,8 +56,8 @@ BOOST_AUTO_TEST_CASE(a_proton_log_finds_its_game_and_its_proton_in_steam) {
              "======================\nProton: 1718000000 proton-9.0-2\nSteamGameId: 480\nCommand: "
              "['/other/game.exe']\n======================\n" +
                  log);
-  for (const std::string steam :
-       {".local/share/Steam", ".var/app/com.valvesoftware.Steam/.local/share/Steam"})
+  for (const std::string& steam :
+       Strings{".local/share/Steam", ".var/app/com.valvesoftware.Steam/.local/share/Steam"})
     BOOST_TEST_CONTEXT(steam) {
       must(fmt::format(
           R"(rm -rf home disk; game="disk/my library/steamapps/common/The Game/bin/x64" proton="home/{0}/steamapps/common/Proton 9.0"
@@ -130,7 +130,7 @@ BOOST_AUTO_TEST_CASE(a_debugger_downloads_on_request_and_can_be_interrupted) {
 }
 
 BOOST_AUTO_TEST_CASE(a_dll_that_is_overwritten_while_loaded_gives_no_names) {
-  for (const std::string machine : {"x86_64", "i686"}) BOOST_TEST_CONTEXT(machine) {
+  for (const std::string& machine : Strings{"x86_64", "i686"}) BOOST_TEST_CONTEXT(machine) {
       const std::string original = game_file(machine, "eng.dll");
       must(fmt::format("mkdir -p kept; cp {0} kept; cp {0} {1} .", original, game_file(machine, "game.exe")));
       Conversation game(loader_for(machine) + " game.exe eng.dll wait");

@@ -86,7 +86,7 @@ Strings blocked_chain(Tool tool, const std::string& machine, const std::string& 
 
 // A search by name covers the whole machine, so the name is one that no other run has.
 std::string own_copy_of_chain(const std::string& machine) {
-  const std::string name = fmt::format("{}-{}.exe", base_name(real_path(".")), machine);
+  std::string name = fmt::format("{}-{}.exe", base_name(real_path(".")), machine);
   must(fmt::format("cp {0}/{{dwarf.dll,pdb.*,stripped.dll}} . && cp {0}/chain.exe {1}",
                    game_file(machine, ""), name));
   return name;
@@ -127,7 +127,7 @@ BOOST_AUTO_TEST_CASE(bt_at_a_crash_shows_the_whole_chain) {
 
 BOOST_AUTO_TEST_CASE(bt_after_attaching_in_either_width_goes_from_libc_to_main) {
   for (const std::string& machine : widths()) {
-    for (const std::string mode : {"sleep", "unix"}) {
+    for (const std::string& mode : Strings{"sleep", "unix"}) {
       const BlockedChain chain(machine, mode, mode == "unix" ? "WINELOADERNOEXEC=1" : "");
       for (const Tool tool : kTools) BOOST_TEST_CONTEXT(name_of(tool) << " " << machine << " " << mode) {
           Debugging session(tool);

@@ -39,7 +39,7 @@ BOOST_FIXTURE_TEST_SUITE(profiles_suite, Scratch)
 
 BOOST_AUTO_TEST_CASE(perf_report_names_the_hot_function_of_a_library_that_is_loaded_later) {
   build_hot_program();
-  for (const std::string library : {"dwarf.dll", "pdb.dll"}) BOOST_TEST_CONTEXT(library) {
+  for (const std::string& library : Strings{"dwarf.dll", "pdb.dll"}) BOOST_TEST_CONTEXT(library) {
       HotProgram hot(library);
       Conversation follower("symres perf-map --follow -p " + hot.pid);
       Conversation perf(fmt::format(
@@ -62,8 +62,8 @@ BOOST_AUTO_TEST_CASE(perf_report_names_the_hot_function_of_a_library_that_is_loa
 
 BOOST_AUTO_TEST_CASE(annotate_names_the_samples_of_a_process_that_has_gone) {
   build_hot_program();
-  for (const std::string library : {"dwarf.dll", "pdb.dll"}) {
-    for (const std::string chains : {"", "-g"}) BOOST_TEST_CONTEXT(library << " " << chains) {
+  for (const std::string& library : Strings{"dwarf.dll", "pdb.dll"}) {
+    for (const std::string& chains : Strings{"", "-g"}) BOOST_TEST_CONTEXT(library << " " << chains) {
         must(
             fmt::format("{0} record -o perf.data -q -e cpu-clock:u {1} {2} hot.exe {3}; {0} script "
                         "--show-mmap-events > script",

@@ -67,7 +67,8 @@ BOOST_FIXTURE_TEST_SUITE(stacks_suite, Scratch)
 
 BOOST_AUTO_TEST_CASE(the_chain_is_whole_in_either_width_from_every_source) {
   for (const std::string& machine : machines()) {
-    for (const std::string mode : {"sleep", "unix", "spin"}) BOOST_TEST_CONTEXT(machine << ", " << mode) {
+    for (const std::string& mode : Strings{"sleep", "unix", "spin"})
+      BOOST_TEST_CONTEXT(machine << ", " << mode) {
         // One of the three runs without the preloader.
         const BlockedChain chain(machine, mode, mode == "unix" ? "WINELOADERNOEXEC=1" : "");
         std::map<std::string, Json> threads = {{"-p", stack_of(chain)}};

@@ -111,7 +111,7 @@ void check_every_stop(Tool tool, const std::string& machine, const std::string& 
 
 template <typename Check>
 void for_each_debugger_and_width(Check check) {
-  for (const std::string machine : {"x86_64", "i686"}) {
+  for (const std::string& machine : Strings{"x86_64", "i686"}) {
     for (const Tool tool : {Tool::gdb, Tool::lldb})
       BOOST_TEST_CONTEXT(machine << (tool == Tool::gdb ? " in GDB" : " in LLDB")) { check(tool, machine); }
   }
@@ -139,7 +139,7 @@ BOOST_AUTO_TEST_CASE(dwarf_gives_the_same_values) {
 
 BOOST_AUTO_TEST_CASE(every_instruction_has_the_right_value_or_none) {
   for_each_debugger_and_width([](Tool tool, const std::string& machine) {
-    for (const std::string level : {"O0", "O2"}) {
+    for (const std::string& level : Strings{"O0", "O2"}) {
       const bool is_gdb = tool == Tool::gdb;
       ValuesSession session(
           tool, machine, "pdb-" + level,

@@ -66,7 +66,7 @@ CrashCause cause_of_exception(uint32_t code, std::span<const uint64_t> parameter
   return cause::Exception{code};
 }
 
-const CrashCause& more_specific(const CrashCause& earlier, const CrashCause& later) {
+CrashCause more_specific(const CrashCause& earlier, const CrashCause& later) {
   return specificity_of(later) >= specificity_of(earlier) ? later : earlier;
 }
 

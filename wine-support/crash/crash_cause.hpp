@@ -59,7 +59,7 @@ cause::AccessViolation access_violation(cause::AccessViolation::Access access, u
                                         std::optional<RuntimeAddress> pc);
 
 // Of two accounts of one crash, returns the one that says more. The later one wins a tie.
-const CrashCause& more_specific(const CrashCause& earlier, const CrashCause& later);
+CrashCause more_specific(const CrashCause& earlier, const CrashCause& later);
 
 // Returns words such as "access violation (page fault): read from 0x18, through a null pointer".
 std::string describe(const CrashCause& cause);

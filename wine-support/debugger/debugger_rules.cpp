@@ -101,7 +101,7 @@ std::vector<FunctionRules> rules_for_entry_points(Module& module) {
   if (equal_ignoring_case(module.name(), "wow64cpu.dll")) {
     own.for_each({}, [&](const FunctionRules& function) {
       const auto is_gate = [](const unwind::RuleRow& row) {
-        return row.rules.cfa.offset == layouts::kGateFrameSize;
+        return std::cmp_equal(row.rules.cfa.offset, layouts::kGateFrameSize);
       };
       if (std::ranges::any_of(function.rows, is_gate))
         functions.push_back({function.range, {{function.range.begin, outermost_rules(cpu)}}});

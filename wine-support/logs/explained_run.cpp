@@ -19,7 +19,7 @@ class NoOutput final : public AnnotatedOutput {
 // Whether the exception ended the program. A program's own crash handler can end it without Wine calling
 // anything fatal.
 bool has_ended_program(const CrashReport& report, int exit_status) {
-  const bool status_is_code = report.code && static_cast<int>(*report.code & 0xff) == exit_status;
+  const bool status_is_code = report.code && std::cmp_equal(*report.code & 0xff, exit_status);
   return report.is_fatal || (exit_status != 0 && (!report.was_handled || status_is_code));
 }
 
