@@ -42,24 +42,40 @@ if [ ! -e "$root.ready" ]; then
   touch "$root.ready"
 fi
 
-prefix=/tmp/prefix
-trap 'in_root "$checkout/tools/wine-prefix.sh" remove "$prefix"' EXIT
+remove_prefixes() {
+  wait
+  in_root "$checkout/tools/wine-prefix.sh" remove /tmp/first
+  in_root "$checkout/tools/wine-prefix.sh" remove /tmp/second
+}
+trap remove_prefixes EXIT
 
-# test_in_root SETUP SUITES: the wineserver opens the files, so it has to be in the tests' own namespace.
+# test_in_root PREFIX SETUP SUITES: the wineserver opens the files, so it has to be in the tests' own namespace.
 test_in_root() {
   # shellcheck disable=SC2016
-  in_root env WINEPREFIX="$prefix" SYMRES_TEST_LLDB=lldb-22 bash -ec "$1"'
+  in_root env WINEPREFIX="$1" SYMRES_TEST_LLDB=lldb-22 bash -ec "$2"'
     "$1" make "$WINEPREFIX"
     "${@:2}"
-    "$1" remove "$WINEPREFIX"' - "$checkout/tools/wine-prefix.sh" "${tests[@]}" "--run_test=$2"
+    "$1" remove "$WINEPREFIX"' - "$checkout/tools/wine-prefix.sh" "${tests[@]}" "--run_test=$3"
 }
-test_in_root : debuggers_suite,crashes_suite,stacks_suite,own_commands_suite,variables_suite
+
+# A suite keeps about one core busy, so two run at a time, each in a prefix of its own.
+test_in_root /tmp/first : debuggers_suite,variables_suite &
+first=$!
+test_in_root /tmp/second : crashes_suite,stacks_suite,own_commands_suite
+
+echo "== New-style WoW64 in that root"
+# Without its 32-bit loader, and with the 32-bit DLLs beside its own, Wine runs 32-bit code in a 64-bit process.
+test_in_root /tmp/second 'export SYMRES_TEST_WOW64=1
+  mount --bind /usr/lib/i386-linux-gnu/wine/i386-windows /usr/lib/x86_64-linux-gnu/wine/i386-windows
+  mount --bind /dev/null /usr/lib/wine/wine
+  mount --bind /dev/null /usr/lib/wine/wine-preloader' 'stacks_suite,own_commands_suite/*either_width*'
+wait "$first"
 
 echo "== The .deb and the tarball in that root"
 rm -rf "$work/packages"
 "$checkout/tools/package.sh" "$build" "$work/packages"
 # shellcheck disable=SC2016
-in_root env WINEPREFIX="$prefix" bash -ec '
+in_root env WINEPREFIX=/tmp/first bash -ec '
   "$1/wine-prefix.sh" make "$WINEPREFIX"
   trap "dpkg --purge symres" EXIT
   DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$2"/*.deb >/dev/null
@@ -72,10 +88,3 @@ in_root env WINEPREFIX="$prefix" bash -ec '
   "$1/try-installation.sh" "$unpacked"/*/bin/symres "$3" lldb-22 setup
   rm -r "$unpacked"
   "$1/wine-prefix.sh" remove "$WINEPREFIX"' - "$checkout/tools" "$work/packages" "$build/tests/fixtures"
-
-echo "== New-style WoW64 in that root"
-# Without its 32-bit loader, and with the 32-bit DLLs beside its own, Wine runs 32-bit code in a 64-bit process.
-test_in_root 'export SYMRES_TEST_WOW64=1
-  mount --bind /usr/lib/i386-linux-gnu/wine/i386-windows /usr/lib/x86_64-linux-gnu/wine/i386-windows
-  mount --bind /dev/null /usr/lib/wine/wine
-  mount --bind /dev/null /usr/lib/wine/wine-preloader' 'stacks_suite,own_commands_suite/*either_width*'

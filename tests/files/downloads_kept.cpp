@@ -1,7 +1,6 @@
 #include "tests/support/stores.hpp"
 
 namespace symres::test {
-namespace {
 
 // A DLL that is alone in its folder, with its PDB on a server.
 struct Served : Scratch {
@@ -30,8 +29,6 @@ struct Served : Scratch {
   std::string stored;
   StoreServer server;
 };
-
-}  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(downloads_kept_suite, Served)
 

@@ -8,6 +8,8 @@ namespace {
 
 std::string server_option(const std::string& url) { return "-s " + quote("srv*" + url); }
 
+}  // namespace
+
 // A DLL that is alone in its folder, with its PDB in the store.
 struct Stored : Scratch {
   std::string pdb = store(build());
@@ -40,8 +42,6 @@ struct Stored : Scratch {
     BOOST_TEST(cached_symbols().empty());
   }
 };
-
-}  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(servers_suite, Stored)
 
