@@ -9,8 +9,21 @@ namespace symres {
 std::string_view word_for(Format format) { return format == Format::pe ? "pe" : "elf"; }
 
 std::string_view word_for(Machine machine) {
-  constexpr std::array kWords = {"other", "x86", "x86-64", "arm", "arm64", "ppc64"};
-  return kWords[static_cast<size_t>(machine)];
+  switch (machine) {
+    case Machine::x86:
+      return "x86";
+    case Machine::x86_64:
+      return "x86-64";
+    case Machine::arm:
+      return "arm";
+    case Machine::arm64:
+      return "arm64";
+    case Machine::ppc64:
+      return "ppc64";
+    case Machine::other:
+      break;
+  }
+  return "other";
 }
 
 bool Image::has_changed() const { return mapping() != nullptr && mapping()->has_changed(); }
