@@ -10,6 +10,8 @@ inline constexpr uint64_t kLongestName = uint64_t{64} << 10;
 inline constexpr uint32_t kDeepestInlining = 1024;
 // Limits the rows, ranges or scopes in one compilation unit.
 inline constexpr uint64_t kMostItemsInUnit = uint64_t{1} << 24;
+// Limits how far, in bytes, a virtual base may lie beyond the size of the class that has it.
+inline constexpr uint64_t kFarthestVirtualBase = uint64_t{1} << 20;
 // Limits one function's instructions, multiplied by its variables in memory.
 inline constexpr uint64_t kMostSlotChecks = uint64_t{1} << 30;
 // Limits the pointers, qualifiers, arrays and parameters that one type is made of.

@@ -1,6 +1,8 @@
 // This file writes the definitions of classes and enumerations. type_writer.cpp writes all other types.
 #include "core/companion/type_writer.hpp"
 
+#include "core/base/limits.hpp"
+
 namespace symres::companion {
 namespace {
 
@@ -23,15 +25,24 @@ bool precedes(const NamedEntry& one, const NamedEntry& other) {
   return left == one.name.end() || *left == ':' || (*right != ':' && *left < *right);
 }
 
-// Returns the expression that turns an object's address into that of a virtual base.
-std::string virtual_base_address(const VirtualBase& base) {
-  ByteWriter out;
-  out.u8(dw::DW_OP_plus_uconst).unsigned_leb(base.pointer_offset).u8(dw::DW_OP_dup).u8(dw::DW_OP_deref);
-  out.u8(dw::DW_OP_plus_uconst).unsigned_leb(base.table_index * 4).u8(dw::DW_OP_deref_size).u8(4);
-  // The distance is signed: in a base that is itself virtual, it can lead backwards.
+// Returns the expression that turns an object's address into that of a virtual base. An object that has not
+// been constructed gives any distance, and GDB crashes on a long one, so the expression fails instead.
+std::string virtual_base_address(const VirtualBase& base, uint64_t class_size) {
   constexpr uint64_t kSignBit = 0x80000000;
-  out.u8(dw::DW_OP_constu).unsigned_leb(kSignBit).u8(dw::DW_OP_xor);
-  return out.u8(dw::DW_OP_constu).unsigned_leb(kSignBit).u8(dw::DW_OP_minus).u8(dw::DW_OP_plus).take();
+  const uint64_t longest = std::min(class_size + limits::kFarthestVirtualBase, kSignBit / 2);
+  ByteWriter out;
+  const auto with = [&](uint64_t number, unsigned operation) -> ByteWriter& {
+    return out.u8(dw::DW_OP_constu).unsigned_leb(number).u8(operation);
+  };
+  with(base.is_itanium ? 0 : base.pointer_offset, dw::DW_OP_plus).u8(dw::DW_OP_dup).u8(dw::DW_OP_deref);
+  with(base.table_index * 4, base.is_itanium ? dw::DW_OP_minus : dw::DW_OP_plus)
+      .u8(dw::DW_OP_deref_size)
+      .u8(4);
+  // The distance is signed: in a base that is itself virtual, it can lead backwards.
+  with(kSignBit, dw::DW_OP_xor);
+  with(kSignBit, dw::DW_OP_minus).u8(dw::DW_OP_dup).u8(dw::DW_OP_abs);
+  with(longest, dw::DW_OP_le).u8(dw::DW_OP_bra).u16(2).u8(dw::DW_OP_lit0).u8(dw::DW_OP_deref);
+  return out.u8(dw::DW_OP_plus).take();
 }
 
 }  // namespace
@@ -186,7 +197,7 @@ void TypeWriter::write_bases(TypeId id, const Type& type, TypeView view) {
     if (!base.is_direct) continue;
     add_type(base.type, TypeView::plain);
     add_access(base.access, type.kind);
-    dies_.expression(dw::DW_AT_data_member_location, virtual_base_address(base));
+    dies_.expression(dw::DW_AT_data_member_location, virtual_base_address(base, type.size));
     dies_.number(dw::DW_AT_virtuality, dw::DW_VIRTUALITY_virtual).entry(dw::DW_TAG_inheritance, false);
   }
 }

@@ -25,8 +25,16 @@ void add_place(ByteWriter& out, const ValuePlace& place) {
   }
 }
 
-std::string location_of(const std::vector<ValuePiece>& pieces) {
+std::string location_of(const std::vector<ValuePiece>& pieces, int32_t excess) {
   ByteWriter out;
+  if (excess != 0) {
+    ValuePlace place = pieces.front().place;
+    if (pieces.size() > 1 || place.holds_address || place.kind == ValuePlace::Kind::in_second_byte) return "";
+    // Taking the value for an address puts it on the stack.
+    place.holds_address = true;
+    add_place(out, place);
+    return out.u8(dw::DW_OP_consts).signed_leb(excess).u8(dw::DW_OP_minus).u8(dw::DW_OP_stack_value).take();
+  }
   for (const ValuePiece& piece : pieces) {
     add_place(out, piece.place);
     if (pieces.size() > 1) out.u8(dw::DW_OP_piece).unsigned_leb(piece.size);
@@ -105,7 +113,7 @@ void VariableWriter::add_ranges(const Variable& variable, std::span<const Offset
          each != ranges.end() && each->range.begin < part.end; ++each) {
       if (out_.reader == DwarfReader::lldb && has_missing_data(variable.type, each->pieces)) continue;
       const OffsetRange range{std::max(part.begin, each->range.begin), std::min(part.end, each->range.end)};
-      entries.emplace_back(range, location_of(each->pieces));
+      entries.emplace_back(range, location_of(each->pieces, variable.excess));
       uncovered -= range.size();
       if (entries.back().second.size() > UINT16_MAX) return;
     }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/base/limits.hpp"
+#include "core/locations/merges.hpp"
 #include "core/locations/pieces.hpp"
 #include "core/locations/stack_slots.hpp"
 
@@ -19,7 +20,10 @@ bool is_in_memory(const LocationClaim& claim) {
 class Locator {
  public:
   Locator(const FunctionClaims& function, Callees& callees)
-      : function_(function), cpu_(callees.cpu()), graph_(function.parts, function.entry, callees) {
+      : function_(function),
+        cpu_(callees.cpu()),
+        graph_(function.parts, function.entry, callees),
+        merges_(graph_) {
     for (const FlowGraph::Node& node : graph_.nodes()) {
       if (node.is_call() && !node.is_stack_probe) calls_.push_back({node.start + 1, node.end()});
     }
@@ -62,6 +66,20 @@ class Locator {
     places.push_back(proven);
   }
 
+  void add_in_register(ProvenPlace proven, std::span<const uint32_t> unproven,
+                       std::vector<ProvenPlace>& places) const {
+    const auto nodes = graph_.nodes();
+    const ModuleOffset end = proven.range.end;
+    for (auto node = std::ranges::lower_bound(unproven, graph_.node_from(proven.range.begin));
+         node != unproven.end() && nodes[*node].start < end; ++node) {
+      proven.range.end = nodes[*node].start;
+      if (proven.range.begin < proven.range.end) add_outside_calls(proven, places);
+      proven.range.begin = nodes[*node].end();
+    }
+    proven.range.end = end;
+    if (proven.range.begin < end) add_outside_calls(proven, places);
+  }
+
   void add_in_slot(ProvenPlace proven, FrameOffset slot, const std::vector<bool>& is_stale,
                    std::vector<ProvenPlace>& places) const {
     const auto nodes = graph_.nodes();
@@ -93,6 +111,7 @@ class Locator {
 
     std::vector<ProvenPlace> places;
     std::map<std::tuple<FrameOffset::Origin, int32_t, bool>, std::vector<bool>> stale_by_slot;
+    std::map<uint8_t, std::vector<uint32_t>> unproven_by_register;
     for (const LocationClaim& claim : variable.claims) {
       const bool holds_address = variable.is_passed_by_pointer && claim.piece_size == 0;
       if (claim.is_doubtful || (holds_address && !enregistered.empty())) continue;
@@ -112,7 +131,9 @@ class Locator {
       } else if (!is_in_memory(claim)) {
         proven.place.kind = claim.kind == ClaimKind::in_register ? ValuePlace::Kind::in_register
                                                                  : ValuePlace::Kind::in_second_byte;
-        add_outside_calls(proven, places);
+        const auto [unproven, added] = unproven_by_register.try_emplace(claim.base);
+        if (added) unproven->second = merges_.find_unproven(variable, claim.base);
+        add_in_register(proven, unproven->second, places);
       }
     }
     return combine(std::move(places), std::max(variable.size, 1U), enregistered);
@@ -164,6 +185,7 @@ class Locator {
   const FunctionClaims& function_;
   const Cpu& cpu_;
   FlowGraph graph_;
+  Merges merges_;
   std::vector<OffsetRange> calls_;  // Each without its first byte
   bool is_past_limit_ = false;
   std::optional<FrameRegisters> registers_;

@@ -62,6 +62,7 @@ struct Variable {
   uint32_t block = kNoIndex;  // Among the blocks of its LocalScope
   bool is_parameter = false;
   bool is_external = false;
+  int32_t excess = 0;  // What is stored is this much more than the variable's value
 };
 
 struct TypeAlias {

@@ -78,6 +78,9 @@ struct VirtualBase {
   uint64_t pointer_offset = 0;
   uint64_t table_index = 0;
   bool is_direct = true;
+  // In MinGW's ABI, the distance is instead a word that lies 4 * `table_index` bytes before the virtual
+  // table.
+  bool is_itanium = false;
   MemberAccess access = MemberAccess::is_public;
 };
 
@@ -110,6 +113,8 @@ struct Type {
   std::vector<TypeId> parameters;
   TypeId owner = kVoid;         // A method's class
   TypeId this_pointer = kVoid;  // kVoid for a static method
+  int32_t this_adjustment =
+      0;  // An override gets a pointer to the base that declared it, this far into its class
   bool is_variadic = false;
   bool returns_by_hidden_pointer = false;  // Even a class that would fit a register is returned so
   CallStyle call_style = CallStyle::c_call;

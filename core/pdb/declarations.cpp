@@ -114,9 +114,11 @@ class PdbDeclarations final : public Declarations, private ModuleVisitor {
   }
 
   void note_global(const Record& record) {
-    // A file's own variables must be in its unit, since other files may use their names.
-    if (const auto module =
-            record.kind == S_LDATA32 || record.kind == S_LTHREAD32 ? module_of(record) : std::nullopt)
+    // A variable must be in its file's unit: other files may use the name of a static one, and only there
+    // does LLDB mind the namespace that a function is in.
+    const bool is_variable = record.kind == S_LDATA32 || record.kind == S_LTHREAD32 ||
+                             record.kind == S_GDATA32 || record.kind == S_GTHREAD32;
+    if (const auto module = is_variable ? module_of(record) : std::nullopt)
       statics_of_module_[*module].push_back(record);
     const std::string_view name = record.kind == S_PUB32 ? record.body.c_string(10) : "";
     const auto address =

@@ -50,7 +50,7 @@ class FieldCollector final : public cv::TypeVisitorCallbacks {
 
   llvm::Error visitKnownMember(cv::CVMemberRecord& record, cv::VirtualBaseClassRecord& base) override {
     type_.virtual_bases.push_back({base.BaseType.getIndex(), base.VBPtrOffset, base.VTableIndex,
-                                   record.Kind == cv::LF_VBCLASS, access_of(base.getAccess())});
+                                   record.Kind == cv::LF_VBCLASS, false, access_of(base.getAccess())});
     return llvm::Error::success();
   }
 

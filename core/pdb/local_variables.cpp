@@ -44,6 +44,9 @@ class LocalsReader {
     scopes_.front().prologue_end = located.prologue_end;
     for (LocalScope& scope : scopes_) {
       if (scope.variables.size() > 1) settle_namesakes(scope);
+      if (const auto self = std::ranges::find(scope.variables, "this", &Variable::name);
+          self != scope.variables.end())
+        self->excess = types_.outline(scope.signature).this_adjustment;
     }
     match_signature(types_, scopes_.front());
     return std::move(scopes_);

@@ -187,6 +187,17 @@ void TypeCatalog::sort_names() {
   }
 }
 
+// A class's unique name is mangled by its ABI. One that has none goes by the rest of the module.
+bool TypeCatalog::has_itanium_layout(uint32_t definition) {
+  const auto unique_name = [&](uint32_t index) { return as_tag(*stream_.record(index))->unique_name; };
+  if (const std::string_view own = unique_name(indexes_[definition]); !own.empty())
+    return own.starts_with("_Z");
+  if (!has_itanium_names_)
+    has_itanium_names_ =
+        std::ranges::none_of(indexes_, [&](uint32_t index) { return unique_name(index).starts_with(".?"); });
+  return *has_itanium_names_;
+}
+
 std::optional<uint32_t> TypeCatalog::named(std::string_view name) const {
   const auto found = std::ranges::lower_bound(
       by_name_, name, {}, [&](uint32_t number) -> std::string_view { return definitions_[number].name; });

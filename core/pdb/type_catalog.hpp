@@ -29,6 +29,8 @@ class TypeCatalog {
   [[nodiscard]] bool depends_on_user(uint32_t index) const { return facts_of(index).depends_on_user; }
   // Returns whether the record is made only of earlier records, and of no more than the limit.
   [[nodiscard]] bool is_sound(uint32_t index) const { return facts_of(index).parts != 0; }
+  // Returns whether a class is laid out by the Itanium ABI, as Clang does it for MinGW.
+  bool has_itanium_layout(uint32_t definition);
   // Returns a definition that has this name, or nothing if none has.
   [[nodiscard]] std::optional<uint32_t> named(std::string_view name) const;
 
@@ -58,6 +60,7 @@ class TypeCatalog {
   Bytes names_;
   TypeStream stream_;
   std::optional<TypeOrigins> origins_;
+  std::optional<bool> has_itanium_names_;
   std::vector<Facts> facts_;
   std::vector<Definition> definitions_;
   std::vector<uint32_t> indexes_;  // By definition

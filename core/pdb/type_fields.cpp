@@ -93,6 +93,10 @@ void TypeReader::settle_bases(uint32_t definition, Type& type) {
            (base.is_direct && !seen.insert(base.type).second);
   });
   if (type.virtual_bases.empty()) return;
+  if (catalog_.has_itanium_layout(definition)) {
+    for (VirtualBase& base : type.virtual_bases) base.is_itanium = true;
+    return;
+  }
 
   // The pointer to the table is a member of this class, unless it shares that of a base.
   const uint64_t offset = type.virtual_bases.front().pointer_offset;

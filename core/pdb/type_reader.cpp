@@ -198,6 +198,7 @@ Type TypeReader::function_outline(TypeId id, const Record& record) {
             .target = id_of(function->ReturnType.getIndex(), user),
             .owner = id_of(function->ClassType.getIndex(), user),
             .this_pointer = id_of(function->ThisType.getIndex(), user),
+            .this_adjustment = function->ThisPointerAdjustment,
             .call_style = call_style_of(function->CallConv)};
   for (const cv::TypeIndex argument : arguments->ArgIndices) {
     type.is_variadic |= argument.isNoneType();

@@ -94,6 +94,19 @@ BOOST_AUTO_TEST_CASE(a_volatile_register_is_gone_inside_a_call) {
   check_parameter(kSavesInHomeSlot, true, {in_register(kRcx, 0, 13)}, {{11, "r2"}, {12, "nowhere"}});
 }
 
+BOOST_AUTO_TEST_CASE(a_register_that_holds_the_value_on_one_path_is_gone_where_paths_merge) {
+  constexpr std::string_view kMerges{
+      "\x48\x83\xec\x28"  //  0: sub rsp, 40
+      "\x74\x02"          //  4: je 8
+      "\x8b\xd9"          //  6: mov ebx, ecx
+      "\x90"              //  8: nop
+      "\x8b\xd9"          //  9: mov ebx, ecx
+      "\x48\x83\xc4\x28"  // 11: add rsp, 40
+      "\xc3"};            // 15: ret
+  check_parameter(kMerges, true, {in_register(kRcx, 0, 8), in_register(kRbx, 8, 16)},
+                  {{6, "r2"}, {8, "nowhere"}, {9, "nowhere"}, {11, "r3"}});
+}
+
 BOOST_AUTO_TEST_CASE(overlapping_members_are_grouped_into_unions) {
   const Type type{.kind = TypeKind::structure,
                   .size = 12,

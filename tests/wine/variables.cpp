@@ -240,6 +240,33 @@ BOOST_AUTO_TEST_CASE(a_base_pointer_is_shown_as_its_class) {
   });
 }
 
+// Clang writes the same records for MinGW's layout of virtual bases as for MSVC's.
+BOOST_AUTO_TEST_CASE(a_virtual_base_is_right_or_missing_in_either_abi) {
+  for_each_debugger_and_width([](Tool tool, const std::string& machine) {
+    ValuesSession session(tool, machine, "mingw-pdb");
+    session.break_at("classes");
+    session.go();
+    session.check_prints("part->right", "72");
+    const std::string text = session.print("*whole");
+    BOOST_TEST((contains(text, "bottom = 73") && contains(text, "shared = ") == (tool == Tool::gdb)), text);
+    if (tool == Tool::gdb) session.check_prints("part->shared", "70");
+    session.ask(tool == Tool::gdb ? "kill" : "process kill");
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_wild_distance_to_a_virtual_base_does_not_crash_gdb) {
+  for (const char* build : {"pdb-O0", "mingw-pdb"}) {
+    ValuesSession session(Tool::gdb, "x86_64", build);
+    session.break_at("classes");
+    session.go();
+    session.ask("set var $wild = (int*)($sp - 256)\nset var *(int**)whole = $wild");
+    for (int i = -8; i < 8; ++i) session.ask(fmt::format("set var $wild[{}] = 0x70000000", i));
+    BOOST_TEST(!contains(session.ask("print/r *whole"), "shared = 70"));
+    session.check_prints("whole->bottom", "73");
+    session.ask("kill");
+  }
+}
+
 BOOST_AUTO_TEST_CASE(gdb_prints_the_contents_of_msvcs_containers) {
   for (const auto& [machine, build] : {std::pair("x86_64", "large"), std::pair("i686", "pdb-O0")}) {
     ValuesSession session(Tool::gdb, machine, build);
