@@ -12,13 +12,13 @@
 #include <fstream>
 #include <utility>
 
+#include "plugin-lldb/command_rewriting.hpp"
+
 namespace symres::plugin {
 namespace {
 
 constexpr std::array kCommandsThatNeedSymbols = {"breakpoint set",
                                                  "disassemble",
-                                                 "expression",
-                                                 "dwim-print",
                                                  "frame info",
                                                  "frame select",
                                                  "frame variable",
@@ -38,7 +38,8 @@ constexpr std::array kCommandsThatNeedSymbols = {"breakpoint set",
                                                  "thread step-inst-over",
                                                  "thread step-out",
                                                  "thread step-over",
-                                                 "thread until"};
+                                                 "thread until",
+                                                 "type lookup"};
 
 bool is_in_lldb_dap() { return std::string_view(program_invocation_short_name).starts_with("lldb-dap"); }
 
@@ -58,6 +59,8 @@ void Loader::hook_commands() {
   lldb::SBCommandInterpreter interpreter = engine_.debugger().GetCommandInterpreter();
   for (const char* name : kCommandsThatNeedSymbols)
     interpreter.SetCommandOverrideCallback(name, before_command, this);
+  for (const char* name : {"expression", "dwim-print"})
+    interpreter.SetCommandOverrideCallback(name, before_expression, this);
   interpreter.SetCommandOverrideCallback("process launch", before_launch, this);
   interpreter.SetCommandOverrideCallback("thread backtrace", before_backtrace, this);
 }
@@ -109,7 +112,7 @@ bool Loader::sync(TargetState& followed, const protocol::Message& request, const
   const Outcome outcome = engine_.run(request, subject);
   if (outcome.state) apply(followed, *outcome.state);
   followed.has_given_up = !outcome.succeeded && has_process(followed.target);
-  engine_.tell(outcome.diagnostics);
+  engine_.tell(outcome.output + outcome.diagnostics);
   if (followed.has_given_up)
     engine_.tell(
         "symres: warning: symbol loading has stopped for this process; run `symres load` to resume\n");
@@ -120,7 +123,7 @@ Loader::TargetState* Loader::sync_selected() {
   TargetState* followed = working_ ? nullptr : follow(engine_.debugger().GetSelectedTarget());
   if (followed == nullptr) return nullptr;
   lldb::SBProcess process = followed->target.GetProcess();
-  if (process.GetState() != lldb::eStateStopped) return nullptr;
+  if (has_process(followed->target) && process.GetState() != lldb::eStateStopped) return nullptr;
   if (const uint32_t stop = process.GetStopID() + 1; std::exchange(followed->stop, stop) != stop)
     sync(*followed, to_message(protocol::Sync()), process.GetSelectedThread());
   return followed;
@@ -141,17 +144,32 @@ bool Loader::before_command(void* loader, const char** /*words*/) {
   return false;
 }
 
-bool Loader::before_launch(void* loader, const char** /*words*/) {
+bool Loader::before_expression(void* loader, const char** words) {
   auto& self = *static_cast<Loader*>(loader);
-  const std::scoped_lock lock(self.mutex_);
+  std::unique_lock lock(self.mutex_);
+  TargetState* followed = self.sync_selected();
+  if (followed == nullptr || !is_above_unix_code(followed->target, followed->applier.state())) return false;
+  const auto command = without_running_code(words[0]);
+  lock.unlock();
+  if (command) run_instead(self.engine_.debugger(), *command);
+  return command.has_value();
+}
+
+bool Loader::before_launch(void* loader, const char** words) {
+  auto& self = *static_cast<Loader*>(loader);
+  std::unique_lock lock(self.mutex_);
   TargetState* followed = self.follow(self.engine_.debugger().GetSelectedTarget());
-  if (followed == nullptr || self.engine_.settings()["auto-load"] == "off" ||
-      !self.has_wine_file(followed->target))
-    return false;
-  followed->has_given_up = false;
-  self.prepare_launch(*followed);
-  self.sync(*followed, to_message(protocol::PrepareLaunch{path_of(followed->target.GetExecutable())}), {});
-  return false;
+  if (followed == nullptr || !self.has_wine_file(followed->target)) return false;
+  if (self.engine_.settings()["auto-load"] != "off") {
+    followed->has_given_up = false;
+    self.prepare_launch(*followed);
+    self.sync(*followed, to_message(protocol::PrepareLaunch{path_of(followed->target.GetExecutable())}), {});
+  }
+  const auto command = put_program_first(followed->target, words);
+  // Internal breakpoints are hit before the command returns.
+  lock.unlock();
+  if (command) run_instead(self.engine_.debugger(), *command);
+  return command.has_value();
 }
 
 bool Loader::before_backtrace(void* loader, const char** /*words*/) {
@@ -170,29 +188,15 @@ bool Loader::on_internal_breakpoint(void* loader, lldb::SBProcess& process, lldb
   const std::scoped_lock lock(self.mutex_);
   TargetState* followed = self.follow(process.GetTarget());
   if (followed == nullptr || !self.sync(*followed, to_message(protocol::Sync{true}), thread)) return false;
-  const bool stops = followed->applier.exception().has_value();
-  // LLDB 22 forgets a frame that is selected here, and keeps one that a stop hook selects.
-  if ((stops || is_in_lldb_dap()) && !std::exchange(followed->has_stop_hook, true))
-    followed->applier.command("target stop-hook add -o 'symres select-fault'");
-  if (!stops) return false;
-  self.engine_.tell(followed->applier.exception()->description + "\n");
-  followed->fault = {thread, *followed->applier.exception()};
-  return true;
+  if (is_in_lldb_dap() && !std::exchange(followed->has_stop_hook, true))
+    followed->applier.command("target stop-hook add -o 'symres refresh'");
+  return followed->applier.state().stays_stopped;
 }
 
-void Loader::select_fault() {
+void Loader::refresh() {
   const std::scoped_lock lock(mutex_);
-  TargetState* followed = follow(engine_.debugger().GetSelectedTarget());
-  if (followed == nullptr) return;
-  if (is_in_lldb_dap()) drop_stale_frames(followed->target.GetProcess());
-  const auto fault = std::exchange(followed->fault, std::nullopt);
-  if (!fault) return;
-  auto [thread, exception] = *fault;
-  for (uint32_t i = 0; i < exception.max_depth && thread.GetFrameAtIndex(i).IsValid(); ++i) {
-    if (thread.GetFrameAtIndex(i).GetPC() != exception.frame_pc) continue;
-    thread.SetSelectedFrame(i);
-    break;
-  }
+  drop_stale_frames(engine_.debugger().GetSelectedTarget().GetProcess());
+  sync_selected();
 }
 
 Outcome Loader::run(const std::vector<std::string>& words) {

@@ -20,16 +20,14 @@ class Loader {
   // Runs a `symres` command that the user typed, and applies any state that it brings.
   Outcome run(const std::vector<std::string>& words);
   void apply_settings();
-  // Selects the frame of an exception, if that is why the process stopped. A stop hook calls this.
-  void select_fault();
+  // Brings LLDB's frames and the state up to date for lldb-dap. A stop hook calls this.
+  void refresh();
 
  private:
   // Holds what the loader knows of one target.
   struct TargetState {
     lldb::SBTarget target;
     StateApplier applier;
-    // Holds the thread and the exception whose frame has yet to be selected.
-    std::optional<std::pair<lldb::SBThread, protocol::ExceptionStop>> fault;
     bool has_stop_hook = false;
     uint32_t process = 0;
     uint32_t stop = 0;
@@ -39,6 +37,7 @@ class Loader {
 
   static bool before_command(void* loader, const char** words);
   static bool before_launch(void* loader, const char** words);
+  static bool before_expression(void* loader, const char** words);
   static bool before_backtrace(void* loader, const char** words);
   static bool on_internal_breakpoint(void* loader, lldb::SBProcess& process, lldb::SBThread& thread,
                                      lldb::SBBreakpointLocation& place);

@@ -98,13 +98,13 @@ class SetCommand final : public lldb::SBCommandPluginInterface {
   std::shared_ptr<Adapter> adapter_;
 };
 
-class SelectFaultCommand final : public lldb::SBCommandPluginInterface {
+class RefreshCommand final : public lldb::SBCommandPluginInterface {
  public:
-  explicit SelectFaultCommand(std::shared_ptr<Adapter> adapter) : adapter_(std::move(adapter)) {}
+  explicit RefreshCommand(std::shared_ptr<Adapter> adapter) : adapter_(std::move(adapter)) {}
 
   bool DoExecute(lldb::SBDebugger /*debugger*/, char** /*operands*/,
                  lldb::SBCommandReturnObject& result) override {
-    adapter_->loader.select_fault();
+    adapter_->loader.refresh();
     result.SetStatus(lldb::eReturnStatusSuccessFinishNoResult);
     return true;
   }
@@ -150,8 +150,8 @@ bool register_commands(lldb::SBDebugger& debugger) {
       .AddCommand("set", new SetCommand(adapter), "Change a setting, or list them", "symres set [NAME VALUE]",
                   "")
       .SetHelpLong(settings_help.c_str());
-  parent.AddCommand("select-fault", new SelectFaultCommand(adapter),
-                    "The stop hook that shows an exception's frame", "symres select-fault", "");
+  parent.AddCommand("refresh", new RefreshCommand(adapter),
+                    "The stop hook that keeps lldb-dap's frames up to date", "symres refresh", "");
   add_virtual_base_summary(debugger);
   adapter->loader.hook_commands();
   return true;

@@ -19,7 +19,10 @@ using namespace protocol;
 
 TargetInfo describe_target(lldb::SBTarget& target) {
   TargetInfo info{.program = path_of(target.GetExecutable())};
-  if (!has_process(target)) return info;
+  if (!has_process(target)) {
+    info.first_argument = text_of(target.GetLaunchInfo().GetArgumentAtIndex(0));
+    return info;
+  }
   lldb::SBProcess process = target.GetProcess();
   const std::string plugin = text_of(process.GetPluginName());
   info.pid = process.GetProcessID();
@@ -93,6 +96,21 @@ Message describe_threads(QueryContext& subject, const ThreadsQuery& query) {
   return to_message(list);
 }
 
+Message edit(QueryContext& subject, const EditQuery& query) {
+  lldb::SBError error;
+  for (const auto& [address, data] : query.memory) {
+    if (error.Success()) subject.target.GetProcess().WriteMemory(address, data.data(), data.size(), error);
+  }
+  // A frame is of no more use once its program counter or stack pointer has changed.
+  for (const auto& [name, value] : query.registers) {
+    if (error.Success())
+      subject.thread.GetFrameAtIndex(0)
+          .FindRegister(name.c_str())
+          .SetValueFromCString(std::to_string(value).c_str(), error);
+  }
+  return error.Success() ? to_message(Edited()) : to_message(Refusal{text_of(error.GetCString())});
+}
+
 AddressList find_own_modules(QueryContext& subject, const OwnModulesQuery& query) {
   AddressList found;
   for (const uint64_t address : query.addresses) {
@@ -139,6 +157,7 @@ std::optional<Message> answer_query(QueryContext& subject, const Message& messag
     return to_message(find_own_modules(subject, from_message<OwnModulesQuery>(message)));
   if (holds<BacktraceQuery>(message))
     return to_message(backtrace_of(subject.thread, from_message<BacktraceQuery>(message)));
+  if (holds<EditQuery>(message)) return edit(subject, from_message<EditQuery>(message));
   if (holds<MappingsQuery>(message)) return to_message(Refusal{"LLDB cannot list them"});
   return std::nullopt;
 }

@@ -38,9 +38,12 @@ void StateApplier::apply(const protocol::DebuggerState& state) {
   std::set<BreakpointPlace> places(state.breakpoints.begin(), state.breakpoints.end());
   places.insert(state.pending_breakpoints.begin(), state.pending_breakpoints.end());
   set_breakpoints(places);
-  set_signals({state.passed_signals.begin(), state.passed_signals.end()});
+  std::map<std::string, Handling> signals;
+  for (const std::string& name : state.passed_signals) signals[name] = {};
+  for (const std::string& name : state.stopping_signals) signals[name] = {.stops = true, .notifies = true};
+  set_signals(signals);
   suspend_functions(state.suspended_functions);
-  exception_ = state.exception;
+  state_ = state;
 }
 
 void StateApplier::stop_following() {
@@ -53,6 +56,7 @@ void StateApplier::stop_following() {
 void StateApplier::replace_program(const std::string& path) {
   for (uint32_t count = target_.GetNumModules(); count > 0; --count)
     target_.RemoveModule(target_.GetModuleAtIndex(count - 1));
+  files_.clear();
   target_.AddModule(path.c_str(), nullptr, nullptr);
 }
 
@@ -100,11 +104,12 @@ void StateApplier::set_files(const std::set<protocol::ExtraFile>& wanted) {
   if (preloads) lldb::SBDebugger::SetInternalVariable(kPreload, "false", debugger);
   for (const protocol::ExtraFile& file : wanted) {
     if (files_.contains(file)) continue;
-    const auto& [path, slide, code_address, replaces_own] = file;
+    const auto& [path, slide, code_address, replaces_own, is_unmapped] = file;
     const lldb::SBModule own = target_.ResolveLoadAddress(code_address).GetModule();
     if (own.IsValid() && replaces_own) remove(own);
+    files_[file] = target_.AddModule(module_at(path));
     const lldb::SBError error =
-        target_.SetModuleLoadAddress(files_[file] = target_.AddModule(module_at(path)), slide);
+        is_unmapped ? lldb::SBError() : target_.SetModuleLoadAddress(files_[file], slide);
     if (error.Fail())
       engine_.tell("symres: warning: LLDB did not take " + path + ": " + text_of(error.GetCString()) + "\n");
   }
@@ -153,12 +158,23 @@ StateApplier::Handling StateApplier::handle(lldb::SBUnixSignals& signals, const 
   return before;
 }
 
-void StateApplier::set_signals(const std::set<std::string>& wanted) {
+void StateApplier::set_signals(const std::map<std::string, Handling>& wanted) {
+  if (!has_process(target_)) {
+    signals_.clear();
+    return;
+  }
   lldb::SBUnixSignals signals = target_.GetProcess().GetUnixSignals();
-  if (!has_process(target_)) passed_signals_.clear();
-  if (!has_process(target_) || std::ranges::equal(wanted, std::views::keys(passed_signals_))) return;
-  for (const auto& [name, before] : std::exchange(passed_signals_, {})) handle(signals, name, before);
-  for (const std::string& name : wanted) passed_signals_[name] = handle(signals, name, {});
+  std::erase_if(signals_, [&](const auto& entry) {
+    if (!wanted.contains(entry.first)) handle(signals, entry.first, entry.second.former);
+    return !wanted.contains(entry.first);
+  });
+  // A signal that is already set as wanted is left alone, since the user may have changed it.
+  for (const auto& [name, handling] : wanted) {
+    const auto [known, added] = signals_.try_emplace(name);
+    if (!added && known->second.given == handling) continue;
+    const Handling former = handle(signals, name, known->second.given = handling);
+    if (added) known->second.former = former;
+  }
 }
 
 // Adds source path rules. The engine sends no path that has a quote, a backtick, a backslash or a control

@@ -26,8 +26,7 @@ class StateApplier {
 
   // Returns the modules that came from the engine.
   [[nodiscard]] std::vector<lldb::SBModule> modules() const;
-  // Returns the exception of the last state.
-  [[nodiscard]] const std::optional<protocol::ExceptionStop>& exception() const { return exception_; }
+  [[nodiscard]] const protocol::DebuggerState& state() const { return state_; }
 
  private:
   using BreakpointPlace = std::variant<uint64_t, protocol::PendingBreakpoint>;
@@ -35,6 +34,11 @@ class StateApplier {
     bool stops = false;
     bool notifies = false;
     bool suppresses = false;
+    bool operator==(const Handling&) const = default;
+  };
+  struct ChangedSignal {
+    Handling given;
+    Handling former;
   };
 
   void replace_program(const std::string& path);
@@ -43,7 +47,7 @@ class StateApplier {
   void set_breakpoints(const std::set<BreakpointPlace>& wanted);
   lldb::SBBreakpoint create_breakpoint(const BreakpointPlace& place);
   static Handling handle(lldb::SBUnixSignals& signals, const std::string& name, Handling handling);
-  void set_signals(const std::set<std::string>& wanted);
+  void set_signals(const std::map<std::string, Handling>& wanted);
   void add_source_paths(const std::vector<protocol::SourcePath>& wanted);
 
   Engine& engine_;
@@ -53,10 +57,10 @@ class StateApplier {
   std::map<protocol::ExtraFile, lldb::SBModule> files_;
   std::map<BreakpointPlace, lldb::SBBreakpoint> breakpoints_;
   std::map<std::string, lldb::SBModule> awaited_modules_;
-  std::map<std::string, Handling> passed_signals_;  // With how each was handled before
+  std::map<std::string, ChangedSignal> signals_;
   std::set<protocol::SourcePath> source_paths_;
   std::vector<lldb::SBBreakpoint> suspended_;
-  std::optional<protocol::ExceptionStop> exception_;
+  protocol::DebuggerState state_;
 };
 
 }  // namespace symres::plugin

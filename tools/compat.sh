@@ -59,9 +59,9 @@ test_in_root() {
 }
 
 # A suite keeps about one core busy, so two run at a time, each in a prefix of its own.
-test_in_root /tmp/first : debuggers_suite,variables_suite &
+test_in_root /tmp/first : debuggers_suite,variables_suite,calls_suite,ides_suite &
 first=$!
-test_in_root /tmp/second : crashes_suite,stacks_suite,own_commands_suite
+test_in_root /tmp/second : crashes_suite,stacks_suite,own_commands_suite,sessions_suite
 
 echo "== New-style WoW64 in that root"
 # Without its 32-bit loader, and with the 32-bit DLLs beside its own, Wine runs 32-bit code in a 64-bit process.

@@ -12,5 +12,5 @@ symres_layer(log_state wine-support/logs/state USES log_evidence)
 symres_layer(log_dialects wine-support/logs/dialects USES log_state perf)
 symres_layer(logs wine-support/logs USES log_dialects)
 
-symres_layer(debugger wine-support/debugger USES modules crash companion protocol LIBRARIES Threads::Threads)
+symres_layer(debugger wine-support/debugger USES modules crash companion protocol input LIBRARIES Threads::Threads)
 symres_layer(doctor wine-support/doctor USES modules)

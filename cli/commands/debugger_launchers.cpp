@@ -21,8 +21,8 @@ class LaunchCommand final : public Command {
 
   int run(const Invocation& call) override {
     launch_.program = call.operands;
-    const std::array given = {!launch_.program.empty(), !launch_.process.empty(), !launch_.core.empty(),
-                              !launch_.awaited_program.empty()};
+    const std::array given = {!launch_.program.empty() || !launch_.awaited_program.empty(),
+                              !launch_.process.empty(), !launch_.core.empty()};
     if (std::ranges::count(given, true) != 1)
       return call.bad_usage("expected one of PROGRAM, -p, -c and --wait-for");
     wine::exec_debugger(kDebugger, launch_, call.workspace);
@@ -40,13 +40,14 @@ CommandInfo launch_command(std::string_view summary) {
       .summary = summary,
       .operands = {.usage = "[PROGRAM [ARG...]] [-- DEBUGGER OPTION...]", .wraps_program = true},
       .details =
-          R"(Wine's routine signals and handled exceptions pass, and an unhandled one stops with the faulting
-frame selected. With PROGRAM, set your breakpoints and then `run`.
+          R"(Wine's routine signals and handled exceptions pass, and an unhandled one stops in the faulting
+frame. With PROGRAM, set your breakpoints and then `run`. With --wait-for as well, PROGRAM is a
+launcher: it runs freely, and the debugger attaches to the program that it starts.
 
 Examples:
   symres gdb game.exe -windowed -- -ex 'break eng::sum' -ex run
   symres lldb -p game.exe
-  symres gdb --wait-for game.exe)",
+  symres gdb --wait-for game.exe launcher.exe)",
       .make = make_command<LaunchCommand<kDebugger>>,
       .place = CommandInfo::Place::shell,
       .downloads = DownloadPolicy::on_request};

@@ -133,30 +133,24 @@ class CodeUnitWriter {
     callee.namespace_count = name.namespace_count;
     if (const LocalScope* locals = locals_of(scope)) callee.signature = types->outline(locals->signature);
 
-    std::optional<std::vector<std::string>> parameters;
-    bool is_const = false;
-    if (types != nullptr && callee.signature.kind == TypeKind::function && !is_c() && name.whole != "main") {
-      parameters.emplace();
-      for (const TypeId type : callee.signature.parameters) parameters->push_back(spelling_of(*types, type));
-      if (callee.signature.is_variadic) parameters->emplace_back("...");
-      const TypeId object = types->outline(unqualified(*types, callee.signature.this_pointer)).target;
-      is_const = types->outline(object).kind == TypeKind::const_qualified;
-      // The scopes around a method of a local class include a function, which must not become a namespace.
-      if (callee.signature.owner != kVoid)
-        callee.namespace_count =
-            types->outline(callee.signature.owner).name != name.scope()
-                ? 0
-                : std::min(name.namespace_count, std::max<size_t>(name.parts.size(), 2) - 2);
-    }
+    const bool is_cpp =
+        types != nullptr && callee.signature.kind == TypeKind::function && !is_c() && name.whole != "main";
+    // The scopes around a method of a local class include a function, which must not become a namespace.
+    if (is_cpp && callee.signature.owner != kVoid)
+      callee.namespace_count =
+          types->outline(callee.signature.owner).name != name.scope()
+              ? 0
+              : std::min(name.namespace_count, std::max<size_t>(name.parts.size(), 2) - 2);
     // LLDB finds a function by its last name and shows its linkage name, which therefore is never left out.
     // GDB 16 drops the namespaces of a function whose linkage name is not mangled.
     callee.linkage = given.linkage.starts_with("_Z") ? std::string(given.linkage).append(suffix)
-                                                     : linkage_name_for(name.parts, parameters, is_const);
+                     : is_cpp                        ? linkage_name_for(name.parts, *types, callee.signature)
+                                                     : linkage_name_for(name.parts);
     return callee;
   }
 
   // LLDB would add a function in a class that is only declared to the class's definition, which is finished.
-  void begin_function(const Callee& callee) {
+  void begin_function(const Callee& callee, bool is_uncallable = false) {
     QualifiedName name = qualified_name(callee.qualified, nullptr);
     name.namespace_count = callee.namespace_count;
     if (out_.reader == DwarfReader::gdb) {
@@ -165,7 +159,28 @@ class CodeUnitWriter {
       out_.enter_namespaces_of(name);
     }
     dies_.text(dw::DW_AT_name, callee.last).text(dw::DW_AT_linkage_name, callee.linkage);
-    if (variables_ != nullptr) variables_->types.add_result(callee.signature);
+    if (variables_ == nullptr) return;
+    using Call = TypeWriter::CallThrough;
+    const bool is_method = callee.signature.owner != kVoid;
+    if (is_method) variables_->types.note_method_of(callee.signature.owner);
+    variables_->types.add_result(callee.signature, is_method       ? Call::unused
+                                                   : is_uncallable ? Call::impossible
+                                                                   : Call::possible);
+  }
+
+  // Whether an optimiser passes a 32-bit function an argument in a register, against its declared convention.
+  [[nodiscard]] bool has_own_convention(uint32_t scope, const Type& signature) const {
+    const LocalScope* locals = locals_of(scope);
+    if (out_.cpu != kX86 || locals == nullptr || signature.call_style > CallStyle::standard_call)
+      return false;
+    return std::ranges::any_of(locals->variables, [&](const Variable& variable) {
+      const auto* ranges = std::get_if<storage::Ranges>(&variable.storage);
+      return variable.is_parameter && ranges != nullptr && !ranges->empty() &&
+             ranges->front().range.begin == unit_.scopes[scope].entry &&
+             std::ranges::any_of(ranges->front().pieces, [](const ValuePiece& piece) {
+               return piece.place.kind == ValuePlace::Kind::in_register;
+             });
+    });
   }
 
   void write_inlinee(const Callee& callee) {
@@ -205,7 +220,7 @@ class CodeUnitWriter {
   void write_function(const ScopeNode& node) {
     const Scope& function = unit_.scopes[node.scope];
     const Callee callee = describe(node.scope, node.code.front().contains(function.entry) ? "" : ".split");
-    begin_function(callee);
+    begin_function(callee, has_own_convention(node.scope, callee.signature));
     if (const auto* first = unit_.positions.find(node.code.front().begin))
       add_position(dw::DW_AT_decl_file, dw::DW_AT_decl_line, first->value);
     const bool is_external = function.binding != Binding::local;
@@ -218,6 +233,11 @@ class CodeUnitWriter {
     out_.indexed_entry(dw::DW_TAG_subprogram, true,
                        {callee.last, callee.qualified, callee.linkage, is_external});
     if (variables_ != nullptr) variables_->types.note_ordinary_name(callee.qualified);
+    if (variables_ != nullptr &&
+        needs_result_parameter(variables_->types.types(), callee.signature, out_.cpu, out_.reader)) {
+      variables_->types.add_type(kFunctionTablePointer, TypeView::uncallable);
+      dies_.text(dw::DW_AT_name, kResultParameter).entry(dw::DW_TAG_formal_parameter, false);
+    }
     if (object) dies_.place(*object);
     write_variables(node);
     if (callee.signature.is_variadic) dies_.entry(dw::DW_TAG_unspecified_parameters, false);

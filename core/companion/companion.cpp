@@ -7,8 +7,10 @@
 #include "core/companion/cfi_writer.hpp"
 #include "core/companion/code_unit_writer.hpp"
 #include "core/companion/dwarf_copy.hpp"
+#include "core/companion/dwarf_thread_locals.hpp"
 #include "core/companion/dwarf_writer.hpp"
 #include "core/companion/symbols.hpp"
+#include "core/companion/thunks.hpp"
 #include "core/elf/headers.hpp"
 #include "core/unwind/module_rules.hpp"
 
@@ -42,8 +44,10 @@ Result<bool> try_copying_dwarf(Module& module, const CompanionOptions& options, 
   // LLDB 19 takes a function in several parts to cover everything between them, and then cannot unwind what
   // lies there. It gets only the first part in the DWARF; the others still have symbols and lines.
   if (options.reader != DwarfReader::lldb) scan->after_first_parts.clear();
-  copy_dwarf(*holder.image, *scan, layout.base.address, module.debug_sources().debug_info().size() > 1, elf);
-  add_windows_sources(scan->source_files, elf);
+  DwarfOriginal original{*holder.image, module, std::move(*scan),
+                         module.debug_sources().debug_info().size() > 1};
+  if (!copy_dwarf(original, options, elf)) return false;
+  add_windows_sources(original.scan.source_files, elf);
   return true;
 }
 
@@ -83,6 +87,18 @@ void add_debug_info(Module& module, const CompanionOptions& options, ElfWriter& 
   }
 }
 
+void add_unwind_rules(Module& module, const CompanionOptions& options, ElfWriter& elf,
+                      const Progress& progress) {
+  const Layout& layout = module.image().layout();
+  CfiWriter frames(companion_cpu(module, options), layout.base.address, CallingConvention::windows);
+  unwind::ModuleRules(module).for_each(options.rules, [&](const unwind::FunctionRules& function) {
+    if (!layout.is_code(function.range.begin)) return;
+    frames.add(options.as_x64 ? as_x64_rules(function) : function);
+    progress(static_cast<double>(function.range.begin.value) / static_cast<double>(layout.size));
+  });
+  elf.add(".debug_frame", frames.take());
+}
+
 }  // namespace
 
 FileParts write(Module& module, const CompanionOptions& options, const Warn& warn, const Progress& progress) {
@@ -95,27 +111,36 @@ FileParts write(Module& module, const CompanionOptions& options, const Warn& war
     released = done;
     release_idle_pages();
   };
-  const Cpu& cpu = companion_cpu(module, options);
-  ElfWriter elf(cpu);
-  add_sections_and_symbols(module, options.reader, elf);
+  ElfWriter elf(companion_cpu(module, options));
+  const std::vector<SymbolTable::Entry> entries =
+      entries_with_thunks(module.table_with_variables(), module.image());
+  add_sections_and_symbols(module, entries, options.reader, elf);
   report_and_release(0.1);
 
-  CfiWriter frames(cpu, module.image().layout().base.address, CallingConvention::windows);
-  const auto size = static_cast<double>(module.image().layout().size);
-  unwind::ModuleRules(module).for_each(options.rules, [&](const unwind::FunctionRules& function) {
-    if (!module.image().layout().is_code(function.range.begin)) return;
-    frames.add(options.as_x64 ? as_x64_rules(function) : function);
-    report_and_release(0.1 + (0.2 * static_cast<double>(function.range.begin.value) / size));
-  });
-  elf.add(".debug_frame", frames.take());
-
   if (options.with_debug_info)
-    add_debug_info(module, options, elf, warn, [&](double done) { report_and_release(0.3 + (0.7 * done)); });
+    add_debug_info(module, options, elf, warn, [&](double done) { report_and_release(0.1 + (0.7 * done)); });
+  if (options.reader == DwarfReader::lldb && elf.size_of(".debug_info") != 0) {
+    UnitOutput out(companion_cpu(module, options), module.image().layout().base.address, options.reader, elf);
+    write_thunk_unit(entries, out);
+    // If there is no room for it, LLDB steps over the call.
+    static_cast<void>(out.finish(elf.size_of(".debug_names") != 0));
+  }
+  add_unwind_rules(module, options, elf, [&](double done) { report_and_release(0.8 + (0.2 * done)); });
   return elf.finish();
 }
 
-bool needs_tebs(Module& module) {
-  return module.image().tls_directory() && module.debug_sources().has(Source::pdb);
+bool has_native_thread_locals(Module& module) {
+  const auto directory = module.image().tls_directory();
+  // MinGW's start-up code puts one word there.
+  return directory && (module.debug_sources().has(Source::pdb) ||
+                       (module.debug_sources().has(Source::dwarf) &&
+                        directory->initial_values.size() > module.image().architecture().address_size));
+}
+
+bool has_emulated_thread_locals(Module& module) {
+  // Only MinGW's start-up code matters here, and it always has this directory. Wine's own DLLs have none.
+  return module.image().tls_directory() && module.debug_sources().has(Source::dwarf) &&
+         !emulated_variables(module).empty();
 }
 
 // Ids are not enough: MinGW can leave out both the timestamp and the debug id.

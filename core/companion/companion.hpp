@@ -12,8 +12,10 @@ namespace symres::companion {
 // bytes. Damaged DWARF is left out, with a warning.
 FileParts write(Module& module, const CompanionOptions& options, const Warn& warn, const Progress& progress);
 
-// Returns whether the companion would depend on CompanionOptions::tebs.
-bool needs_tebs(Module& module);
+// These say whether the companion would depend on CompanionOptions::tebs. The second kind needs emulated_tls
+// too.
+bool has_native_thread_locals(Module& module);
+bool has_emulated_thread_locals(Module& module);
 
 // Returns a cache key that is equal for two modules only if they give the same companion.
 std::string key_of(Module& module);

@@ -1,7 +1,7 @@
 // This file writes the definitions of classes and enumerations. type_writer.cpp writes all other types.
-#include "core/companion/type_writer.hpp"
-
 #include "core/base/limits.hpp"
+#include "core/companion/type_writer.hpp"
+#include "core/names/demangle.hpp"
 
 namespace symres::companion {
 namespace {
@@ -167,7 +167,7 @@ void TypeWriter::write_enumeration(const Type& type, const QualifiedName& name, 
 void TypeWriter::add_record_attributes(uint64_t size, TypeView view) {
   const bool is_in_memory = view == TypeView::returned_in_memory;
   const bool needs_other_size = is_in_memory && out_.cpu == kX86 && out_.reader == DwarfReader::gdb;
-  dies_.number(dw::DW_AT_byte_size, !needs_other_size ? size : size == 1 ? 3 : size + 1);
+  dies_.number(dw::DW_AT_byte_size, needs_other_size ? size_returned_in_memory(size) : size);
   if (out_.cpu == kX64 && (is_in_memory || !fits_registers(size)))
     dies_.number(dw::DW_AT_calling_convention, dw::DW_CC_pass_by_reference);
 }
@@ -245,14 +245,27 @@ void TypeWriter::write_statics_and_methods(uint32_t number, const Type& type) {
     add_access(member.access, type.kind);
     dies_.entry(dw::DW_TAG_member, false);
   }
+  if (type.methods.empty()) return;
+  std::vector<std::string_view> parts = split_qualified(types_.definitions()[number].name);
+  const std::string_view class_name = parts.back();
+  parts.emplace_back();
   for (const Method& method : type.methods) {
     const Type signature = types_.outline(method.type);
     // LLDB would give a class with virtual methods a second table pointer, and would call them as Itanium
-    // does.
-    if (signature.kind != TypeKind::function || (method.is_virtual && out_.reader == DwarfReader::lldb))
+    // does. GDB would call an override without looking in the table, so it must find the first declaration.
+    if (signature.kind != TypeKind::function ||
+        (method.is_virtual && (out_.reader == DwarfReader::lldb || !method.table_offset)))
       continue;
+    // A constructor has no result to refuse a call by, so it gets no name by which LLDB could find its code.
+    const bool is_constructor =
+        method.name == class_name || method.name == class_name.substr(0, class_name.find('<'));
+    parts.back() = method.name;
+    if (out_.reader == DwarfReader::lldb && facts_[number].has_method_with_code)
+      dies_.text(dw::DW_AT_linkage_name, is_constructor && !convention_for_lldb(types_, signature, out_.cpu)
+                                             ? std::string(name_of_incomplete_view(TypeView::uncallable))
+                                             : linkage_name_for(parts, types_, signature));
     dies_.text(dw::DW_AT_name, method.name).flag(dw::DW_AT_external).flag(dw::DW_AT_declaration);
-    add_result(signature);
+    add_result(signature, is_constructor ? CallThrough::unused : CallThrough::possible);
     add_access(method.access, type.kind);
     if (method.is_virtual) dies_.number(dw::DW_AT_virtuality, dw::DW_VIRTUALITY_virtual);
     if (method.table_offset)

@@ -1,6 +1,7 @@
 #include "core/companion/dwarf_copy.hpp"
 
 #include "core/companion/address_tables.hpp"
+#include "core/companion/dwarf_corrections.hpp"
 #include "core/companion/gdb_index.hpp"
 
 namespace symres::companion {
@@ -32,10 +33,8 @@ std::string address_index(const dwarf::DwarfScan& scan, LinkAddress base, unsign
   return out.take();
 }
 
-}  // namespace
-
-void copy_dwarf(const Image& file, const dwarf::DwarfScan& scan, LinkAddress base, bool has_more_units,
-                ElfWriter& elf) {
+DwarfSections copy_sections(const Image& file, const dwarf::DwarfScan& scan) {
+  DwarfSections copies;
   for (const std::string_view name : kCopiedSections) {
     const std::string_view original = file.section(name).text();
     std::string copy(original);
@@ -50,11 +49,37 @@ void copy_dwarf(const Image& file, const dwarf::DwarfScan& scan, LinkAddress bas
     for (const std::string_view path : scan.unprintable_paths) mask_controls(in_copy(path));
     for (const std::string_view text : scan.unprintable_names) mask_name(in_copy(text));
     for (const std::string_view entry : scan.after_first_parts) std::ranges::fill(in_copy(entry), 0);
-    elf.add(std::string(name), std::move(copy));
+    copies[name] = std::move(copy);
   }
-  elf.add(".debug_aranges", address_index(scan, base, file.architecture().address_size));
-  if (scan.is_plain_c && scan.unprintable_names.empty() && !has_more_units)
+  return copies;
+}
+
+}  // namespace
+
+Result<void> copy_dwarf(DwarfOriginal& original, const CompanionOptions& options, ElfWriter& elf) {
+  dwarf::DwarfScan& scan = original.scan;
+  DwarfSections copies = copy_sections(original.file, scan);
+  const dwarf::DwarfFile file(original.file, nullptr);
+  DwarfEditor editor(file, copies);
+  DwarfThreadLocals thread_locals(original.module, options);
+  for (const dwarf::DwarfScan::Unit& scanned : scan.units) {
+    if (const auto unit = dwarf::Unit::read(file.sections(), scanned.offset, dwarf::Unit::Reach::all_dies);
+        unit && unit->root().abbreviation->has_children)
+      correct_unit(*unit, original.module.image(), options.reader, thread_locals, editor);
+  }
+  if (const auto applied = editor.apply(original.file); !applied) return applied;
+  for (dwarf::DwarfScan::Unit& unit : scan.units) {
+    const uint64_t end = editor.moved(unit.offset + unit.size);
+    unit.offset = editor.moved(unit.offset);
+    unit.size = end - unit.offset;
+  }
+
+  for (auto& [name, copy] : copies) elf.add(std::string(name), std::move(copy));
+  const LinkAddress base = original.module.image().layout().base.address;
+  elf.add(".debug_aranges", address_index(scan, base, original.file.architecture().address_size));
+  if (scan.is_plain_c && scan.unprintable_names.empty() && !original.has_more_units)
     elf.add(".gdb_index", gdb_index(scan, base));
+  return {};
 }
 
 }  // namespace symres::companion

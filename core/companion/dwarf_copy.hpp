@@ -1,14 +1,23 @@
 #pragma once
 
 #include "core/companion/elf_writer.hpp"
+#include "core/companion/options.hpp"
 #include "core/dwarf/scan.hpp"
+#include "core/resolve/module.hpp"
 
 namespace symres::companion {
 
-// Copies the DWARF of `file`, which `scan` has validated, into `elf`. The copy has slashes in its paths and
-// no control characters in its names, and the range lists in `scan.after_first_parts` are cut short. If more
-// units will follow, it gets no index of names.
-void copy_dwarf(const Image& file, const dwarf::DwarfScan& scan, LinkAddress base, bool has_more_units,
-                ElfWriter& elf);
+// Describes DWARF that is to be copied.
+struct DwarfOriginal {
+  const Image& file;  // It holds the DWARF
+  Module& module;     // It holds the code
+  dwarf::DwarfScan scan;
+  bool has_more_units = false;  // Other units will follow, so it gets no index of names
+};
+
+// Copies validated DWARF into `elf`. The copy has slashes in its paths and no control characters in its
+// names, the range lists in `scan.after_first_parts` are cut short, and correct_unit() has edited each unit.
+// After a failure, nothing has been added.
+Result<void> copy_dwarf(DwarfOriginal& original, const CompanionOptions& options, ElfWriter& elf);
 
 }  // namespace symres::companion

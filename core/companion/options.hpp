@@ -21,6 +21,17 @@ struct TebList {
   uint16_t stack_top = 0;
   uint16_t stack_bottom = 0;
   uint16_t tls_array = 0;
+  uint16_t tls_slots = 0;
+  uint16_t thread_id = 0;
+};
+
+// Says where, in one process, GCC's runtime keeps the thread-local variables that it emulates.
+struct EmulatedTls {
+  static constexpr uint64_t kZeroCount = 0x800;
+
+  uint64_t key = 0;  // The address of the number of their TLS slot, or of their pthread key
+  std::optional<uint64_t> pthread_slot;  // The address of the number of winpthreads' own TLS slot
+  uint64_t zeros = 0;                    // The address of kZeroCount read-only zeros
 };
 
 struct CompanionOptions {
@@ -30,7 +41,8 @@ struct CompanionOptions {
   bool as_x64 = false;
   bool with_debug_info = true;
   bool with_variables = true;
-  std::optional<TebList> tebs;               // Without it, thread-local variables have no values
+  std::optional<TebList> tebs;  // Without it, thread-local variables have no values
+  std::optional<EmulatedTls> emulated_tls;
   std::vector<unwind::FunctionRules> rules;  // Rules that replace the module's own
 };
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "core/companion/unit_output.hpp"
+#include "core/companion/thunks.hpp"
 #include "core/model/linker_names.hpp"
 #include "core/names/demangle.hpp"
 
@@ -26,35 +26,24 @@ void add_names(const SymbolTable& table, const SymbolTable::Entry& entry, const 
   ElfWriter::Symbol symbol{.address = layout.link_address_of(entry.range.begin).value,
                            .size = entry.range.size()};
   std::set<std::string> seen;
-  for (const RawSymbol& claim : table.claims_of(entry)) {
+  std::vector<RawSymbol> claims = table.claims_of(entry);
+  const auto suffixed =
+      std::ranges::find_if(claims, [](const RawSymbol& claim) { return !claim.name.suffix.empty(); });
+  const std::string_view stub_suffix = suffixed != claims.end() ? suffixed->name.suffix : "@import";
+  for (RawSymbol& claim : claims) {
+    if (entry.kind == SymbolKind::stub) claim.name.suffix = stub_suffix;
     symbol.name = masked_name(debugger_name(claim.name)) + (is_split ? ".split" : "");
     symbol.is_function = claim.kind != SymbolKind::data;
     // Among the names of one address, debuggers show a global one.
     symbol.is_global = seen.empty();
     if (!claim.ordinal && seen.insert(symbol.name).second) symbols.push_back(symbol);
   }
+  // Debuggers catch C++ exceptions at the function that throws them on Linux.
+  if (seen.contains("_CxxThrowException"))
+    symbols.push_back({"__cxa_throw", symbol.address, symbol.size, true, false});
   if (seen.empty())
     symbols.push_back(
         {fmt::format("sub_{:x}", entry.entry.value), symbol.address, symbol.size, symbol.is_function, false});
-}
-
-// Returns the runs of consecutive thunks. GDB steps through any section called .plt, and so reaches the
-// function behind an import or incremental thunk.
-std::vector<OffsetRange> runs_of_thunks(const std::vector<SymbolTable::Entry>& entries) {
-  constexpr size_t kMaxRuns = 500;
-  std::vector<OffsetRange> runs;
-  bool in_run = false;
-  for (const SymbolTable::Entry& entry : entries) {
-    const bool is_thunk = entry.kind == SymbolKind::stub;
-    if (is_thunk && in_run && entry.range.begin - runs.back().end < 16) {
-      runs.back().end = entry.range.end;
-    } else if (is_thunk && (runs.empty() || runs.back().end <= entry.range.begin)) {
-      runs.push_back(entry.range);
-    }
-    in_run = is_thunk;
-  }
-  runs.resize(std::min(runs.size(), kMaxRuns));
-  return runs;
 }
 
 // GDB takes whatever symbol lies two words before an object's table for the start of an Itanium vtable, and
@@ -90,11 +79,11 @@ void add_itanium_names(std::vector<ElfWriter::Symbol>& symbols) {
 
 }  // namespace
 
-void add_sections_and_symbols(Module& module, DwarfReader reader, ElfWriter& elf) {
+void add_sections_and_symbols(Module& module, const std::vector<SymbolTable::Entry>& entries,
+                              DwarfReader reader, ElfWriter& elf) {
   const Image& image = module.image();
   const Layout& layout = image.layout();
   const SymbolTable& table = module.table_with_variables();
-  const std::vector<SymbolTable::Entry> entries = table.entries();
   const std::vector<OffsetRange> thunks = runs_of_thunks(entries);
   ModuleOffset done;
   for (const Region& section : layout.sections) {

@@ -6,7 +6,8 @@
 
 namespace symres::companion {
 
-// Adds the module's sections with their bytes, and a symbol for every range that its table proves.
-void add_sections_and_symbols(Module& module, DwarfReader reader, ElfWriter& elf);
+// Adds the module's sections with their bytes, and a symbol for each entry of its table with variables.
+void add_sections_and_symbols(Module& module, const std::vector<SymbolTable::Entry>& entries,
+                              DwarfReader reader, ElfWriter& elf);
 
 }  // namespace symres::companion

@@ -1,4 +1,5 @@
 #include "core/companion/type_views.hpp"
+#include "core/x86/entry_contract.hpp"
 
 namespace symres::companion {
 namespace {
@@ -47,6 +48,45 @@ TypeView view_of_result(TypeSource& types, const Type& signature, const Cpu& cpu
   // On x86 only GDB can be told that small structures come in registers.
   if (cpu == kX64 ? record.is_packed : reader == DwarfReader::lldb) return TypeView::unreadable;
   return record.has_float ? TypeView::returned_in_integer_register : TypeView::plain;
+}
+
+bool needs_result_parameter(TypeSource& types, const Type& signature, const Cpu& cpu, DwarfReader reader) {
+  return reader == DwarfReader::lldb && cpu == kX86 && signature.call_style == CallStyle::c_call &&
+         signature.owner == kVoid && is_record(types.outline(unqualified(types, signature.target)).kind);
+}
+
+std::string_view name_of_incomplete_view(TypeView view) {
+  return view == TypeView::uncallable ? "<LLDB lacks this function's calling convention>" : "<not readable>";
+}
+
+std::optional<llvm::dwarf::CallingConvention> convention_for_lldb(TypeSource& types, const Type& signature,
+                                                                  const Cpu& cpu) {
+  using namespace llvm::dwarf;
+  const bool returns_record = is_record(types.outline(unqualified(types, signature.target)).kind);
+  // LLDB would pass the result's address before `this`.
+  if (signature.call_style == CallStyle::vector_call || (returns_record && signature.this_pointer != kVoid))
+    return std::nullopt;
+  if (cpu == kX64) return DW_CC_LLVM_Win64;
+  if (returns_record && signature.owner != kVoid && signature.call_style == CallStyle::c_call)
+    return std::nullopt;
+  if (signature.call_style == CallStyle::this_call)
+    return convention_for_this_call(!signature.parameters.empty());
+  if (signature.call_style == CallStyle::fast_call) return DW_CC_BORLAND_msfastcall;
+  return signature.call_style == CallStyle::standard_call ? DW_CC_BORLAND_stdcall : DW_CC_normal;
+}
+
+std::optional<llvm::dwarf::CallingConvention> convention_for_this_call(bool has_other_arguments) {
+  return has_other_arguments ? std::nullopt : std::optional(llvm::dwarf::DW_CC_BORLAND_msfastcall);
+}
+
+std::optional<llvm::dwarf::CallingConvention> convention_from_code(const Image& image, ModuleOffset entry) {
+  // Offsets serve as addresses, so no pointer that the code jumps through is found.
+  const x86::EntryContract contract = x86::examine_entry(entry.value, [&](uint64_t offset, uint64_t size) {
+    return std::string(image.layout().is_code({offset}) ? image.bytes_at({offset}).slice(0, size).text()
+                                                        : "");
+  });
+  if (contract.reads_eax || contract.reads_ecx || contract.reads_edx) return std::nullopt;
+  return contract.popped.value_or(0) != 0 ? llvm::dwarf::DW_CC_BORLAND_stdcall : llvm::dwarf::DW_CC_normal;
 }
 
 }  // namespace symres::companion

@@ -41,6 +41,16 @@ dw::Tag tag_of(TypeKind kind) {
   return kTags[static_cast<size_t>(kind)];
 }
 
+std::string linkage_name_for(std::span<const std::string_view> parts, TypeSource& types,
+                             const Type& signature) {
+  std::vector<std::string> parameters;
+  parameters.reserve(signature.parameters.size() + 1);
+  for (const TypeId type : signature.parameters) parameters.push_back(spelling_of(types, type));
+  if (signature.is_variadic) parameters.emplace_back("...");
+  const TypeId object = types.outline(unqualified(types, signature.this_pointer)).target;
+  return linkage_name_for(parts, parameters, types.outline(object).kind == TypeKind::const_qualified);
+}
+
 void add_constant(DieWriter& dies, TypeSource& types, TypeId type, std::string_view bytes) {
   const Type outline = types.outline(unqualified(types, type));
   if (outline.size != bytes.size()) return;
@@ -82,17 +92,18 @@ void TypeWriter::add_this_type(TypeId pointer) {
   dies_.reference(dw::DW_AT_type, known->second);
 }
 
-void TypeWriter::add_result(const Type& signature) {
+void TypeWriter::add_result(const Type& signature, CallThrough call) {
   if (signature.kind != TypeKind::function) return;
-  add_type(signature.target, view_of_result(types_, signature, out_.cpu, out_.reader));
+  TypeView view = view_of_result(types_, signature, out_.cpu, out_.reader);
+  if (out_.reader == DwarfReader::lldb) {
+    const auto convention = convention_for_lldb(types_, signature, out_.cpu);
+    if (convention) dies_.number(dw::DW_AT_calling_convention, *convention);
+    if (call == CallThrough::impossible || (call == CallThrough::possible && !convention))
+      view = TypeView::uncallable;
+  }
+  // The view is the same for every type, but void would get no attribute.
+  add_type(view == TypeView::uncallable ? kFunctionTablePointer : signature.target, view);
   dies_.flag(dw::DW_AT_prototyped);
-  constexpr std::array kConventions = {dw::DW_CC_normal, dw::DW_CC_BORLAND_stdcall,
-                                       dw::DW_CC_BORLAND_msfastcall, dw::DW_CC_BORLAND_thiscall,
-                                       dw::DW_CC_LLVM_vectorcall};
-  const bool is_win64 = out_.cpu == kX64 && signature.call_style != CallStyle::vector_call;
-  if (out_.reader == DwarfReader::lldb)
-    dies_.number(dw::DW_AT_calling_convention,
-                 is_win64 ? dw::DW_CC_LLVM_Win64 : kConventions[static_cast<size_t>(signature.call_style)]);
 }
 
 TypeView TypeWriter::effective_view(uint32_t definition, TypeView view) {
@@ -126,7 +137,7 @@ std::optional<TypeWriter::Label> TypeWriter::label_of(TypeId type, TypeView view
     const Type outline = types_.outline(type);
     if (outline.kind == TypeKind::alias && outline.name.empty()) {
       type = outline.target;
-    } else if (view != TypeView::plain && view != TypeView::unreadable && !keeps_view(outline.kind) &&
+    } else if (view != TypeView::plain && !is_incomplete(view) && !keeps_view(outline.kind) &&
                !types_.definition_number(type)) {
       view = TypeView::plain;
     } else {
@@ -160,7 +171,7 @@ void TypeWriter::write_use(const Use& use) {
   if (number && use.view == TypeView::plain) return write_stub(*number, use.label);
   if (use.view == TypeView::this_pointer) return write_this_pointer(use);
   if (use.view == TypeView::base_table_pointer) return write_base_table_pointer(use);
-  if (number || use.view == TypeView::unreadable) return write_view(use);
+  if (number || is_incomplete(use.view)) return write_view(use);
 
   const Type type = types_.read(use.type);
   if (type.kind == TypeKind::unknown || type.is_incomplete) {
@@ -178,7 +189,8 @@ void TypeWriter::write_use(const Use& use) {
   if (type.kind == TypeKind::base) return write_base_type(type);
   if (type.kind == TypeKind::enumeration) return write_enumeration(type, {"", {type.name}}, false, false);
   if (type.kind == TypeKind::function) {
-    add_result(type);
+    add_result(type, needs_result_parameter(types_, type, out_.cpu, out_.reader) ? CallThrough::impossible
+                                                                                 : CallThrough::unused);
     dies_.entry(dw::DW_TAG_subroutine_type, true);
     return write_parameters(type);
   }
@@ -268,23 +280,46 @@ void TypeWriter::write_alias_for_gdb(uint32_t definition, std::string_view name)
 
 // A view is an anonymous copy of the class, behind a typedef that gives it the class's name.
 void TypeWriter::write_view(const Use& use) {
+  if (use.view == TypeView::uncallable) {
+    dies_.place(use.label)
+        .text(dw::DW_AT_name, name_of_incomplete_view(use.view))
+        .flag(dw::DW_AT_declaration);
+    dies_.entry(dw::DW_TAG_structure_type, false);
+    return;
+  }
   const Label copy = dies_.new_labels();
   const std::string name = spelling_of(types_, use.type);
   if (out_.reader == DwarfReader::gdb) dies_.text(dw::DW_AT_linkage_name, kHiddenName);
   dies_.place(use.label).text(dw::DW_AT_name, name).reference(dw::DW_AT_type, copy);
   out_.indexed_entry(dw::DW_TAG_typedef, false, {name});
   if (use.view == TypeView::unreadable) {
-    dies_.place(copy).text(dw::DW_AT_name, "<not readable>").flag(dw::DW_AT_declaration);
+    dies_.place(copy).text(dw::DW_AT_name, name_of_incomplete_view(use.view)).flag(dw::DW_AT_declaration);
     dies_.entry(dw::DW_TAG_structure_type, false);
     return;
   }
   const Type type = types_.read(use.type);
   const bool adds_integer = use.view == TypeView::returned_in_integer_register;
   dies_.place(copy);
+  // LLDB cannot call a function whose result has a type without a name.
+  const bool is_named =
+      out_.reader == DwarfReader::lldb && (adds_integer || use.view == TypeView::returned_in_memory);
+  const std::string own_name = "returned " + name;
+  if (is_named) dies_.text(dw::DW_AT_name, own_name);
   add_record_attributes(use.view == TypeView::base_part ? own_extent(types_, use.type) : type.size, use.view);
-  dies_.entry(tag_of(type.kind), true);
-  write_bases(use.type, type, use.view);
-  write_members(use.type, group_members(type), 0, type.kind);
+  if (is_named) {
+    out_.indexed_entry(tag_of(type.kind), true, {own_name});
+  } else {
+    dies_.entry(tag_of(type.kind), true);
+  }
+  if (adds_integer && out_.reader == DwarfReader::lldb && type.kind != TypeKind::union_type) {
+    // LLDB's compiler misplaces members that overlap each other, but not those that overlap a base.
+    add_type(use.type);
+    dies_.number(dw::DW_AT_accessibility, dw::DW_ACCESS_public);
+    dies_.number(dw::DW_AT_data_member_location, 0).entry(dw::DW_TAG_inheritance, false);
+  } else {
+    write_bases(use.type, type, use.view);
+    write_members(use.type, group_members(type), 0, type.kind);
+  }
   const Label integer = dies_.new_labels();
   if (adds_integer)
     dies_.text(dw::DW_AT_name, "__bits")
@@ -334,6 +369,10 @@ std::optional<TypeWriter::Label> TypeWriter::static_member(const QualifiedName& 
   const auto [known, added] = static_members_.try_emplace({*number, std::string(name.last())});
   if (added) known->second = {dies_.new_labels(), std::string(value)};
   return known->second.label;
+}
+
+void TypeWriter::note_method_of(TypeId owner) {
+  if (const auto number = types_.definition_number(owner)) facts_[*number].has_method_with_code = true;
 }
 
 void TypeWriter::note_ordinary_name(std::string_view name) {

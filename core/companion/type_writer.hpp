@@ -25,8 +25,11 @@ class TypeWriter {
   void add_type(TypeId type, TypeView view = TypeView::complete_object);
   // Adds the type of `this` to the next DIE.
   void add_this_type(TypeId pointer);
+  // Says whether LLDB may call a function through a DIE. It calls a method through its declaration in its
+  // class.
+  enum class CallThrough : uint8_t { possible, unused, impossible };
   // Adds what a signature says of a function's result and calling convention to the next DIE.
-  void add_result(const Type& signature);
+  void add_result(const Type& signature, CallThrough call = CallThrough::possible);
   // Writes the types that the open unit has used and does not hold yet. Call it just before the unit ends.
   void write_used_types();
 
@@ -35,6 +38,9 @@ class TypeWriter {
   std::optional<Label> static_member(const QualifiedName& name, std::string_view value);
   // Notes the name of a variable or function, which in C a structure may share without hiding it.
   void note_ordinary_name(std::string_view name);
+
+  // Notes that the module has the code of one of a class's methods.
+  void note_method_of(TypeId owner);
 
   // Writes all definitions and `aliases`, in units of their own. Call it after all other units.
   void write_definitions(const std::vector<TypeAlias>& aliases, const Progress& progress);
@@ -56,6 +62,7 @@ class TypeWriter {
     bool is_examined : 1 = false;
     bool has_virtual_bases : 1 = false;
     bool is_hidden_by_name : 1 = false;
+    bool has_method_with_code : 1 = false;
   };
 
   // These are in type_writer.cpp.
@@ -102,6 +109,10 @@ class TypeWriter {
 };
 
 dw::Tag tag_of(TypeKind kind);
+
+// Makes up the linkage name of a C++ function, which its declaration and its definition share.
+std::string linkage_name_for(std::span<const std::string_view> parts, TypeSource& types,
+                             const Type& signature);
 
 // Adds DW_AT_const_value to the next DIE.
 void add_constant(DieWriter& dies, TypeSource& types, TypeId type, std::string_view bytes);

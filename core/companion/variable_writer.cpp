@@ -1,5 +1,7 @@
 #include "core/companion/variable_writer.hpp"
 
+#include "core/companion/thread_locals.hpp"
+
 namespace symres::companion {
 namespace {
 
@@ -42,51 +44,11 @@ std::string location_of(const std::vector<ValuePiece>& pieces, int32_t excess) {
   return out.take();
 }
 
-// Returns an expression that leaves the current thread's TEB on top of its stack.
-std::string current_teb(const TebList& tebs, unsigned stack_pointer) {
-  constexpr unsigned kMostThreads = 4096;
-  ByteWriter out;
-  const auto load = [&](unsigned offset) -> ByteWriter& {
-    return out.u8(dw::DW_OP_plus_uconst).unsigned_leb(offset).u8(dw::DW_OP_deref);
-  };
-  const auto jump = [&](unsigned operation) { return out.u8(operation).u16(0).size(); };
-  const auto aim = [&](uint64_t jump_end, uint64_t target) { out.patch(jump_end - 2, target - jump_end, 2); };
-
-  // The stack holds how many more TEBs to try, and a candidate.
-  out.u8(dw::DW_OP_constu).unsigned_leb(kMostThreads).u8(dw::DW_OP_constu).unsigned_leb(tebs.first);
-  const uint64_t loop = out.size();
-  out.u8(dw::DW_OP_dup);
-  load(tebs.self).u8(dw::DW_OP_over).u8(dw::DW_OP_ne);
-  const uint64_t is_list_head = jump(dw::DW_OP_bra);
-  out.u8(dw::DW_OP_dup);
-  add_register_plus(load(tebs.stack_top), stack_pointer, 0).u8(dw::DW_OP_le);
-  const uint64_t is_above = jump(dw::DW_OP_bra);
-  out.u8(dw::DW_OP_dup);
-  add_register_plus(load(tebs.stack_bottom), stack_pointer, 0).u8(dw::DW_OP_le);
-  const uint64_t is_found = jump(dw::DW_OP_bra);
-  aim(is_list_head, out.size());
-  aim(is_above, out.size());
-  load(tebs.link).u8(dw::DW_OP_constu).unsigned_leb(tebs.link).u8(dw::DW_OP_minus);
-  out.u8(dw::DW_OP_swap).u8(dw::DW_OP_lit1).u8(dw::DW_OP_minus).u8(dw::DW_OP_swap).u8(dw::DW_OP_over);
-  aim(jump(dw::DW_OP_bra), loop);
-  // Reading from address zero is the only way in which an expression can fail.
-  out.u8(dw::DW_OP_lit0).u8(dw::DW_OP_deref);
-  aim(is_found, out.size());
-  return out.take();
-}
-
 }  // namespace
 
 std::string VariableWriter::thread_local_address(ModuleOffset initial_value) const {
-  const unsigned word = out_.cpu.word_size;
-  ByteWriter out;
-  out.raw(current_teb(threads_->tebs, out_.cpu.dwarf_number_of(Register::sp)));
-  out.u8(dw::DW_OP_plus_uconst).unsigned_leb(threads_->tebs.tls_array).u8(dw::DW_OP_deref);
-  out.u8(dw::DW_OP_addr).integer(out_.linked(threads_->directory.index), word).u8(dw::DW_OP_deref_size).u8(4);
-  out.u8(dw::DW_OP_lit0 + word).u8(dw::DW_OP_mul).u8(dw::DW_OP_plus).u8(dw::DW_OP_deref);
-  return out.u8(dw::DW_OP_plus_uconst)
-      .unsigned_leb(initial_value - threads_->directory.initial_values.begin)
-      .take();
+  return native_thread_local(threads_->tebs, out_.cpu, {out_.linked(threads_->directory.index)},
+                             initial_value - threads_->directory.initial_values.begin);
 }
 
 // LLDB shows zeros for a piece that is nowhere.

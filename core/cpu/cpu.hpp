@@ -11,6 +11,9 @@ namespace symres {
 
 enum class CallingConvention : uint8_t { system_v, windows };
 
+// Returns whether Windows passes and returns a plain structure of this size in integer registers.
+constexpr bool fits_registers(uint64_t size) { return size == 1 || size == 2 || size == 4 || size == 8; }
+
 // Describes one integer register of a CPU.
 struct CpuRegister {
   Register id;

@@ -34,6 +34,8 @@ class Abbreviations {
   [[nodiscard]] const Abbreviation* find(uint64_t code) const {
     return code - 1 < by_code_.size() && by_code_[code - 1].code == code ? &by_code_[code - 1] : search(code);
   }
+  // Returns the abbreviations in the order of their codes.
+  [[nodiscard]] std::span<const Abbreviation> all() const { return by_code_; }
   [[nodiscard]] std::span<const Attribute> attributes_of(const Abbreviation& abbreviation) const {
     return {attributes_.data() + abbreviation.first_attribute, abbreviation.attribute_count};
   }

@@ -82,23 +82,38 @@ class Unit {
   [[nodiscard]] Die die_at(uint64_t offset) const;
   [[nodiscard]] Value find(const Die& die, dw::Attribute name) const;
 
-  // Calls `visit(name, value)` for each attribute of a DIE.
+  [[nodiscard]] const Abbreviations& abbreviations() const { return abbreviations_; }
+
+  // Calls `visit(name, value, begin, end)` for each attribute of a DIE, with the offsets of its bytes.
   template <typename Visit>
-  void for_each_attribute(const Die& die, Visit visit) const {
+  void for_each_stored_attribute(const Die& die, Visit visit) const {
     Cursor cursor = cursor_at(die.attributes);
     for (const Abbreviations::Attribute& attribute : abbreviations_.attributes_of(*die.abbreviation)) {
+      const uint64_t begin = cursor.position();
       Value value = read_value(cursor, attribute.form, attribute.size, header_.encoding);
       if (attribute.form == dw::DW_FORM_implicit_const) value.number = attribute.implicit_value;
       if (cursor.has_failed()) return;
-      visit(attribute.name, value);
+      visit(attribute.name, value, begin, cursor.position());
     }
+  }
+
+  // Calls `visit(name, value)` for each attribute of a DIE.
+  template <typename Visit>
+  void for_each_attribute(const Die& die, Visit visit) const {
+    for_each_stored_attribute(die,
+                              [&](uint16_t name, Value value, uint64_t, uint64_t) { visit(name, value); });
   }
 
   // Calls `visit(die, depth)` in the order of the file, until the root ends. Fails at a DIE that cannot
   // be read.
   template <typename Visit>
   [[nodiscard]] Result<void> for_each_die(Visit visit) const {
-    Cursor cursor = cursor_at(header_.first_die);
+    return for_each_die(header_.first_die, visit);
+  }
+  // Does the same for the DIE at `top` and those inside it.
+  template <typename Visit>
+  [[nodiscard]] Result<void> for_each_die(uint64_t top, Visit visit) const {
+    Cursor cursor = cursor_at(top);
     size_t depth = 0;
     do {  // NOLINT(cppcoreguidelines-avoid-do-while)
       Die die{cursor.position()};
@@ -119,6 +134,7 @@ class Unit {
   // read from `section`, by default that of the DIEs.
   [[nodiscard]] std::optional<std::string_view> string_of(Value value,
                                                           std::optional<Bytes> section = {}) const;
+  [[nodiscard]] std::optional<uint64_t> address_of(Value value) const;
   // Adds the address ranges of a DIE's code. Returns false if its range list is damaged.
   bool add_ranges(const CodeAttributes& code, std::vector<Range<LinkAddress>>& ranges) const;
 
@@ -142,7 +158,6 @@ class Unit {
   void read_bases(const Unit* skeleton);
   [[nodiscard]] std::optional<uint64_t> item_of(Bytes table, uint64_t base, uint64_t index,
                                                 unsigned width) const;
-  [[nodiscard]] std::optional<uint64_t> address_of(Value value) const;
   bool add_range_pairs(uint64_t position, std::vector<Range<LinkAddress>>& ranges) const;
   bool add_range_list(uint64_t position, std::vector<Range<LinkAddress>>& ranges) const;
 

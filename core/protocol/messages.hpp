@@ -6,7 +6,11 @@
 // in Python.
 namespace symres::protocol {
 
-inline constexpr std::string_view kVersion = "4";
+inline constexpr std::string_view kVersion = "5";
+
+// `symres gdb` and `symres lldb` name the Windows program in this variable, and keep it out of the debugger's
+// arguments, so that those are the program's own.
+inline constexpr const char* kProgramVariable = "SYMRES_PROGRAM";
 
 // ---- The greeting.
 
@@ -59,7 +63,8 @@ struct RunCommand {
 // Asks for the DebuggerState, because the modules may have changed.
 struct Sync {
   bool at_internal_breakpoint = false;
-  SYMRES_RECORD(Sync, at_internal_breakpoint)
+  bool wants_thread_names = false;
+  SYMRES_RECORD(Sync, at_internal_breakpoint, wants_thread_names)
 };
 
 // Asks for the DebuggerState of a program that is about to start.
@@ -81,9 +86,38 @@ struct UnwindRequest {
   SYMRES_RECORD(UnwindRequest, registers, is_innermost)
 };
 
-// Asks the engine to tell the user if the debugger's backtrace lacks frames.
+// Asks the engine to tell the user what the debugger's backtrace lacks: frames, or a module's symbols.
 struct CheckBacktrace {
   SYMRES_RECORD(CheckBacktrace, )
+};
+
+// Describes a number or a pointer within a value.
+struct ScalarPart {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  bool is_float = false;
+  SYMRES_RECORD(ScalarPart, offset, size, is_float)
+};
+
+// Describes a type as far as calling conventions depend on it. The size of `void` is zero.
+struct ValueShape {
+  uint64_t size = 0;
+  bool is_record = false;
+  bool is_exotic = false;         // It is or holds a vector, a complex number or the like
+  std::vector<ScalarPart> parts;  // Left out above 16 bytes
+  SYMRES_RECORD(ValueShape, size, is_record, is_exotic, parts)
+};
+
+// Asks for a CallPlan. The debugger has called Windows code as it would call Linux code, and the thread is at
+// the function's first instruction.
+struct EnterCall {
+  SYMRES_RECORD(EnterCall, )
+};
+
+// Asks the engine to put what a Windows function has just returned where a Linux function would have left it.
+struct LeaveCall {
+  ValueShape result;
+  SYMRES_RECORD(LeaveCall, result)
 };
 
 // ---- What the engine sends during a request.
@@ -120,7 +154,8 @@ struct ExtraFile {
   uint64_t slide = 0;         // What to add to its addresses
   uint64_t code_address = 0;  // A runtime address in its code
   bool replaces_own = false;  // The debugger's own module there must give way
-  SYMRES_RECORD(ExtraFile, path, slide, code_address, replaces_own)
+  bool is_unmapped = false;   // It is for a program that has yet to start
+  SYMRES_RECORD(ExtraFile, path, slide, code_address, replaces_own, is_unmapped)
   auto operator<=>(const ExtraFile&) const = default;
 };
 
@@ -147,12 +182,18 @@ struct SourcePath {
   auto operator<=>(const SourcePath&) const = default;
 };
 
-// Says why the process should stay stopped, and which frame to select.
-struct ExceptionStop {
-  std::string description;
-  uint64_t frame_pc = 0;   // The innermost frame that has this program counter is the one
-  uint64_t max_depth = 0;  // How many frames to look through
-  SYMRES_RECORD(ExceptionStop, description, frame_pc, max_depth)
+struct WindowsModule {
+  std::string name;
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  SYMRES_RECORD(WindowsModule, name, begin, end)
+};
+
+struct ThreadName {
+  uint64_t thread_id = 0;
+  std::string name;
+  std::string native_name;  // What the debugger shows unless someone has named the thread in it
+  SYMRES_RECORD(ThreadName, thread_id, name, native_name)
 };
 
 // Holds all that a debugger should know of a Wine process now. The adapter applies what has changed.
@@ -171,9 +212,21 @@ struct DebuggerState {
   // registers.
   bool uses_windows_abi = false;
   std::string next_program;  // If not empty, the program to start in place of the present one
-  std::optional<ExceptionStop> exception;
+
+  std::vector<std::string> stopping_signals;  // These must stop the process for now, and then be passed to it
+  std::vector<WindowsModule> windows_modules;
+  std::vector<ThreadName> thread_names;
+  bool stays_stopped = false;  // Otherwise the process goes on from an internal breakpoint
   SYMRES_RECORD(DebuggerState, files, breakpoints, pending_breakpoints, suspended_functions, assisted_ranges,
-                source_paths, passed_signals, steps_in_place, uses_windows_abi, next_program, exception)
+                source_paths, passed_signals, steps_in_place, uses_windows_abi, next_program,
+                stopping_signals, windows_modules, thread_names, stays_stopped)
+};
+
+struct CallPlan {
+  std::string refusal;  // If not empty, why the function must not run
+  uint64_t return_address = 0;
+  std::optional<LeaveCall> on_return;  // The request to send there, if any
+  SYMRES_RECORD(CallPlan, refusal, return_address, on_return)
 };
 
 struct CallerFrame {
@@ -213,7 +266,8 @@ struct TargetInfo {
   bool was_attached = false;
   std::string core;  // The path of the core file, if the process is one
   uint64_t selected_thread = 0;
-  SYMRES_RECORD(TargetInfo, program, pid, is_remote, was_attached, core, selected_thread)
+  std::string first_argument;  // Of the next launch, while there is no process
+  SYMRES_RECORD(TargetInfo, program, pid, is_remote, was_attached, core, selected_thread, first_argument)
 };
 
 struct EvaluateQuery {
@@ -300,6 +354,38 @@ struct BacktraceQuery {
 struct AddressList {
   std::vector<uint64_t> addresses;
   SYMRES_RECORD(AddressList, addresses)
+};
+
+struct MemoryEdit {
+  uint64_t address = 0;
+  std::string data;
+  SYMRES_RECORD(MemoryEdit, address, data)
+};
+
+// Changes memory, and the registers of the thread that is at an internal breakpoint. The name of a vector
+// register stands for its low 64 bits, here and in a ThreadsQuery.
+struct EditQuery {
+  std::vector<NamedRegister> registers;
+  std::vector<MemoryEdit> memory;
+  SYMRES_RECORD(EditQuery, registers, memory)
+};
+
+struct Edited {
+  SYMRES_RECORD(Edited, )
+};
+
+// Asks what the debugger knows of the function that starts at an address.
+struct SignatureQuery {
+  uint64_t address = 0;
+  SYMRES_RECORD(SignatureQuery, address)
+};
+
+struct Signature {
+  ValueShape result;
+  std::vector<ValueShape> parameters;
+  bool has_this = false;  // As its first parameter
+  bool is_variadic = false;
+  SYMRES_RECORD(Signature, result, parameters, has_this, is_variadic)
 };
 
 // ---- The file that the build writes, so that an adapter can register commands without starting an engine.

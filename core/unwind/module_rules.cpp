@@ -2,8 +2,27 @@
 
 #include "core/unwind/cfi_rules.hpp"
 #include "core/unwind/frame_programs.hpp"
+#include "core/x86/patterns.hpp"
 
 namespace symres::unwind {
+
+namespace {
+
+// GCC's rules for a patchable 32-bit function start after `mov edi, edi; push ebp; mov ebp, esp`, and
+// overlook the push if the next instruction undoes it.
+FunctionRules with_patchable_prologue(FunctionRules function, const Image& image) {
+  const ModuleOffset body = function.range.begin;
+  const ModuleOffset start = cpu_of(image) == &kX86 ? x86::start_of_patchable(image, body) : body;
+  if (start == body || function.rows.empty()) return function;
+  if (image.bytes_at(body).starts_with("\x5d")) function.rows.front().start = body + 1;
+  function.rows.insert(function.rows.begin(),
+                       {{start, rules_for_pushes({}, kX86, UnwindMethod::cfi)},
+                        {start + 3, rules_for_pushes(std::array{Register::bp}, kX86, UnwindMethod::cfi)}});
+  function.range.begin = start;
+  return function;
+}
+
+}  // namespace
 
 ModuleRules::ModuleRules(Module& module)
     : module_(module), cpu_(*cpu_of(module.image())), pdata_(module.image()) {}
@@ -51,7 +70,7 @@ std::optional<FrameRules> ModuleRules::at(ModuleOffset offset, bool starts_instr
   const auto* record = eh_frame().record_at.find(offset);
   if (record == nullptr) record = debug_frame().record_at.find(offset);
   if (record != nullptr) {
-    const FunctionRules function = interpret(*record->value, cpu_);
+    const FunctionRules function = with_patchable_prologue(interpret(*record->value, cpu_), module_.image());
     return function.at(offset) != nullptr ? std::optional(*function.at(offset)) : std::nullopt;
   }
 
@@ -84,7 +103,8 @@ void ModuleRules::for_each(std::span<const FunctionRules> preferred,
   for (size_t i = 0; i < pdata_.table().size(); ++i) offer(pdata_.of_entry(pdata_.table().at(i)));
   for (const CfiIndex* index : {&eh_frame(), &debug_frame()}) {
     for (const dwarf::Fde& record : index->table.records) {
-      if (!taken.contains(record.range.end)) offer(interpret(record, cpu_));
+      if (!taken.contains(record.range.end))
+        offer(with_patchable_prologue(interpret(record, cpu_), module_.image()));
     }
   }
   for (const auto& [range, frame] : frame_data().entries()) {

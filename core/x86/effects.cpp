@@ -1,6 +1,7 @@
 #include "core/x86/effects.hpp"
 
 #include <llvm/MC/MCRegisterInfo.h>
+#include <bit>
 
 #include "core/x86/llvm_target.hpp"
 
@@ -67,6 +68,7 @@ class EffectTables {
         }
       }
     }
+    effects.read = registers_read(decoded, traits, opcode.ignores_equal_operands);
     return effects;
   }
 
@@ -79,7 +81,22 @@ class EffectTables {
     Operation operation = Operation::other;
     uint8_t memory_operand = UINT8_MAX;
     bool negates = false;
+    bool ignores_equal_operands = false;
   };
+
+  [[nodiscard]] uint64_t registers_read(const llvm::MCInst& decoded, const llvm::MCInstrDesc& traits,
+                                        bool ignores_equal_operands) const {
+    uint64_t read = 0;
+    const auto note = [&](unsigned id) {
+      if (registers_[id].number < 64) read |= uint64_t{1} << registers_[id].number;
+    };
+    for (unsigned i = traits.getNumDefs(); i < decoded.getNumOperands(); ++i) {
+      if (decoded.getOperand(i).isReg()) note(decoded.getOperand(i).getReg());
+    }
+    if (ignores_equal_operands && std::has_single_bit(read)) return 0;
+    for (const llvm::MCPhysReg used : traits.implicit_uses()) note(used);
+    return read;
+  }
 
   [[nodiscard]] RegisterFacts describe_register(unsigned id) const {
     if (id == 0) return {};
@@ -102,6 +119,9 @@ class EffectTables {
     const llvm::StringRef name = target_.instructions->getName(id);
     const llvm::MCInstrDesc& traits = target_.instructions->get(id);
     Opcode opcode{.negates = name.starts_with("SUB")};
+    opcode.ignores_equal_operands =
+        (name.starts_with("XOR") || name.starts_with("SUB") || name.starts_with("SBB")) &&
+        name.contains("rr");
     unsigned run = 0;
     for (unsigned i = 0; i < traits.getNumOperands() && run < kMemoryOperandCount; ++i) {
       run = traits.operands()[i].OperandType == llvm::MCOI::OPERAND_MEMORY ? run + 1 : 0;

@@ -39,6 +39,7 @@ struct Effects {
   int32_t immediate = 0;  // For a return, the bytes of arguments that it pops
   AddressOperand memory;
   uint64_t written = 0;  // A bit for each register. It leaves out what a called function writes.
+  uint64_t read = 0;     // It leaves out a register that is only cleared, as by `xor eax, eax`.
 
   [[nodiscard]] bool writes(uint8_t number) const { return number < 64 && ((written >> number) & 1) != 0; }
 };

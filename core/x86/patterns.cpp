@@ -68,4 +68,27 @@ bool may_jump_to(Bytes code, uint64_t address, uint64_t target) {
   return false;
 }
 
+ModuleOffset operand_before(const Image& image, ModuleOffset end) {
+  const uint32_t operand = image.bytes_at({end.value - 4}).u32(0);
+  return image.architecture().machine == Machine::x86_64 ? end + sign_extend(operand, 32)
+                                                         : image.target_of(operand);
+}
+
+ModuleOffset start_of_patchable(const Image& image, ModuleOffset body) {
+  using namespace std::string_view_literals;
+  const bool is_x64 = image.architecture().machine == Machine::x86_64;
+  const std::string_view prologue = is_x64 ? "\x48\x8d\xa4\x24\0\0\0\0"sv : "\x8b\xff\x55\x8b\xec"sv;
+  const ModuleOffset start{body.value - prologue.size()};
+  return image.bytes_at(start).starts_with(prologue) ? start : body;
+}
+
+std::optional<ModuleOffset> slot_of_jump_stub(const Image& image, ModuleOffset entry) {
+  using namespace std::string_view_literals;
+  const bool is_x64 = image.architecture().machine == Machine::x86_64;
+  const std::string_view prologue = is_x64 ? "\x48\x8d\xa4\x24\0\0\0\0"sv : "\x8b\xff\x55\x8b\xec\x5d"sv;
+  if (image.bytes_at(entry).starts_with(prologue)) entry = entry + prologue.size();
+  if (!image.bytes_at(entry).starts_with("\xff\x25")) return std::nullopt;
+  return operand_before(image, entry + 6);
+}
+
 }  // namespace symres::x86

@@ -33,4 +33,16 @@ std::optional<EpilogueTail> epilogue_tail(Bytes code, uint64_t address, Machine 
 // Returns whether any bytes of `code`, which starts at `address`, read as a direct jump to `target`.
 bool may_jump_to(Bytes code, uint64_t address, uint64_t target);
 
+// Returns what the four bytes before `end` refer to, if they are the memory operand that ends an instruction.
+ModuleOffset operand_before(const Image& image, ModuleOffset end);
+
+// Returns where a function starts whose debug information starts at `body`. GCC leaves out the first
+// instructions of a function that programs can patch, as many of Wine's are.
+ModuleOffset start_of_patchable(const Image& image, ModuleOffset body);
+
+// Returns the slot through which the code at `entry` jumps, if that is all that it does. Such a stub is a
+// linker's import thunk, or an export of Wine's that passes the call on after a prologue that programs can
+// patch.
+std::optional<ModuleOffset> slot_of_jump_stub(const Image& image, ModuleOffset entry);
+
 }  // namespace symres::x86

@@ -6,11 +6,12 @@ from typing import List, Optional, Union
 
 import gdb
 
+from .breakpoints import SiteFunction
 from .description import DESCRIPTION
 from .dynamic_types import ObjectFunction
 from .loader import LOADER
 from .messages import CommandDescription
-from .scripting import SymresFunction, for_gdb
+from .scripting import LastErrorFunction, SymresFunction, TebFunction, for_gdb
 from .settings import add_setting
 
 
@@ -68,3 +69,6 @@ def register() -> None:
     LOADER.connect()
     SymresFunction()
     ObjectFunction()
+    SiteFunction()
+    TebFunction()
+    LastErrorFunction()

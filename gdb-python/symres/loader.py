@@ -8,14 +8,16 @@ import gdb
 import gdb.unwinder
 
 from . import messages
+from .calls import Calls
 from .codec import Record
 from .description import DESCRIPTION
 from .engine import ENGINE, Writer
+from .modules import ModuleFilter, hook_shared_library_list
 from .printers import install_printers
 from .queries import output_of, parse_mappings
 from .scripting import for_gdb
 from .settings import LISTENERS, value_of
-from .state_applier import StateApplier, pass_signals, warn
+from .state_applier import StateApplier, handle_signals, start_through_wrapper, warn
 from .unwinder import WineUnwinder
 
 
@@ -34,12 +36,12 @@ def _has_wine_mapped(inferior: gdb.Inferior) -> bool:
 
 
 class _Process:
-    """Holds what the loader knows of one run of an inferior."""
+    """Holds what the loader knows of one run of an inferior, or of the time before a run."""
 
     def __init__(self, inferior: gdb.Inferior, applier: StateApplier) -> None:
         self.pid = inferior.pid
         self.applier = applier
-        self.is_wine = _has_wine_mapped(inferior)
+        self.is_wine = inferior.pid != 0 and _has_wine_mapped(inferior)
         self.is_synced = False
         self.has_given_up = False
         self.has_ended = False
@@ -49,6 +51,7 @@ class Loader:
     def __init__(self) -> None:
         self._processes: Dict[int, _Process] = {}
         self._unwinder: Optional[WineUnwinder] = None
+        self._filter = ModuleFilter(self._current_state)
         self._working = False
 
     def connect(self) -> None:
@@ -58,6 +61,8 @@ class Loader:
         # No other event tells us that a core was opened.
         gdb.events.before_prompt.connect(lambda: self._sync_for_first_time())
         LISTENERS.append(self._on_setting)
+        if os.environ.get(messages.PROGRAM_VARIABLE):
+            start_through_wrapper()
         self._sync_for_first_time()
 
     def run(self, words: List[str], write: Writer, diagnose: Writer, terminal: bool) -> bool:
@@ -66,12 +71,19 @@ class Loader:
         self._sync()  # It may have downloaded symbols.
         return succeeded
 
+    def list_modules(self) -> None:
+        state = self._current_state()
+        if state is not None and state.windows_modules:
+            gdb.write("\nThe process's modules, as `symres modules` lists them:\n")
+            gdb.execute("symres modules")
+
     def _current(self) -> Optional[_Process]:
         inferior = gdb.selected_inferior()
         known = self._processes.get(inferior.num)
-        if known is not None and (known.has_ended or known.pid != inferior.pid):
+        has_other_program = inferior.pid == 0 and not _is_wine_file(inferior.progspace.filename)
+        if known is not None and (known.has_ended or known.pid != inferior.pid or has_other_program):
             self._forget(inferior.num)
-        if inferior.pid != 0 and inferior.num not in self._processes:
+        if inferior.num not in self._processes and (inferior.pid != 0 or _is_wine_file(inferior.progspace.filename)):
             self._processes[inferior.num] = _Process(inferior, StateApplier(self._on_internal_breakpoint))
         return self._processes.get(inferior.num)
 
@@ -102,16 +114,23 @@ class Loader:
         if self._unwinder is None:
             self._unwinder = WineUnwinder(self._current_state)
             gdb.unwinder.register_unwinder(None, self._unwinder, replace=True)
+            Calls(self._current_state)
+            hook_shared_library_list()
         working, self._working = self._working, True
         try:
             process.is_wine = process.is_synced = True
             process.applier.apply(state, may_delete)
             install_printers()
+            filters = gdb.current_progspace().frame_filters
+            if state.windows_modules:
+                filters.setdefault(ModuleFilter.name, self._filter)
+            else:
+                filters.pop(ModuleFilter.name, None)
             process.has_given_up = False
         finally:
             self._working = working
 
-    def _sync(self, at_internal_breakpoint: bool = False) -> Optional[messages.DebuggerState]:
+    def _sync(self, request: messages.Sync = messages.Sync()) -> Optional[messages.DebuggerState]:
         if self._working or ENGINE.is_busy() or value_of("auto-load") == "off":
             return None
         process = self._current()
@@ -123,8 +142,7 @@ class Loader:
         # After Ctrl-C or a failure, nothing more is loaded until `symres load`.
         process.is_synced = process.has_given_up = True
         try:
-            request = messages.Sync(at_internal_breakpoint)
-            if self._request(process, request, lambda _: None, lambda text: gdb.write(for_gdb(text), gdb.STDERR)):
+            if self._request(process, request, _print, lambda text: gdb.write(for_gdb(text), gdb.STDERR)):
                 return process.applier.state
         except KeyboardInterrupt:
             pass
@@ -134,7 +152,7 @@ class Loader:
     def _sync_for_first_time(self) -> None:
         process = self._current()
         if process is not None and not process.is_synced:
-            self._sync()
+            self._sync(messages.Sync(wants_thread_names=True))
 
     def _on_new_file(self, event: gdb.NewObjFileEvent) -> None:
         process = self._current()
@@ -146,19 +164,15 @@ class Loader:
         process = self._current()
         if process is not None and value_of("auto-load") == "off":
             process.applier.remove_breakpoints()
-            pass_signals(set())
+            handle_signals((), ())
         self._sync()
 
     def _on_internal_breakpoint(self) -> bool:
-        state = self._sync(at_internal_breakpoint=True)
-        return state is not None and state.exception is not None
+        state = self._sync(messages.Sync(at_internal_breakpoint=True))
+        return state is not None and state.stays_stopped
 
     def _on_stop(self, _: gdb.StopEvent) -> None:
-        state = self._current_state()
-        exception = state.exception if state else None
-        self._sync()
-        if exception is not None:
-            _show_fault(exception)
+        self._sync(messages.Sync(wants_thread_names=True))
 
     def _on_exit(self, event: gdb.ExitedEvent) -> None:
         """Marks the process as ended. Its symbols go at the next event, since GDB crashes if they change now."""
@@ -173,17 +187,8 @@ class Loader:
             self._apply(process, messages.DebuggerState(), may_delete=True)
 
 
-def _show_fault(exception: messages.ExceptionStop) -> None:
-    gdb.write(f"\n{exception.description}\n")
-    frame: Optional[gdb.Frame] = gdb.newest_frame()
-    for _ in range(exception.max_depth):
-        if frame is None:
-            break
-        if int(frame.pc()) == exception.frame_pc:
-            frame.select()
-            break
-        frame = frame.older()
-    gdb.execute("frame")
+def _print(text: str) -> None:
+    gdb.write(for_gdb(text))
 
 
 LOADER = Loader()

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple, Optional, Tuple
 
-VERSION = "4"
+VERSION = "5"
+PROGRAM_VARIABLE = "SYMRES_PROGRAM"
 
 
 class Capabilities(NamedTuple):
@@ -40,6 +41,7 @@ class RunCommand(NamedTuple):
 
 class Sync(NamedTuple):
     at_internal_breakpoint: bool = False
+    wants_thread_names: bool = False
 
 
 class PrepareLaunch(NamedTuple):
@@ -58,6 +60,27 @@ class UnwindRequest(NamedTuple):
 
 class CheckBacktrace(NamedTuple):
     pass
+
+
+class ScalarPart(NamedTuple):
+    offset: int = 0
+    size: int = 0
+    is_float: bool = False
+
+
+class ValueShape(NamedTuple):
+    size: int = 0
+    is_record: bool = False
+    is_exotic: bool = False
+    parts: Tuple[ScalarPart, ...] = ()
+
+
+class EnterCall(NamedTuple):
+    pass
+
+
+class LeaveCall(NamedTuple):
+    result: ValueShape = ValueShape()
 
 
 class Output(NamedTuple):
@@ -85,6 +108,7 @@ class ExtraFile(NamedTuple):
     slide: int = 0
     code_address: int = 0
     replaces_own: bool = False
+    is_unmapped: bool = False
 
 
 class PendingBreakpoint(NamedTuple):
@@ -103,10 +127,16 @@ class SourcePath(NamedTuple):
     local: str = ""
 
 
-class ExceptionStop(NamedTuple):
-    description: str = ""
-    frame_pc: int = 0
-    max_depth: int = 0
+class WindowsModule(NamedTuple):
+    name: str = ""
+    begin: int = 0
+    end: int = 0
+
+
+class ThreadName(NamedTuple):
+    thread_id: int = 0
+    name: str = ""
+    native_name: str = ""
 
 
 class DebuggerState(NamedTuple):
@@ -120,7 +150,16 @@ class DebuggerState(NamedTuple):
     steps_in_place: bool = False
     uses_windows_abi: bool = False
     next_program: str = ""
-    exception: Optional[ExceptionStop] = None
+    stopping_signals: Tuple[str, ...] = ()
+    windows_modules: Tuple[WindowsModule, ...] = ()
+    thread_names: Tuple[ThreadName, ...] = ()
+    stays_stopped: bool = False
+
+
+class CallPlan(NamedTuple):
+    refusal: str = ""
+    return_address: int = 0
+    on_return: Optional[LeaveCall] = None
 
 
 class CallerFrame(NamedTuple):
@@ -154,6 +193,7 @@ class TargetInfo(NamedTuple):
     was_attached: bool = False
     core: str = ""
     selected_thread: int = 0
+    first_argument: str = ""
 
 
 class EvaluateQuery(NamedTuple):
@@ -223,6 +263,31 @@ class BacktraceQuery(NamedTuple):
 
 class AddressList(NamedTuple):
     addresses: Tuple[int, ...] = ()
+
+
+class MemoryEdit(NamedTuple):
+    address: int = 0
+    data: bytes = b""
+
+
+class EditQuery(NamedTuple):
+    registers: Tuple[NamedRegister, ...] = ()
+    memory: Tuple[MemoryEdit, ...] = ()
+
+
+class Edited(NamedTuple):
+    pass
+
+
+class SignatureQuery(NamedTuple):
+    address: int = 0
+
+
+class Signature(NamedTuple):
+    result: ValueShape = ValueShape()
+    parameters: Tuple[ValueShape, ...] = ()
+    has_this: bool = False
+    is_variadic: bool = False
 
 
 class CommandDescription(NamedTuple):

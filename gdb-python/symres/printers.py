@@ -1,10 +1,11 @@
-"""Installs the pretty-printers for types that MSVC lays out."""
+"""Installs the pretty-printers for the types of Windows programs."""
 
 from typing import Any
 
 import gdb
 
 from .dynamic_types import class_printer
+from .libstdcxx import LibstdcxxMethods, libstdcxx_printer
 from .msvc_stl import stl_printer
 
 
@@ -22,7 +23,7 @@ class _Printers:
                 value = value.referenced_value() if kind.code == gdb.TYPE_CODE_STRUCT else value
             if kind.code != gdb.TYPE_CODE_STRUCT:
                 return None
-            return stl_printer(value, kind) or class_printer(value, kind)
+            return libstdcxx_printer(value, kind) or stl_printer(value, kind) or class_printer(value, kind)
         except gdb.error:
             return None  # The type has another layout, or the value cannot be read. GDB shows it raw.
 
@@ -35,3 +36,4 @@ def install_printers() -> None:
     for objfile in gdb.objfiles()[:1]:
         if _PRINTERS not in objfile.pretty_printers:
             objfile.pretty_printers.insert(0, _PRINTERS)
+            objfile.xmethods.append(LibstdcxxMethods())

@@ -7,6 +7,8 @@ import gdb
 
 from . import messages
 from .codec import Record
+from .signatures import signature_at
+from .thread_names import foreign_name_of, id_of
 
 # A row of `info proc mappings` has the start, end, size and offset, on newer GDBs the permissions, and the path.
 _MAPPING_ROW = re.compile(r"^ *(0x\w+) +(0x\w+) +\w+ +(\w+)(?: +([-r][-w][-x][ps]))? *(.*?) *$", re.MULTILINE)
@@ -40,12 +42,17 @@ def parse_mappings(text: str) -> Tuple[messages.MappingInfo, ...]:
     )
 
 
+def _first_argument() -> str:
+    shown = re.search(r'"(.*)"', output_of("show args"), re.DOTALL)
+    return next(iter(gdb.string_to_argv(shown.group(1) if shown else "")), "")
+
+
 def _target() -> messages.TargetInfo:
     inferior = gdb.selected_inferior()
     connection = inferior.connection
     program = inferior.progspace.filename or ""
     if connection is None or inferior.pid == 0:
-        return messages.TargetInfo(program)
+        return messages.TargetInfo(program, first_argument=_first_argument())
     selected = gdb.selected_thread()
     target = output_of("info target") if connection.type == "core" else ""
     core = re.search(r"core dump file:\s+`(.*)',\s+file type", target)
@@ -55,37 +62,29 @@ def _target() -> messages.TargetInfo:
         is_remote=connection.type != "native",
         was_attached=inferior.was_attached,
         core=core.group(1) if core else "",
-        selected_thread=_id_of(selected) if selected else 0,
+        selected_thread=id_of(selected) if selected else 0,
     )
-
-
-def _id_of(thread: gdb.InferiorThread) -> int:
-    pid, lwp, tid = thread.ptid
-    return lwp or tid or pid
 
 
 def read_registers(read: Callable[[str], gdb.Value], names: Iterable[str]) -> Tuple[messages.NamedRegister, ...]:
     values = []
     for name in names:
         try:
-            values.append(messages.NamedRegister(name, address_of(read(name))))
+            value = read(name)["v2_int64"][0] if name.startswith("xmm") else read(name)
+            values.append(messages.NamedRegister(name, address_of(value)))
         except (gdb.error, ValueError):
             pass  # It is another CPU's, or is not available.
     return tuple(values)
 
 
 def _describe_thread(thread: gdb.InferiorThread, register_names: Iterable[str]) -> messages.ThreadInfo:
-    try:
-        name = thread.name or ""
-    except UnicodeError:  # The kernel cuts names at 15 bytes, even inside a character.
-        name = ""
     thread.switch()
     try:
         registers = read_registers(gdb.newest_frame().read_register, register_names)
     except gdb.error:
         # The thread is running. is_running() cannot tell, since it is also true inside a breakpoint's stop().
         registers = ()
-    return messages.ThreadInfo(_id_of(thread), name, registers)
+    return messages.ThreadInfo(id_of(thread), foreign_name_of(thread), registers)
 
 
 def _threads(query: messages.ThreadsQuery) -> messages.ThreadInfoList:
@@ -112,6 +111,16 @@ def _program_counter() -> messages.PcInfo:
     return messages.PcInfo(int(frame.pc()), is_caller)
 
 
+def edit(query: messages.EditQuery) -> messages.Edited:
+    for address, data in query.memory:
+        gdb.selected_inferior().write_memory(address, data)
+    for name, value in query.registers:
+        # After each change, GDB selects whichever frame now has the old one's identity.
+        gdb.newest_frame().select()
+        output_of(f"with language c -- set var ${name}{'.v2_int64[0]' * name.startswith('xmm')} = {value:#x}")
+    return messages.Edited()
+
+
 def answer_query(message: Record, otherwise: Callable[[Record], Optional[Record]]) -> Optional[Record]:
     """Returns the reply to a query. Any other message goes to `otherwise`."""
     try:
@@ -127,6 +136,10 @@ def answer_query(message: Record, otherwise: Callable[[Record], Optional[Record]
             return _threads(message)
         if isinstance(message, messages.MappingsQuery):
             return messages.MappingList(parse_mappings(output_of("info proc mappings")))
+        if isinstance(message, messages.EditQuery):
+            return edit(message)
+        if isinstance(message, messages.SignatureQuery):
+            return signature_at(message.address)
         return otherwise(message)
     except (gdb.error, ValueError, OverflowError) as error:
         return messages.Refusal(str(error).encode("utf-8", "backslashreplace"))

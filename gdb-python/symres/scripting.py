@@ -50,6 +50,39 @@ Example: dprintf *0x140001560,"called from %s\\n",$_symres(*(void**)$sp)"""
         return for_gdb(_ask_about(arguments[0], ["--brief"]).rstrip("\n"))
 
 
+def _ask_about_thread(key: str) -> Any:
+    output: List[str] = []
+    diagnostics: List[str] = []
+    if not ENGINE.run(RunCommand(("threads", "--json")), output.append, diagnostics.append):
+        raise gdb.GdbError("".join(diagnostics).strip())
+    answer = json.loads("".join(output).splitlines()[0])[key]
+    if answer is None:
+        raise gdb.GdbError("the selected thread is not a Windows thread")
+    return answer
+
+
+class TebFunction(gdb.Function):
+    """$_teb() - the address of the selected thread's environment block.
+Usage: $_teb()"""
+
+    def __init__(self) -> None:
+        super().__init__("_teb")
+
+    def invoke(self) -> gdb.Value:
+        return gdb.Value(int(_ask_about_thread("teb"), 16)).cast(gdb.lookup_type("void").pointer())
+
+
+class LastErrorFunction(gdb.Function):
+    """$_last_error() - what GetLastError would return in the selected thread.
+Usage: $_last_error()"""
+
+    def __init__(self) -> None:
+        super().__init__("_last_error")
+
+    def invoke(self) -> int:
+        return int(_ask_about_thread("last_error"))
+
+
 def for_gdb(text: str) -> str:
     """Escapes the characters that GDB's character set lacks, as under LANG=C. GDB would refuse them."""
     charset = gdb.host_charset()

@@ -6,8 +6,10 @@ from typing import Callable, Dict, List, Optional, Sequence, Set
 
 import gdb
 
-from .messages import DebuggerState, SourcePath, ExtraFile
+from .breakpoints import InternalBreakpoint
+from .messages import PROGRAM_VARIABLE, DebuggerState, SourcePath, ExtraFile
 from .queries import output_of
+from .thread_names import name_threads
 
 
 def quoted(path: str) -> str:
@@ -21,24 +23,11 @@ def warn(text: str) -> None:
     gdb.write(f"symres: warning: {text}\n", gdb.STDERR)
 
 
-class _InternalBreakpoint(gdb.Breakpoint):
-    def __init__(self, address: int, on_hit: Callable[[], bool]) -> None:
-        self._on_hit = on_hit
-        try:
-            super().__init__(f"*{address:#x}", internal=True)
-        except gdb.error:
-            # During an exec, GDB also tries to insert the user's breakpoints where the old program was.
-            if not self.is_valid():
-                raise
-        self.silent = True
-
-    def stop(self) -> bool:
-        return self._on_hit()
-
-
 # These belong to GDB rather than to an inferior.
 _source_paths: Set[SourcePath] = set()
-_passed_signals: Dict[str, str] = {}  # With the actions that bring back how each was handled
+_signal_actions: Dict[str, str] = {}
+_former_signal_actions: Dict[str, str] = {}
+_overridden: Dict[str, str] = {}  # The settings that were changed, with their former values
 
 
 class StateApplier:
@@ -47,9 +36,8 @@ class StateApplier:
         self._on_breakpoint = on_breakpoint
         self._files: Dict[ExtraFile, bool] = {}  # With whether GDB took each
         self._code_addresses: Set[int] = set()
-        self._breakpoints: Dict[int, _InternalBreakpoint] = {}
+        self._breakpoints: Dict[int, InternalBreakpoint] = {}
         self._suspended: List[gdb.Breakpoint] = []
-        self._overridden: Dict[str, object] = {}  # The settings that were changed, with their former values
 
     def has_own_module_at(self, address: int) -> bool:
         """Whether GDB has a module at this address that did not come from the engine."""
@@ -62,10 +50,13 @@ class StateApplier:
         previous, self.state = self.state, state
         self._suspend(state.suspended_functions)
         self._set_breakpoints(set(state.breakpoints), may_delete)
-        pass_signals(set(state.passed_signals))
-        self._override("displaced-stepping", "off", state.steps_in_place)
-        self._override("target-wide-charset", "UTF-16LE", state.uses_windows_abi)
-        self._override("struct-convention", "reg", state.uses_windows_abi)
+        handle_signals(state.passed_signals, state.stopping_signals)
+        _override("displaced-stepping", "off", state.steps_in_place)
+        _override("target-wide-charset", "UTF-16LE", state.uses_windows_abi)
+        _override("struct-convention", "reg", state.uses_windows_abi)
+        # A child that GDB keeps stopped would hold up its parent, and Wine forks for every new process.
+        _override("schedule-multiple", "on", state.uses_windows_abi and not gdb.parameter("detach-on-fork"))
+        name_threads(state.thread_names)
         for rule in state.source_paths:
             if rule not in _source_paths:
                 _source_paths.add(rule)
@@ -82,14 +73,6 @@ class StateApplier:
             self._resume_functions()
         if state.next_program not in ("", previous.next_program):
             output_of(f"exec-file {quoted(state.next_program)}")
-
-    def _override(self, setting: str, value: str, wanted: bool) -> None:
-        """Changes one of GDB's settings for as long as it is wanted, unless the user has set it."""
-        if wanted and setting not in self._overridden and gdb.parameter(setting) in (None, "auto", "default"):
-            self._overridden[setting] = gdb.parameter(setting) or "auto"
-            output_of(f"set {setting} {value}")
-        elif not wanted and setting in self._overridden:
-            output_of(f"set {setting} {self._overridden.pop(setting)}")
 
     def _suspend(self, functions: Sequence[str]) -> None:
         for point in gdb.breakpoints() if functions else ():
@@ -125,17 +108,45 @@ class StateApplier:
             elif point.enabled != (address in addresses):
                 point.enabled = address in addresses
         for address in addresses - self._breakpoints.keys():
-            self._breakpoints[address] = _InternalBreakpoint(address, self._on_breakpoint)
+            self._breakpoints[address] = InternalBreakpoint(address, self._on_breakpoint)
 
 
-def pass_signals(names: Set[str]) -> None:
-    for name in _passed_signals.keys() - names:
-        output_of(f"handle {name} {_passed_signals.pop(name)}")
-    for name in names - _passed_signals.keys():
-        states = output_of(f"info signals {name}").splitlines()[1].split()[1:4]
-        actions = zip(states, ("stop", "print", "pass"))
-        _passed_signals[name] = " ".join(action if state == "Yes" else f"no{action}" for state, action in actions)
-        output_of(f"handle {name} nostop noprint pass")
+def _is_default(setting: str, value: object) -> bool:
+    return value in (None, "auto", "default") or (value is False and setting == "schedule-multiple")
+
+
+def _override(setting: str, value: str, wanted: bool) -> None:
+    """Changes one of GDB's settings for as long as it is wanted, unless the user sets it."""
+    present = gdb.parameter(setting)
+    if wanted and setting not in _overridden and _is_default(setting, present):
+        _overridden[setting] = "off" if present is False else str(present or "auto")
+        output_of(f"set {setting} {value}")
+    elif not wanted and setting in _overridden:
+        former = _overridden.pop(setting)
+        if present == value or present is (value == "on"):
+            output_of(f"set {setting} {former}")
+
+
+def start_through_wrapper() -> None:
+    """Puts the Windows program before the user's arguments, whenever GDB starts Wine's loader."""
+    script = f'case ${{0##*/}} in wine*) set -- "${PROGRAM_VARIABLE}" "$@";; esac; exec "$0" "$@"'
+    wrapper = f"/bin/sh -c '{script}'"
+    present = str(gdb.parameter("exec-wrapper") or "")
+    if wrapper not in present:
+        output_of(f"set exec-wrapper {present} {wrapper}")
+
+
+def handle_signals(passed: Sequence[str], stopping: Sequence[str]) -> None:
+    wanted = {**dict.fromkeys(passed, "nostop noprint pass"), **dict.fromkeys(stopping, "stop print pass")}
+    for name in _signal_actions.keys() - wanted.keys():
+        del _signal_actions[name]
+        output_of(f"handle {name} {_former_signal_actions.pop(name)}")
+    for name, actions in wanted.items() - _signal_actions.items():
+        if name not in _former_signal_actions:
+            states = zip(output_of(f"info signals {name}").splitlines()[1].split()[1:4], ("stop", "print", "pass"))
+            _former_signal_actions[name] = " ".join(word if state == "Yes" else f"no{word}" for state, word in states)
+        _signal_actions[name] = actions
+        output_of(f"handle {name} {actions}")
 
 
 def _attempt(command: Callable[[], str], about: Optional[ExtraFile]) -> bool:

@@ -30,17 +30,17 @@ BOOST_AUTO_TEST_CASE(a_state_passes_through_python_unchanged) {
   const protocol::DebuggerState state{.files = {{"/a b\n\xff", UINT64_MAX, 2, true}, {}},
                                       .breakpoints = {0, 7},
                                       .steps_in_place = true,
-                                      .exception = protocol::ExceptionStop{"fault", 5, 9}};
+                                      .windows_modules = {{"a.dll", 5, 9}}};
   const std::string bytes = protocol::encode(to_message(state));
   write_file("state", bytes);
   BOOST_TEST(run_in_gdb("state = codec.decode(open('state', 'rb').read())\n"
                         "open('again', 'wb').write(channel.encode(codec.to_message(state)))\n"
                         "print(state.files[0].slide, state.files[1].replaces_own, state.breakpoints, "
-                        "state.exception.frame_pc)\n") == "18446744073709551615 False (0, 7) 5\n");
+                        "state.windows_modules[0].begin)\n") == "18446744073709551615 False (0, 7) 5\n");
   BOOST_TEST(contents_of("again") == bytes);
   const auto decoded = protocol::from_message<protocol::DebuggerState>(to_message(state));
   BOOST_TEST((decoded.files == state.files && decoded.breakpoints == state.breakpoints &&
-              decoded.exception->max_depth == 9));
+              decoded.windows_modules.at(0).end == 9));
   BOOST_CHECK_THROW(protocol::from_message<protocol::Done>({"Done", "status", "1"}), protocol::BadMessage);
   BOOST_CHECK_THROW(protocol::from_message<protocol::Done>({"Alive"}), protocol::BadMessage);
 }

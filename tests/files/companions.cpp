@@ -15,6 +15,31 @@ BOOST_AUTO_TEST_CASE(the_dwarf_that_we_write_verifies_and_reads_back) {
   check_written_dwarf(game_file("i686", "eng.dll"), true);
 }
 
+// Editing moves DIEs. LLVM names what each reference leads to, and that must not change.
+BOOST_AUTO_TEST_CASE(edited_dwarf_refers_to_what_the_modules_own_does) {
+  write_file("references.awk", R"(
+    /DW_TAG_/ { tag = $2; is_added = 0 }
+    /"__bits"/ { is_added = 1 }
+    /DW_AT_specification|DW_AT_abstract_origin/ && tag ~ /variable|parameter/ ||
+    /DW_AT_type/ && tag ~ /variable|member$/ && !is_added {
+      sub(/0x[0-9a-f]+/, ""); gsub(/char16_t/, "wchar_t"); gsub(/ __attribute__\(\([a-z_]+\)\)/, "");
+      $1 = $1; print
+    })");
+  const auto references_in = [](const std::string& file) {
+    return must("llvm-dwarfdump-19 --debug-info " + file + " | awk -f references.awk");
+  };
+  for (const char* machine : {"x86_64", "i686"}) {
+    const std::string module = game_file(machine, "session-dwarf/session.exe");
+    const std::string own = references_in(module);
+    BOOST_TEST(contains(own, "\"Floats\""));
+    write_file("own", own);
+    for (const bool for_lldb : {false, true}) {
+      BOOST_TEST(write_companion(module, "companion", false, for_lldb).empty());
+      BOOST_TEST(run("diff own - | head", references_in("companion")).out == "");
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(real_dwarf_is_found_sound_and_gdb_uses_our_index) {
   for (const char* file : {"/usr/lib/gcc/x86_64-w64-mingw32/12-posix/libstdc++-6.dll",
                            "/usr/lib/i386-linux-gnu/wine/i386-windows/ntdll.dll",

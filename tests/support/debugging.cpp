@@ -5,10 +5,13 @@
 namespace symres::test {
 namespace {
 
+std::string options_for(Tool tool) {
+  return tool == Tool::gdb ? "-nx -q -ex 'set confirm off' -ex 'set width 0' -ex 'set debuginfod enabled off'"
+                           : "-x --no-use-colors -O 'settings set auto-confirm true'";
+}
+
 std::string command_for(Tool tool) {
-  return tool == Tool::gdb
-             ? "gdb -nx -q -ex 'set confirm off' -ex 'set width 0' -ex 'set debuginfod enabled off'"
-             : lldb_program() + " -x --no-use-colors -O 'settings set auto-confirm true'";
+  return (tool == Tool::gdb ? "gdb" : lldb_program()) + " " + options_for(tool);
 }
 
 // Only the fixture's loop can use up several ticks of processor time.
@@ -37,6 +40,11 @@ Debugging::Debugging(Tool tool, const std::string& arguments, const std::string&
     : tool_(tool), debugger_(fmt::format("env {} {} {}", variables, command_for(tool), arguments)) {
   ask(std::string(trim(must(tool == Tool::gdb ? "symres setup --print gdb" : "symres setup --print lldb"))));
 }
+
+Debugging::Debugging(Tool tool, const Launcher& launcher)
+    : tool_(tool),
+      debugger_(fmt::format("env SYMRES_LLDB={} symres {} {} -- {}", lldb_program(),
+                            is_gdb() ? "gdb" : "lldb", launcher.words, options_for(tool))) {}
 
 std::string Debugging::ask(const std::string& command) {
   begin(command);
@@ -78,7 +86,7 @@ void Debugging::run_to_crash() {
 std::string Debugging::resume(const std::string& command) {
   if (tool_ == Tool::gdb) return ask(command);
   ask("script lldb.debugger.SetAsync(False)");
-  return ask(command == "run" ? "process launch --no-stdio" : command);
+  return ask(command.starts_with("run") ? "process launch --no-stdio" + command.substr(3) : command);
 }
 
 void Debugging::catch_up() {

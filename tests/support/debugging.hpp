@@ -16,6 +16,12 @@ class Debugging {
  public:
   explicit Debugging(Tool tool, const std::string& arguments = "", const std::string& variables = "");
 
+  // Starts the debugger by `symres gdb` or `symres lldb`, which get these words.
+  struct Launcher {
+    std::string words;
+  };
+  Debugging(Tool tool, const Launcher& launcher);
+
   std::string ask(const std::string& command);
   void begin(const std::string& command) const;
   std::string finish() { return debugger_.await("7000001"); }
@@ -30,6 +36,7 @@ class Debugging {
   void catch_up();
   void turn_auto_load_off();
 
+  [[nodiscard]] bool is_gdb() const { return tool_ == Tool::gdb; }
   [[nodiscard]] int pid() const { return debugger_.pid(); }
   // Zero if there is none.
   [[nodiscard]] int engine() const;

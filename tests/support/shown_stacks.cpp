@@ -60,6 +60,9 @@ ShownFrame frame_from(std::string_view description) {
   std::string_view name = trim(text_after(description, "[inlined] "));
   if (name.empty() || name.starts_with('[') || name.starts_with("at ")) name = description;
   if (name.starts_with("::")) name.remove_prefix(2);
+  // GDB puts the module before a function that has no line.
+  if (const size_t mark = name.find_first_of("!( "); mark != std::string_view::npos && name[mark] == '!')
+    name.remove_prefix(mark + 1);
   frame.function = name.substr(0, name.find_first_of("( +@"));
   if (const size_t at = description.rfind(" at "); at != std::string_view::npos) {
     std::string_view place = description.substr(at + 4);

@@ -48,9 +48,10 @@ BOOST_AUTO_TEST_CASE(the_crash_is_named_in_both_debuggers_and_widths) {
 
 BOOST_AUTO_TEST_CASE(expressions_completion_and_scripting_work) {
   for (const Tool tool : {Tool::gdb, Tool::lldb}) {
+    Debugging idle(tool);
+    BOOST_TEST(contains(idle.ask("help symres addr"), "--return-address"));
+    BOOST_TEST(idle.engine() == 0, "help needs no engine");
     Debugging session(tool, game_under(tool, "x86_64", "eng.dll"));
-    BOOST_TEST(contains(session.ask("help symres addr"), "--return-address"));
-    BOOST_TEST(session.engine() == 0, "help needs no engine");
     session.run_to_crash();
     BOOST_TEST(chain_of(session.answer("--return-address '*(void**)$sp'")) ==
                marked("eng_draw", "game/eng.cpp"));

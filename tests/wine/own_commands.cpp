@@ -49,11 +49,6 @@ Strings direct_chain(const std::string& machine) {
                      chain_from(machine, 4));
 }
 
-// Where a launcher stops for that fault.
-Strings unhandled_chain(const std::string& machine) {
-  return followed_by({kForeignFrames, "UnhandledExceptionFilter", kForeignFrames}, direct_chain(machine));
-}
-
 // From a breakpoint on the PDB's Link::pass, whose line is the debugger's choice.
 Strings chain_from_pass(const std::string& machine) {
   return followed_by({"by_pdb::Link::pass link.cpp"}, chain_from(machine, 8));
@@ -101,6 +96,11 @@ std::string batch(Tool tool, const std::string& target, const Strings& commands)
       fmt::format("SYMRES_LLDB={} timeout 80 symres {} {} -- {}", lldb_program(), name_of(tool), target,
                   tool == Tool::gdb ? "-nx -batch" : "-x -b --no-use-colors");
   for (const std::string& command : commands) line += (tool == Tool::gdb ? " -ex " : " -o ") + quote(command);
+  // After a crash, LLDB drops the remaining commands and runs those given with -k.
+  const auto resumes = [](const std::string& command) { return command == "run" || command == "continue"; };
+  const auto last_resume = std::ranges::find_if(commands.rbegin(), commands.rend(), resumes);
+  for (auto next = last_resume.base(); tool == Tool::lldb && next != commands.end(); ++next)
+    line += " -k " + quote(*next);
   return line + " 2>&1";
 }
 
@@ -118,7 +118,7 @@ BOOST_AUTO_TEST_CASE(bt_at_a_crash_shows_the_whole_chain) {
           const std::string stack = session.ask("bt");
           check_shows(stack, direct_chain(machine));
           BOOST_TEST(!contains(stack, "??"), stack);
-          BOOST_TEST(!contains(stack, "symres:"), stack);
+          BOOST_TEST(!contains(replaced(stack, "symres: stripped.dll has no lines", ""), "symres:"), stack);
           session.ask("kill");
         }
     }
@@ -281,16 +281,17 @@ BOOST_AUTO_TEST_CASE(a_launcher_stops_at_the_unhandled_fault_in_either_width) {
         past_a_breakpoint.insert(past_a_breakpoint.begin(), "b into_pdb");
         const std::string output =
             must(batch(tool, own_copy_of_chain(machine) + " handled", past_a_breakpoint));
-        check_says(output, {"Unhandled exception: access violation", "write to 0x0,",
-                            is_lost ? "`symres bt` has the rest" : "fault", "UnhandledExceptionFilter"});
+        check_says(output, {"Unhandled exception: access violation", "write to 0x0,", "SIGSEGV",
+                            is_lost ? "`symres bt` has the rest" : "fault"});
         // These are the answers to the last three commands before `kill`.
         const std::vector<ShownStack> stacks = stacks_in(output);
         BOOST_REQUIRE_MESSAGE(stacks.size() >= 3, output);
         BOOST_TEST_CONTEXT(output) {
           if (!is_lost) check_stack(stacks.end()[-3], {marked("fault", "chain/chain.cpp")});
-          check_stack(stacks.end()[is_lost ? -1 : -2], unhandled_chain(machine));
+          check_stack(stacks.end()[is_lost ? -1 : -2], direct_chain(machine));
         }
-        BOOST_TEST(!contains(output, "SIGSEGV"), output);
+        // The fault that the program handles comes first, and must not show.
+        BOOST_TEST(!contains(output, "IsBadReadPtr"), output);
         const std::string first =
             must(batch(tool, "--first-chance " + own_copy_of_chain(machine) + " handled", commands));
         check_says(first, {"First-chance exception: access violation", "read from 0x10", "IsBadReadPtr"});
@@ -341,7 +342,7 @@ BOOST_AUTO_TEST_CASE(damaged_dwarf_costs_one_warning_and_leaves_symbols) {
                                       batch(tool, "chain.exe direct", {"run", "bt", "kill"}));
       check_says(output, {"dwarf.dll: its DWARF is damaged"});
       // The frames of dwarf.dll are the last before main.
-      Strings frames = unhandled_chain("x86_64");
+      Strings frames = direct_chain("x86_64");
       frames.end()[-4] = "by_dwarf::Link::pass";
       frames.end()[-3] = "enter";
       check_shows(output, frames);
@@ -368,8 +369,11 @@ BOOST_AUTO_TEST_CASE(nothing_happens_in_another_process_or_when_turned_off) {
                         : "script lldb.debugger.GetSelectedTarget().GetNumBreakpoints() + 8000"),
           tool == Tool::gdb ? "shlib events" : "8000"));
 
-      Debugging manual(tool, chain_under(tool, "x86_64", "direct"));
+      Debugging manual(tool, "", chain_variables());
       manual.turn_auto_load_off();
+      manual.ask(fmt::format("file {}\n{} {} direct", loader_for("x86_64"),
+                             tool == Tool::gdb ? "set args" : "settings set target.run-args",
+                             game_file("x86_64", "chain.exe")));
       manual.run_to_crash();
       BOOST_TEST((!contains(manual.ask("bt"), "chain.cpp") && manual.engine() == 0));
       manual.ask("symres load");

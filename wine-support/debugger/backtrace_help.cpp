@@ -1,6 +1,8 @@
 #include "wine-support/debugger/backtrace_help.hpp"
 
 #include "wine-support/debugger/companions.hpp"
+#include "wine-support/install/installation.hpp"
+#include "wine-support/modules/debug_file_advice.hpp"
 #include "wine-support/unwind/thread_stacks.hpp"
 
 namespace symres::wine {
@@ -18,6 +20,15 @@ bool needs_help(const unwind::StackFrame& frame, const unwind::StackFrame& calle
   if (caller.found_by == transition && !caller.returned_to) return false;
   const bool has_popped_arguments = frame.returned_to && !frame.in_call && frame.registers.cpu() == kX86;
   return has_popped_arguments || (caller.found_by != pdata && caller.found_by != cfi);
+}
+
+// Returns the address that identifies a transition's frame, which must not change when its callee returns. A
+// 32-bit system call pops its arguments, but the dispatcher's frame pointer stays just above them.
+uint64_t address_of_transition(const unwind::StackFrame& frame) {
+  constexpr uint64_t kLargestArguments = 0x200;
+  const uint64_t top = frame.registers.sp().value;
+  const uint64_t base = frame.registers.get(Register::bp).value_or(0);
+  return frame.registers.cpu() == kX86 && base > top && base - top <= kLargestArguments ? base : top + 1;
 }
 
 class UnwindHelpBuilder {
@@ -72,7 +83,7 @@ class UnwindHelpBuilder {
   void add_with_caller(const unwind::StackFrame& frame, const unwind::StackFrame& caller) {
     const uint64_t caller_sp = caller.registers.sp().value;
     const uint64_t cfa =
-        caller.found_by == unwind::UnwindMethod::transition ? frame.registers.sp().value + 1 : caller_sp;
+        caller.found_by == unwind::UnwindMethod::transition ? address_of_transition(frame) : caller_sp;
     std::vector<protocol::NamedRegister> next = registers_of(caller.registers);
     // A caller on a lower stack is reached by way of an extra frame in the stack-switch function.
     if (stack_switch_ && caller_sp < cfa) {
@@ -92,6 +103,16 @@ class UnwindHelpBuilder {
   protocol::UnwindHelp help_;
 };
 
+size_t count_missing_frames(const unwind::Stack& stack, Debugger& debugger) {
+  const auto backtrace = debugger.backtrace(kDebuggerFramesCompared);
+  if (!backtrace) return 0;
+  const std::set<uint64_t> shown(backtrace->begin(), backtrace->end());
+  // Debuggers move the program counter back by a byte in a frame that has inlined calls or was interrupted.
+  return std::ranges::count_if(stack.frames, [&](const unwind::StackFrame& frame) {
+    return !shown.contains(frame.registers.pc().value) && !shown.contains(frame.registers.pc().value - 1);
+  });
+}
+
 }  // namespace
 
 protocol::UnwindHelp help_unwind(const protocol::UnwindRequest& request, const Target& target,
@@ -105,16 +126,25 @@ protocol::UnwindHelp help_unwind(const protocol::UnwindRequest& request, const T
       .build(stack);
 }
 
-size_t count_missing_frames(const Target& target, Debugger& debugger, Workspace& workspace) {
-  const auto backtrace = debugger.backtrace(kDebuggerFramesCompared);
-  if (!backtrace) return 0;
-  const std::set<uint64_t> shown(backtrace->begin(), backtrace->end());
+void note_backtrace_gaps(const Target& target, Debugger& debugger, Workspace& workspace,
+                         std::set<std::string>& noted_modules) {
   StackWalker walker(target.space, *target.process, *target.process, workspace.unwind_tables());
-  const unwind::Stack stack = walker.walk(target.threads.front(), {.max_frames = kFramesPerWalk}).stack;
-  // Debuggers move the program counter back by a byte in a frame that has inlined calls or was interrupted.
-  return std::ranges::count_if(stack.frames, [&](const unwind::StackFrame& frame) {
-    return !shown.contains(frame.registers.pc().value) && !shown.contains(frame.registers.pc().value - 1);
-  });
+  const std::vector<ThreadStack> walked = {
+      walker.walk(target.threads.front(), {.max_frames = kFramesPerWalk})};
+  const Warn& note = workspace.diagnostics().note;
+  for (const PlacedModule* placed : walker.modules_in(walked)) {
+    if (placed->description().format != Format::pe || !placed->open()) continue;
+    Module& module = *placed->open()->module;
+    if (!module.debug_sources().debug_info().empty()) continue;
+    // Wine's own DLLs are stripped all together.
+    const bool is_wines = is_builtin(module.image().file());
+    if (noted_modules.insert(is_wines ? "" : placed->description().path).second)
+      note(fmt::format("{} has no lines or variables ({}); {}", is_wines ? "Wine" : module.name(),
+                       module.debug_sources().what_is_missing(), debug_file_advice(module.image())));
+  }
+  if (debugger.capabilities().has_unwinder) return;
+  if (const size_t missing = count_missing_frames(walked.front().stack, debugger); missing != 0)
+    note(fmt::format("this backtrace lacks {} of the thread's frames; `symres bt` has the rest", missing));
 }
 
 }  // namespace symres::wine

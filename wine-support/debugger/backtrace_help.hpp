@@ -10,7 +10,9 @@ namespace symres::wine {
 protocol::UnwindHelp help_unwind(const protocol::UnwindRequest& request, const Target& target,
                                  const protocol::Capabilities& capabilities, Workspace& workspace);
 
-// Returns how many frames of the target's first thread the debugger's own backtrace lacks.
-size_t count_missing_frames(const Target& target, Debugger& debugger, Workspace& workspace);
+// Tells the user which frames of the selected thread the debugger's backtrace lacks, and which of their
+// modules lack debug information. It leaves out the modules in `noted_modules`, and adds the others.
+void note_backtrace_gaps(const Target& target, Debugger& debugger, Workspace& workspace,
+                         std::set<std::string>& noted_modules);
 
 }  // namespace symres::wine

@@ -13,7 +13,7 @@ namespace {
 // Returns the name of a companion's cache entry. Its version must change whenever the contents of companions
 // do. The debugger shows the file's name as the module's.
 std::string entry_name(std::string_view key, std::string_view module) {
-  return fmt::format("companions/3-{}/{}", key, cache::safe_name(module));
+  return fmt::format("companions/4-{}/{}", key, cache::safe_name(module));
 }
 
 Result<std::string> find_or_store(const std::string& name, const std::function<std::string()>& write) {
@@ -48,12 +48,18 @@ Conversion plan_conversion(Module& module, const DebuggerTraits& debugger) {
   options.as_x64 = *debugger.cpu == kX64 && module.image().architecture().machine == Machine::x86;
   std::string key = companion::key_of(module) + (options.as_x64 ? "-x64" : "") +
                     (options.reader == companion::DwarfReader::lldb ? "-lldb" : "");
-  // Wine puts the first TEB at the same address in every run, so this seldom costs a conversion.
-  if (const auto teb =
-          !options.as_x64 && companion::needs_tebs(module) ? debugger.first_teb() : std::nullopt) {
+  // Wine puts these at the same addresses in every run, so they seldom cost a conversion.
+  const bool has_threads = !options.as_x64 && debugger.first_teb;
+  if (has_threads && companion::has_emulated_thread_locals(module))
+    options.emulated_tls = debugger.emulated_tls(module);
+  if (const auto& tls = options.emulated_tls)
+    key += cache::digest(fmt::format("{} {} {}", tls->key, tls->pthread_slot.value_or(0), tls->zeros))
+               .substr(0, 8);
+  const bool needs_teb = has_threads && (options.emulated_tls || companion::has_native_thread_locals(module));
+  if (const auto teb = needs_teb ? debugger.first_teb() : std::nullopt) {
     const layouts::TebLayout& layout = layouts::teb_of(*debugger.cpu);
-    options.tebs = {teb->address.value,      teb->link,       layout.self, layout.stack_base,
-                    layout.stack_allocation, layout.tls_array};
+    options.tebs = {teb->address.value,      teb->link,        layout.self,      layout.stack_base,
+                    layout.stack_allocation, layout.tls_array, layout.tls_slots, layout.thread_id};
     key += fmt::format("-{:x}-{:x}", teb->address.value, teb->link);
   }
   conversion.entry = entry_name(key, module.name());

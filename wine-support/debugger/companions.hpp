@@ -19,8 +19,11 @@ struct Companion {
 struct DebuggerTraits {
   companion::DwarfReader dwarf_reader = companion::DwarfReader::gdb;
   const Cpu* cpu = &kX64;  // The CPU that it assumes for the whole process
-  // Returns the TEB of the process's first thread, if it can be found.
+  // Returns the TEB of the process's first thread, if it can be found. This and the next are empty without a
+  // process.
   std::function<std::optional<ListedTeb>()> first_teb;
+  // Returns what find_emulated_tls() does. It is called only for a module that has such variables.
+  std::function<std::optional<companion::EmulatedTls>(const Module&)> emulated_tls;
 };
 
 // Returns a companion for each of the PE modules, in order. Each is written in a child process of its own.

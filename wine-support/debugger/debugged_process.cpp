@@ -1,5 +1,7 @@
 #include "wine-support/debugger/debugged_process.hpp"
 
+#include "wine-support/debugger/launch_plan.hpp"
+
 namespace symres::wine {
 
 DebuggedProcess::DebuggedProcess(Debugger& debugger) : debugger_(debugger) {
@@ -37,7 +39,9 @@ Target open_debugged_target(Debugger& debugger, Workspace& workspace, WantedThre
     return target;
   }
   if (selected.pid != 0) return open_target(std::make_unique<DebuggedProcess>(debugger), workspace, wanted);
-  if (!selected.program.empty()) return open_target({.files = {selected.program}}, workspace);
+  if (!selected.program.empty())
+    return open_target({.files = {windows_program_file(debugger, workspace).value_or(selected.program)}},
+                       workspace);
   const Miss nothing{Reason::no_module, "there is no process; start one, or name a file with -e"};
   workspace.diagnostics().error(nothing.detail);
   return {.failure = nothing};

@@ -62,6 +62,9 @@ Result<std::vector<Thread>> Debugger::threads(bool all) {
   if (list->threads.empty()) return fail("the process has no thread");
   std::vector<Thread> threads;
   std::ranges::transform(list->threads, std::back_inserter(threads), read_thread);
+  for (Thread& thread : threads) {
+    if (!target().is_remote) thread.name = thread_names_.name_of(target().pid, *thread.id, thread.name);
+  }
   return threads;
 }
 
@@ -81,6 +84,26 @@ Result<std::vector<uint64_t>> Debugger::backtrace(size_t max_depth) {
   return ask<protocol::AddressList>(protocol::BacktraceQuery{max_depth}).map([](protocol::AddressList list) {
     return std::move(list.addresses);
   });
+}
+
+Result<std::vector<uint64_t>> Debugger::read_registers(const std::vector<std::string>& names) {
+  const auto list = ask<protocol::ThreadInfoList>(protocol::ThreadsQuery{false, names});
+  if (!list) return failure_of(list);
+  if (list->threads.empty() || list->threads.front().registers.size() != names.size())
+    return fail("the thread's registers cannot be read");
+  std::vector<uint64_t> values;
+  std::ranges::transform(list->threads.front().registers, std::back_inserter(values),
+                         &protocol::NamedRegister::value);
+  return values;
+}
+
+Result<void> Debugger::edit(const protocol::EditQuery& edits) {
+  return ask<protocol::Edited>(edits).map([](protocol::Edited) {});
+}
+
+std::optional<protocol::Signature> Debugger::signature_at(RuntimeAddress entry) {
+  auto signature = ask<protocol::Signature>(protocol::SignatureQuery{entry.value});
+  return signature ? std::optional(std::move(*signature)) : std::nullopt;
 }
 
 std::vector<std::string> wanted_register_names() {

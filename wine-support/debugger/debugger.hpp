@@ -3,6 +3,7 @@
 #include "core/process/mapping.hpp"
 #include "core/process/thread.hpp"
 #include "wine-support/debugger/adapter_link.hpp"
+#include "wine-support/debugger/thread_names.hpp"
 
 namespace symres::wine {
 
@@ -34,6 +35,17 @@ class Debugger {
   // Returns the program counters of the debugger's own backtrace of the selected thread.
   Result<std::vector<uint64_t>> backtrace(size_t max_depth);
 
+  // Returns the selected thread's registers that have these names, or an error if any cannot be read.
+  Result<std::vector<uint64_t>> read_registers(const std::vector<std::string>& names);
+  Result<void> edit(const protocol::EditQuery& edits);
+  // Returns the signature of the function that starts at `entry`, if the debugger knows it.
+  std::optional<protocol::Signature> signature_at(RuntimeAddress entry);
+
+  // Shows whole lines in the debugger's console.
+  void print(std::string text) { link_.send(protocol::Output{std::move(text)}); }
+
+  ThreadNames& thread_names() { return thread_names_; }
+
  private:
   template <typename Reply>
   Result<Reply> ask(const protocol::Record auto& query);
@@ -41,6 +53,7 @@ class Debugger {
   AdapterLink& link_;
   protocol::Capabilities capabilities_;
   std::optional<protocol::TargetInfo> target_;
+  ThreadNames thread_names_;
 };
 
 // Returns the names of the registers that read_thread() can use.

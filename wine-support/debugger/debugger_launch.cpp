@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "core/base/child_process.hpp"
 #include "core/process/minidump.hpp"
+#include "core/protocol/messages.hpp"
 #include "wine-support/install/installation.hpp"
 #include "wine-support/install/prefix.hpp"
 #include "wine-support/launch/running_programs.hpp"
@@ -14,7 +17,7 @@ namespace {
 // Says what the debugger is to open.
 struct Debuggee {
   std::string loader;
-  std::vector<std::string> arguments;
+  std::vector<std::string> program;  // With its arguments
   std::optional<uint64_t> pid;
   bool is_held = false;  // symres has stopped it with SIGSTOP
   std::string core;
@@ -27,22 +30,46 @@ Result<Debuggee> held_when_started(const std::string& program, const std::functi
   });
 }
 
-Result<Debuggee> program_to_debug(const std::vector<std::string>& words, Workspace& workspace) {
+Result<Debuggee> await_program(const std::string& program, Workspace& workspace) {
+  workspace.diagnostics().note(fmt::format("waiting for {} to start; Ctrl-C gives up", program));
+  return held_when_started(program, [] { return true; });
+}
+
+// Wine finds a program without a folder in its own folders too, and adds .exe to its name.
+bool is_found_by_wine(const std::string& program, const std::string& wine, const Prefix& prefix) {
+  if (base_name(program) != program) return path_exists(program + ".exe");
+  std::vector<std::string> folders = builtin_folders(wine);
+  std::ranges::copy(prefix.system_folders(), std::back_inserter(folders));
+  folders.insert(folders.end(), {".", prefix.find("C:/windows").value_or(".")});
+  const auto is_program = [&](const std::string& name) {
+    return equal_ignoring_case(name, program) || equal_ignoring_case(name, program + ".exe");
+  };
+  return std::ranges::any_of(folders, [&](const std::string& folder) {
+    return std::ranges::any_of(list_folder(folder), is_program);
+  });
+}
+
+Result<Debuggee> program_to_debug(const DebuggerLaunch& wanted, Workspace& workspace) {
   const auto wine = require_wine_program(workspace.request().wine);
   if (!wine) return failure_of(wine);
-  const std::string& program = words.front();
-  // Wine finds its own programs, such as notepad, by their bare name.
-  const std::string file = Prefix(workspace.request().prefix).find(program).value_or(program);
-  if (!path_exists(file) && base_name(file) != file) return fail("{}: there is no such file", program);
+  const std::string& program = wanted.program.front();
+  const Prefix prefix(workspace.request().prefix);
+  const std::string file = prefix.find(program).value_or(program);
+  if (!path_exists(file) && !is_found_by_wine(program, *wine, prefix))
+    return fail("{}: there is no such file", program);
   const auto module = workspace.modules().open(file);
-  if (const auto loader =
-          find_loader(*wine, module ? (*module)->image().architecture().machine : Machine::x86_64))
-    return Debuggee{*loader, words};
-  // Without a loader for the program's CPU, Wine runs it in a second process.
+  const auto loader =
+      find_loader(*wine, module ? (*module)->image().architecture().machine : Machine::x86_64);
+  if (loader && wanted.awaited_program.empty()) return Debuggee{*loader, wanted.program};
+  // Without a loader for the program's CPU, Wine runs it in a second process, as it does a launcher's game.
   Launch launch{.words = {*wine}, .output = STDOUT_FILENO, .error = STDERR_FILENO};
-  launch.words.insert(launch.words.end(), words.begin(), words.end());
-  return start(launch).and_then(
-      [&](pid_t child) { return held_when_started(program, [&] { return !wait_for_exit(child, false); }); });
+  launch.words.insert(launch.words.end(), wanted.program.begin(), wanted.program.end());
+  const auto child = start(launch);
+  if (!child) return failure_of(child);
+  if (wanted.awaited_program.empty())
+    return held_when_started(program, [&] { return !wait_for_exit(*child, false); });
+  // A launcher may end before its game starts.
+  return await_program(wanted.awaited_program, workspace);
 }
 
 Result<Debuggee> core_to_debug(const std::string& path, const Target& core, Workspace& workspace) {
@@ -62,10 +89,8 @@ Result<Debuggee> choose_debuggee(const DebuggerLaunch& launch, const Target& cor
   if (!launch.process.empty())
     return find_process(launch.process).map([](uint64_t pid) { return Debuggee{.pid = pid}; });
   if (!launch.core.empty()) return core_to_debug(launch.core, core, workspace);
-  if (!launch.program.empty()) return program_to_debug(launch.program, workspace);
-  workspace.diagnostics().note(
-      fmt::format("waiting for {} to start; Ctrl-C gives up", launch.awaited_program));
-  return held_when_started(launch.awaited_program, [] { return true; });
+  return launch.program.empty() ? await_program(launch.awaited_program, workspace)
+                                : program_to_debug(launch, workspace);
 }
 
 // Returns the debugger's command line. Paths are passed as arguments, never inside commands. The user's
@@ -84,13 +109,17 @@ std::vector<std::string> debugger_arguments(const DebuggerProgram& debugger, con
   // Attaching leaves a second SIGSTOP pending, which this discards before the user goes on.
   if (debuggee.is_held) add(debugger.run, fmt::format("{} kill -CONT {}", debugger.shell, *debuggee.pid));
   if (!debuggee.core.empty()) add("-c", debuggee.core);
-  if (debuggee.arguments.empty() && !debuggee.loader.empty()) add(debugger.program_file, debuggee.loader);
+  if (debuggee.program.empty() && !debuggee.loader.empty()) add(debugger.program_file, debuggee.loader);
   // GDB tells the adapter of an attach. Neither debugger tells it of a core.
   if (!debuggee.core.empty() || (debuggee.pid && debugger.kind == DebuggerKind::lldb))
     add(debugger.run, "symres load");
   words.insert(words.end(), launch.debugger_options.begin(), launch.debugger_options.end());
-  if (!debuggee.arguments.empty()) add(debugger.program_arguments, debuggee.loader);
-  words.insert(words.end(), debuggee.arguments.begin(), debuggee.arguments.end());
+  if (debuggee.program.empty()) return words;
+  add(debugger.program_arguments, debuggee.loader);
+  // GDB's adapter has a wrapper put the program first. LLDB's does it only after the user has replaced the
+  // arguments.
+  if (debugger.kind == DebuggerKind::lldb) words.push_back(environment(protocol::kProgramVariable));
+  words.insert(words.end(), debuggee.program.begin() + 1, debuggee.program.end());
   return words;
 }
 
@@ -119,6 +148,11 @@ void exec_debugger(const DebuggerProgram& debugger, const DebuggerLaunch& launch
   if (core.failure) return;
   const auto debuggee = choose_debuggee(launch, core, workspace);
   if (!debuggee) return report(debuggee.error().message);
+  // Wine reads a relative path only from the folder in which it starts, and the debugger may change that.
+  const std::string windows_program = debuggee->program.empty() ? "" : debuggee->program.front();
+  const std::string lasting =
+      is_file(windows_program) ? std::filesystem::absolute(windows_program).string() : windows_program;
+  ::setenv(protocol::kProgramVariable, lasting.c_str(), 1);
   std::vector<std::string> words = debugger_arguments(debugger, *load_adapter, *debuggee, launch);
   words.insert(words.begin(), *program);
   report(exec_program(std::move(words)).message);

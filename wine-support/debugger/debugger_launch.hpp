@@ -5,7 +5,8 @@
 
 namespace symres::wine {
 
-// Says what a debugger is to be started on. Exactly one of the first four members is set.
+// Says what a debugger is to be started on. One of the first four members is set, or else both a
+// program and the one that it is expected to start.
 struct DebuggerLaunch {
   std::vector<std::string> program;  // With its arguments
   std::string process;               // An id or a program's name

@@ -4,6 +4,8 @@
 
 #include "wine-support/debugger/backtrace_help.hpp"
 #include "wine-support/debugger/debugged_process.hpp"
+#include "wine-support/debugger/inferior_calls.hpp"
+#include "wine-support/debugger/launch_plan.hpp"
 
 namespace symres::wine {
 
@@ -16,7 +18,7 @@ Engine::Engine(AdapterLink& link, protocol::Capabilities capabilities, Workspace
       workspace_(workspace),
       commands_(commands),
       debugger_(link, capabilities),
-      planner_(std::in_place, debugger_, workspace) {}
+      planner_(debugger_, workspace) {}
 
 void Engine::serve(AdapterLink& link, Workspace& workspace, CommandRunner& commands) {
   try {
@@ -64,11 +66,15 @@ bool Engine::handle(const protocol::Message& request) {
 }
 
 bool Engine::handle_background_request(const protocol::Message& request) {
-  if (holds<protocol::Sync>(request))
-    return sync(from_message<protocol::Sync>(request).at_internal_breakpoint).has_value();
+  if (holds<protocol::Sync>(request)) return sync(from_message<protocol::Sync>(request), false).has_value();
   if (holds<protocol::UnwindRequest>(request)) return unwind(from_message<protocol::UnwindRequest>(request));
   if (holds<protocol::CheckBacktrace>(request)) return check_backtrace();
-  link_.send(planner_->plan_launch(from_message<protocol::PrepareLaunch>(request).program, settings_));
+  if (holds<protocol::EnterCall>(request)) return enter_call();
+  if (holds<protocol::LeaveCall>(request))
+    return leave_call(from_message<protocol::LeaveCall>(request).result, debugger_).has_value();
+  protocol::DebuggerState state;
+  add_launch_steps(from_message<protocol::PrepareLaunch>(request).program, settings_, workspace_, state);
+  link_.send(state);
   return true;
 }
 
@@ -76,22 +82,34 @@ std::optional<Engine::Loaded> Engine::load() {
   load_request_ = workspace_.request();
   // The debugger may change its folder.
   for (std::string& place : load_request_.symbols) place = real_path(place);
-  planner_.emplace(debugger_, workspace_);
-  return sync(false);
+  planner_.forget_modules();
+  // An IDE launches without LLDB's commands, so it runs this one first.
+  return sync({}, debugger_.capabilities().sees_launch);
 }
 
-std::optional<Engine::Loaded> Engine::sync(bool at_internal_breakpoint) {
+std::optional<Engine::Loaded> Engine::sync(const protocol::Sync& request, bool prepares_launch) {
   // This comes first, since the debugger has yet to open the files that the new state will name.
   workspace_.trim_cache();
   if (const protocol::TargetInfo& selected = debugger_.target();
       selected.pid == 0 && selected.core.empty() && !selected.program.empty()) {
-    link_.send(planner_->plan_launch(selected.program, settings_));
+    protocol::DebuggerState state;
+    add_windows_program(debugger_, workspace_, state);
+    if (prepares_launch) add_launch_steps(selected.program, settings_, workspace_, state);
+    link_.send(state);
     return Loaded();
   }
   const Target target = open_debugged_target(debugger_, workspace_);
   if (!target.process) return std::nullopt;
-  link_.send(planner_->plan(target, settings_, at_internal_breakpoint));
-  return Loaded{true, planner_->module_count()};
+  link_.send(planner_.plan(target, settings_, request));
+  return Loaded{true, planner_.module_count()};
+}
+
+bool Engine::enter_call() {
+  const Target target = open_debugged_target(debugger_, workspace_, WantedThreads::first);
+  if (!target.process) return false;
+  const auto plan = wine::enter_call(target, debugger_);
+  link_.send(plan ? *plan : protocol::CallPlan{.refusal = plan.error().message});
+  return true;
 }
 
 bool Engine::unwind(const protocol::UnwindRequest& request) {
@@ -103,9 +121,7 @@ bool Engine::unwind(const protocol::UnwindRequest& request) {
 bool Engine::check_backtrace() {
   const Target target = open_debugged_target(debugger_, workspace_, WantedThreads::first);
   if (!target.process) return false;
-  if (const size_t missing = count_missing_frames(target, debugger_, workspace_); missing != 0)
-    workspace_.diagnostics().note(
-        fmt::format("this backtrace lacks {} of the thread's frames; `symres bt` has the rest", missing));
+  note_backtrace_gaps(target, debugger_, workspace_, noted_modules_);
   return true;
 }
 

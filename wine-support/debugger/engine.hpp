@@ -43,7 +43,8 @@ class Engine {
   void take_context(const protocol::Context& context);
   bool handle(const protocol::Message& request);
   bool handle_background_request(const protocol::Message& request);
-  std::optional<Loaded> sync(bool at_internal_breakpoint);
+  std::optional<Loaded> sync(const protocol::Sync& request, bool prepares_launch);
+  bool enter_call();
   bool unwind(const protocol::UnwindRequest& request);
   bool check_backtrace();
 
@@ -53,7 +54,8 @@ class Engine {
   Debugger debugger_;
   DebuggerSettings settings_;
   SearchRequest load_request_;  // That of the last `symres load`
-  std::optional<SyncPlanner> planner_;
+  SyncPlanner planner_;
+  std::set<std::string> noted_modules_;  // Those whose lack of symbols the user has been told of
 };
 
 }  // namespace symres::wine

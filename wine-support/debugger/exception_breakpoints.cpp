@@ -2,14 +2,10 @@
 
 #include "core/process/register_records.hpp"
 #include "wine-support/crash/crash_cause.hpp"
-#include "wine-support/crash/exception_codes.hpp"
 #include "wine-support/debugger/internal_breakpoints.hpp"
 
 namespace symres::wine {
 namespace {
-
-// Wine's dispatch and the program's own handlers put far fewer frames than this above the fault.
-constexpr uint64_t kDeepestFault = 1000;
 
 struct ExceptionPointers {
   uint64_t record = 0;
@@ -26,15 +22,14 @@ ExceptionPointers read_exception_pointers(const ExceptionBreakpoint& breakpoint,
   if (breakpoint.kind == dispatched)
     return *breakpoint.cpu == kX64 ? ExceptionPointers{stack + kRecordAboveX64Context, stack}
                                    : ExceptionPointers{read(stack), read(stack + word)};
-  const uint64_t argument =
-      *breakpoint.cpu == kX64 ? registers.get(Register::cx).value_or(0) : read(stack + word);
+  const uint64_t argument = read_argument(*breakpoint.cpu, registers, memory, 0);
   return breakpoint.kind == raised ? ExceptionPointers{argument}
                                    : ExceptionPointers{read(argument), read(argument + word)};
 }
 
 }  // namespace
 
-std::vector<ExceptionBreakpoint> exception_breakpoints(const AddressSpace& space, StopAt stop_at) {
+std::vector<ExceptionBreakpoint> exception_breakpoints(const AddressSpace& space) {
   using enum ExceptionBreakpoint::Kind;
   std::vector<ExceptionBreakpoint> breakpoints;
   const auto add = [&](std::string_view module, std::string_view function, ExceptionBreakpoint::Kind kind) {
@@ -43,43 +38,47 @@ std::vector<ExceptionBreakpoint> exception_breakpoints(const AddressSpace& space
         breakpoints.push_back({*entry, kind, cpu_of(placed->open()->module->image())});
     }
   };
-  if (stop_at != StopAt::signal) add("kernelbase.dll", "UnhandledExceptionFilter", unhandled);
-  if (stop_at == StopAt::first_chance) {
-    add("ntdll.dll", "KiUserExceptionDispatcher", dispatched);
-    add("ntdll.dll", "RtlRaiseException", raised);
-  }
+  add("kernelbase.dll", "UnhandledExceptionFilter", unhandled);
+  add("ntdll.dll", "KiUserExceptionDispatcher", dispatched);
+  add("ntdll.dll", "RtlRaiseException", raised);
   // Under WoW64 a fault of 32-bit code passes through both dispatchers, and one stop is enough.
   if (std::ranges::count(breakpoints, &kX86, &ExceptionBreakpoint::cpu) != 0)
     std::erase_if(breakpoints, [](const ExceptionBreakpoint& breakpoint) { return *breakpoint.cpu != kX86; });
   return breakpoints;
 }
 
-std::optional<protocol::ExceptionStop> read_exception(const ExceptionBreakpoint& breakpoint,
-                                                      const Registers& registers, Memory& memory) {
+PassingException read_exception(const ExceptionBreakpoint& breakpoint, const Registers& registers,
+                                Memory& memory) {
   constexpr uint64_t kMostParameters = 15;
-  const bool is_unhandled = breakpoint.kind == ExceptionBreakpoint::Kind::unhandled;
-  const unsigned word = breakpoint.cpu->word_size;
+  const Cpu& cpu = *breakpoint.cpu;
+  const unsigned word = cpu.word_size;
   const auto read = [&](uint64_t address) { return memory.read_integer({address}, word).value_or(0); };
   const auto [record, context] = read_exception_pointers(breakpoint, registers, memory);
-  const auto interrupted = read_windows_context(Bytes(memory.read({context}, kContextSize)), *breakpoint.cpu);
-  const RuntimeAddress pc = interrupted ? interrupted->pc() : RuntimeAddress{read(registers.sp().value)};
-
   // The record has a code, flags, a link, an address, a count, and the parameters.
-  const auto code = static_cast<uint32_t>(read(record));
-  if (!is_unhandled && is_message_to_debugger(code)) return std::nullopt;
+  PassingException exception{.code = static_cast<uint32_t>(read(record))};
+  if (breakpoint.kind == ExceptionBreakpoint::Kind::raised) {
+    exception.registers = registers;
+    exception.registers->set(Register::pc, read(registers.sp().value));
+    exception.registers->set(Register::sp, registers.sp().value + (cpu == kX64 ? word : 2 * word));
+  } else {
+    exception.registers = read_windows_context(Bytes(memory.read({context}, kContextSize)), cpu);
+    exception.context = {context};
+  }
   std::vector<uint64_t> parameters(std::min(read(record + 8 + (2 * word)) & UINT32_MAX, kMostParameters));
   for (size_t i = 0; i < parameters.size(); ++i) parameters[i] = read(record + 8 + ((3 + i) * word));
-  return protocol::ExceptionStop{fmt::format("{} exception: {}", is_unhandled ? "Unhandled" : "First-chance",
-                                             describe(cause_of_exception(code, parameters, pc))),
-                                 pc.value, kDeepestFault};
+  const auto pc = exception.registers ? std::optional(exception.registers->pc()) : std::nullopt;
+  exception.description =
+      fmt::format("{} exception: {}",
+                  breakpoint.kind == ExceptionBreakpoint::Kind::unhandled ? "Unhandled" : "First-chance",
+                  describe(cause_of_exception(exception.code, parameters, pc)));
+  return exception;
 }
 
 std::vector<std::string> signals_to_pass(StopAt stop_at) {
   // Wine suspends and ends threads by signals, Proton traps system calls, and --wait-for wakes the process.
   std::vector<std::string> names = {"SIGUSR1", "SIGUSR2", "SIGQUIT", "SIGSYS",
                                     "SIGPIPE", "SIGCHLD", "SIGCONT"};
-  // Wine turns these into exceptions.
-  if (stop_at != StopAt::signal) names.insert(names.end(), {"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE"});
+  if (stop_at != StopAt::signal) names.insert(names.end(), kFaultSignals.begin(), kFaultSignals.end());
   return names;
 }
 

@@ -16,12 +16,21 @@ struct ExceptionBreakpoint {
   const Cpu* cpu = nullptr;
 };
 
-std::vector<ExceptionBreakpoint> exception_breakpoints(const AddressSpace& space, StopAt stop_at);
+// Returns the breakpoints of every kind. Which of them are set depends on the settings.
+std::vector<ExceptionBreakpoint> exception_breakpoints(const AddressSpace& space);
 
-// Reads the exception of a thread that is at the breakpoint. Returns nothing for one that only talks to
-// debuggers.
-std::optional<protocol::ExceptionStop> read_exception(const ExceptionBreakpoint& breakpoint,
-                                                      const Registers& registers, Memory& memory);
+// Describes the exception of a thread that is at one of the breakpoints.
+struct PassingException {
+  uint32_t code = 0;
+  std::string description;
+  std::optional<Registers> registers;  // Those with which it was raised
+  std::optional<RuntimeAddress> context;
+};
+PassingException read_exception(const ExceptionBreakpoint& breakpoint, const Registers& registers,
+                                Memory& memory);
+
+// Lists the signals that Wine turns into exceptions.
+inline constexpr std::array kFaultSignals = {"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE"};
 
 // Returns the signals that the debugger should pass to the process without stopping.
 std::vector<std::string> signals_to_pass(StopAt stop_at);

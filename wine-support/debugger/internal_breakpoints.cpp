@@ -26,16 +26,6 @@ std::vector<ModuleOffset> returns_in(const Image& image, ModuleOffset start, uin
   return returns;
 }
 
-// Returns the ntdll.dll that makes the system calls. Under WoW64 there are two, and it is the 64-bit one.
-const PlacedModule* native_ntdll(const AddressSpace& space) {
-  const PlacedModule* native = nullptr;
-  for (const PlacedModule* placed : space.named("ntdll.dll")) {
-    const Image* image = usable_image(*placed);
-    if (image != nullptr && (native == nullptr || *cpu_of(*image) == kX64)) native = placed;
-  }
-  return native;
-}
-
 void add_returns_of_system_calls(const PlacedModule& ntdll, std::vector<RuntimeAddress>& addresses) {
   const Image& image = *usable_image(ntdll);
   const uint64_t stub_size = *cpu_of(image) == kX64 ? 32 : 16;
@@ -65,6 +55,22 @@ void add_dynamic_linker(const AddressSpace& space, std::vector<RuntimeAddress>& 
 
 }  // namespace
 
+const PlacedModule* native_ntdll(const AddressSpace& space) {
+  const PlacedModule* native = nullptr;
+  for (const PlacedModule* placed : space.named("ntdll.dll")) {
+    const Image* image = usable_image(*placed);
+    if (image != nullptr && (native == nullptr || *cpu_of(*image) == kX64)) native = placed;
+  }
+  return native;
+}
+
+uint64_t read_argument(const Cpu& cpu, const Registers& registers, Memory& memory, unsigned index) {
+  constexpr std::array kRegisters = {Register::cx, Register::dx, Register::r8, Register::r9};
+  return (cpu == kX64 ? registers.get(kRegisters.at(index))
+                      : memory.read_integer(registers.sp() + (uint64_t{4} * (index + 1)), 4))
+      .value_or(0);
+}
+
 bool has_preloader(const AddressSpace& space) {
   return std::ranges::any_of(
       space.modules(), [](const PlacedModule& placed) { return is_preloader(placed.description().name); });
@@ -80,8 +86,8 @@ std::optional<LinkAddress> end_of_preloader(const Image& preloader) {
 
 bool may_hold_internal_breakpoints(std::string_view module) {
   const std::string name = to_lower(module);
-  return name.starts_with("ntdll.") || name == "kernelbase.dll" || name.starts_with("ld-") ||
-         is_preloader(name);
+  return name.starts_with("ntdll.") || name == "kernelbase.dll" || name == "kernel32.dll" ||
+         name.starts_with("ld-") || is_preloader(name);
 }
 
 std::optional<RuntimeAddress> find_exported_function(const PlacedModule& placed, std::string_view name) {
@@ -119,10 +125,7 @@ std::optional<UnmapBreakpoint> unmap_breakpoint(const AddressSpace& space) {
 std::optional<RuntimeAddress> read_unmapping(const UnmapBreakpoint& breakpoint, const Registers& registers,
                                              Memory& memory) {
   if (registers.pc() != breakpoint.address) return std::nullopt;
-  // The address is the second argument.
-  const auto base =
-      *breakpoint.cpu == kX64 ? registers.get(Register::dx) : memory.read_integer(registers.sp() + 8, 4);
-  return base ? std::optional(RuntimeAddress{*base}) : std::nullopt;
+  return RuntimeAddress{read_argument(*breakpoint.cpu, registers, memory, 1)};
 }
 
 }  // namespace symres::wine

@@ -15,6 +15,11 @@ bool has_preloader(const AddressSpace& space);
 // Returns the last instruction of a preloader, by which it has mapped the dynamic linker.
 std::optional<LinkAddress> end_of_preloader(const Image& preloader);
 
+// Returns the ntdll.dll that makes the system calls. Under WoW64 there are two, and it is the 64-bit one.
+const PlacedModule* native_ntdll(const AddressSpace& space);
+// Returns one of the first four arguments of a Windows function at whose entry a thread is.
+uint64_t read_argument(const Cpu& cpu, const Registers& registers, Memory& memory, unsigned index);
+
 // Whether any internal breakpoint can lie in a module of this name.
 bool may_hold_internal_breakpoints(std::string_view module);
 // Returns the address of a module's exported function, if the module can be read and has it.

@@ -14,6 +14,8 @@ struct DebuggerSettings {
   StopAt stop_at = StopAt::signal;
   std::string symbols;
   bool offline = false;
+  bool shows_debug_output = true;
+  std::vector<std::string> awaited_modules;  // Globs in lower case
 };
 
 std::vector<protocol::SettingDescription> describe_settings();

@@ -4,6 +4,7 @@
 
 #include "wine-support/debugger/companions.hpp"
 #include "wine-support/debugger/debugger_rules.hpp"
+#include "wine-support/debugger/emulated_tls.hpp"
 #include "wine-support/debugger/internal_breakpoints.hpp"
 #include "wine-support/debugger/source_paths.hpp"
 #include "wine-support/install/installation.hpp"
@@ -63,6 +64,18 @@ const Cpu& process_cpu(const AddressSpace& space) {
   return cpu != nullptr ? *cpu : kX86;
 }
 
+companion::DwarfReader dwarf_reader_of(const Debugger& debugger) {
+  return debugger.capabilities().reads_dwarf_as_lldb ? companion::DwarfReader::lldb
+                                                     : companion::DwarfReader::gdb;
+}
+
+// Debuggers take the first rule that fits, so the rule for a folder must precede that for the folder around
+// it.
+void add_source_paths(const std::map<std::string, std::string>& rules, protocol::DebuggerState& state) {
+  for (const auto& [recorded, local] : rules | std::views::reverse)
+    state.source_paths.push_back({recorded, local});
+}
+
 void StateBuilder::add_modules(protocol::DebuggerState& state, std::optional<RuntimeAddress> unmapping) {
   // A core may have been opened without its program.
   const bool elf_is_hidden = has_preloader(space_) || !debugger_.target().core.empty();
@@ -79,6 +92,11 @@ void StateBuilder::add_modules(protocol::DebuggerState& state, std::optional<Run
     }
   }
   modules_ = std::move(kept);
+  const auto is_runtime = [](const PlacedModule* placed) {
+    return is_gcc_runtime(placed->description().name);
+  };
+  if (std::ranges::any_of(fresh, is_runtime))
+    std::ranges::copy(modules_with_new_runtime(), std::back_inserter(fresh));
   withdraw_files_that_debugger_found();
   prepare(fresh, elf_is_hidden);
 
@@ -88,13 +106,24 @@ void StateBuilder::add_modules(protocol::DebuggerState& state, std::optional<Run
     if (found == modules_.end() || (unmapping && placed.description().range.contains(*unmapping))) continue;
     const ModuleState& module = found->second;
     if (module.file) state.files.push_back(*module.file);
+    if (const PlacedModule::Description& described = placed.description(); described.format == Format::pe)
+      state.windows_modules.push_back(
+          {printable(described.name), placed.base().value, described.range.end.value});
     std::ranges::copy(module.assisted_ranges, std::back_inserter(state.assisted_ranges));
     source_paths.insert(module.source_paths.begin(), module.source_paths.end());
   }
-  // Debuggers take the first rule that fits, so the rule for a folder must precede that for the folder around
-  // it.
-  for (const auto& [recorded, local] : source_paths | std::views::reverse)
-    state.source_paths.push_back({recorded, local});
+  add_source_paths(source_paths, state);
+}
+
+// Returns the modules that were loaded before the DLLs that keep their thread-local variables.
+std::vector<const PlacedModule*> StateBuilder::modules_with_new_runtime() {
+  std::vector<const PlacedModule*> found;
+  for (const PlacedModule& placed : space_.modules()) {
+    const auto known = modules_.find(module_key(placed));
+    if (known != modules_.end() && known->second.awaits_gcc_runtime && find_emulated_tls(space_, placed))
+      found.push_back(&placed);
+  }
+  return found;
 }
 
 // Withdraws our files for the modules that the debugger has found by itself since the last stop.
@@ -185,12 +214,15 @@ void StateBuilder::prepare_windows_modules(const std::vector<const PlacedModule*
                 .first(process_cpu(space_));
     return teb;
   };
-  using companion::DwarfReader;
-  const DwarfReader reader =
-      debugger_.capabilities().reads_dwarf_as_lldb ? DwarfReader::lldb : DwarfReader::gdb;
-  const auto companions =
-      companions_of(modules, {reader, &process_cpu(space_), first_teb}, workspace_.modules(),
-                    [&](double done) { workspace_.diagnostics().progress(activity, done); });
+  const auto emulated_tls = [&](const Module& module) {
+    const PlacedModule& user = *placed.at(std::ranges::find(modules, &module) - modules.begin());
+    const auto found = find_emulated_tls(space_, user);
+    modules_[module_key(user)].awaits_gcc_runtime = !found;
+    return found;
+  };
+  const auto companions = companions_of(
+      modules, {dwarf_reader_of(debugger_), &process_cpu(space_), first_teb, emulated_tls},
+      workspace_.modules(), [&](double done) { workspace_.diagnostics().progress(activity, done); });
   const std::string& named_prefix = workspace_.request().prefix;
   const Prefix prefix(named_prefix.empty() ? process_.variable("WINEPREFIX") : named_prefix);
   for (size_t i = 0; i < placed.size(); ++i) {

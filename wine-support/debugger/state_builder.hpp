@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/companion/options.hpp"
 #include "wine-support/debugger/debugger.hpp"
 #include "wine-support/modules/target.hpp"
 
@@ -10,6 +11,7 @@ struct ModuleState {
   std::optional<protocol::ExtraFile> file;
   std::vector<protocol::AddressRange> assisted_ranges;
   std::map<std::string, std::string> source_paths;
+  bool awaits_gcc_runtime = false;  // Its thread-local variables get locations once that is loaded
 };
 
 // Holds the state of each module, by module_key(), from one stop to the next.
@@ -19,6 +21,10 @@ using ModuleStates = std::map<std::string, ModuleState>;
 std::string module_key(const PlacedModule& placed);
 // Returns the CPU that a debugger takes the whole process for, which is that of Wine's Unix side.
 const Cpu& process_cpu(const AddressSpace& space);
+
+companion::DwarfReader dwarf_reader_of(const Debugger& debugger);
+// Adds rules that map each recorded folder to a local one.
+void add_source_paths(const std::map<std::string, std::string>& rules, protocol::DebuggerState& state);
 
 // Works out which files a debugger needs for a process's modules, and writes those that do not exist yet.
 class StateBuilder {
@@ -35,6 +41,7 @@ class StateBuilder {
   void add_modules(protocol::DebuggerState& state, std::optional<RuntimeAddress> unmapping);
 
  private:
+  std::vector<const PlacedModule*> modules_with_new_runtime();
   void withdraw_files_that_debugger_found();
   void prepare(std::vector<const PlacedModule*> fresh, bool elf_is_hidden);
   void prepare_elf(const PlacedModule& placed, bool is_missing, ModuleState& module);

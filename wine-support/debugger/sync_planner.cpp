@@ -1,81 +1,73 @@
 #include "wine-support/debugger/sync_planner.hpp"
 
 #include "wine-support/debugger/companions.hpp"
-#include "wine-support/install/installation.hpp"
+#include "wine-support/debugger/launch_plan.hpp"
+#include "wine-support/modules/windows_threads.hpp"
 
 namespace symres::wine {
-namespace {
 
-// Wine's loader has a `main` of its own, so breakpoints on that name must wait until Windows code is mapped.
-constexpr const char* kLoaderMain = "main";
-
-// Returns the loader if `program` is a preloader, and otherwise an empty string. Wine executes itself again
-// through the preloader, so a debugger would start that next time, and it cannot run without the loader.
-std::string program_to_start_instead_of(const std::string& program) {
-  const std::string loader = loader_of_preloader(program).value_or("");
-  return is_printable(loader) ? loader : "";
-}
-
-}  // namespace
-
-protocol::DebuggerState SyncPlanner::plan_launch(const std::string& program,
-                                                 const DebuggerSettings& settings) {
-  protocol::DebuggerState state{
-      .pending_breakpoints = {{std::string(kUnixLibrary), std::string(kMapFunction)}},
-      .suspended_functions = {kLoaderMain},
-      .passed_signals = signals_to_pass(settings.stop_at),
-      .next_program = program_to_start_instead_of(program)};
-  const std::string folder(folder_of(real_path(program)));
-  for (const std::string& name : list_folder(folder)) {
-    const std::string path = join_path(folder, name);
-    if (!is_preloader(name) || real_path(path) != path) continue;
-    const auto preloader = workspace_.modules().open(path);
-    if (const auto end = preloader && cpu_of((*preloader)->image()) != nullptr
-                             ? end_of_preloader((*preloader)->image())
-                             : std::nullopt)
-      state.pending_breakpoints.push_back({.module = path, .link_address = end->value});
-  }
-  return state;
+SyncPlanner::KnownProcess& SyncPlanner::selected_process() {
+  const protocol::TargetInfo& target = debugger_.target();
+  if (const auto known = processes_.find(target.pid); known != processes_.end()) return known->second;
+  std::erase_if(processes_,
+                [&](const auto& entry) { return !path_exists(fmt::format("/proc/{}", entry.first)); });
+  return processes_.emplace(target.pid, KnownProcess{{debugger_, workspace_}}).first->second;
 }
 
 protocol::DebuggerState SyncPlanner::plan(const Target& target, const DebuggerSettings& settings,
-                                          bool at_internal_breakpoint) {
+                                          const protocol::Sync& request) {
   // A download or a new setting may have brought symbols for a module that had none.
   const std::string search_key = fmt::format("{} {}", workspace_.downloader().download_count(),
                                              workspace_.modules().search_path().key());
-  if (std::exchange(search_key_, search_key) != search_key) modules_.clear();
+  if (std::exchange(search_key_, search_key) != search_key) {
+    for (auto& [pid, each] : processes_) each.modules.clear();
+  }
 
-  const std::optional<Registers> hit = at_internal_breakpoint ? registers_at_breakpoint() : std::nullopt;
+  KnownProcess& process = selected_process();
+  const bool follows = debugger_.target().core.empty() && settings.auto_load;
   protocol::DebuggerState state;
-  StateBuilder(target, debugger_, workspace_, modules_)
-      .add_modules(state, hit && unmap_breakpoint_ ? read_unmapping(*unmap_breakpoint_, *hit, *target.process)
-                                                   : std::nullopt);
+  const auto unmapping =
+      follows ? process.events.update(target, settings, request.at_internal_breakpoint, state) : std::nullopt;
+  StateBuilder(target, debugger_, workspace_, process.modules).add_modules(state, unmapping);
   module_count_ = state.files.size();
   if (debugger_.capabilities().needs_stack_switch_frame) add_stack_switch_file(target.space, state);
-  if (!debugger_.target().core.empty() || !settings.auto_load) return state;
+  state.uses_windows_abi = !target.space.named("ntdll.dll").empty();
+  if (request.wants_thread_names && state.uses_windows_abi) add_thread_names(target, process, state);
+  if (!follows) return state;
 
-  find_breakpoints(target.space, settings.stop_at);
-  for (const RuntimeAddress address : module_breakpoints_) state.breakpoints.push_back(address.value);
-  if (unmap_breakpoint_) state.breakpoints.push_back(unmap_breakpoint_->address.value);
-  for (const ExceptionBreakpoint& breakpoint : exception_breakpoints_) {
-    state.breakpoints.push_back(breakpoint.address.value);
-    if (hit && hit->pc() == breakpoint.address)
-      state.exception = read_exception(breakpoint, *hit, *target.process);
-  }
-  state.passed_signals = signals_to_pass(settings.stop_at);
   // Under WoW64, which has two ntdll.dll modules, a debugger would copy the instruction to where 32-bit code
   // cannot reach it.
   state.steps_in_place = target.space.named("ntdll.dll").size() > 1;
-  state.uses_windows_abi = !target.space.named("ntdll.dll").empty();
   add_startup_steps(target.space, state);
   return state;
 }
 
-// Returns the registers of the thread that hit an internal breakpoint, if it can matter which one that was.
-std::optional<Registers> SyncPlanner::registers_at_breakpoint() {
-  if (!unmap_breakpoint_ && exception_breakpoints_.empty()) return std::nullopt;
-  const auto threads = debugger_.threads(false);
-  return threads && threads->front().registers ? std::optional(*threads->front().registers) : std::nullopt;
+// Names each thread by its Windows id, as Wine's logs spell that, and its whole name.
+void SyncPlanner::add_thread_names(const Target& target, KnownProcess& process,
+                                   protocol::DebuggerState& state) {
+  const protocol::TargetInfo& selected = debugger_.target();
+  // Reading every thread's registers is slow, so it is done only when a local process has a new thread.
+  const auto is_known = [&](const std::string& id) {
+    return process.windows_ids.contains(parse_decimal(id).value_or(0));
+  };
+  if (selected.is_remote
+          ? process.windows_ids.empty()
+          : !std::ranges::all_of(list_folder(fmt::format("/proc/{}/task", selected.pid)), is_known)) {
+    process.windows_ids.clear();
+    for (const WindowsThread& each : describe_threads(
+             target, target.process->threads(true).value_or(std::vector<Thread>()), workspace_)) {
+      if (each.thread.id && each.thread.registers)
+        process.windows_ids[*each.thread.id] = each.thread.windows_id.value_or(0);
+    }
+  }
+  for (const auto& [thread, windows_id] : process.windows_ids) {
+    if (windows_id == 0) continue;
+    const std::string name =
+        selected.is_remote ? "" : debugger_.thread_names().name_of(selected.pid, thread, "");
+    state.thread_names.push_back(
+        {thread, fmt::format("{:04x}{}{}", windows_id, name.empty() ? "" : ": ", printable(name)),
+         selected.is_remote ? "" : linux_thread_name(selected.pid, thread)});
+  }
 }
 
 void SyncPlanner::add_stack_switch_file(const AddressSpace& space, protocol::DebuggerState& state) {
@@ -85,18 +77,6 @@ void SyncPlanner::add_stack_switch_file(const AddressSpace& space, protocol::Deb
   std::string& path = stack_switch_files_[cpu.machine];
   if (path.empty()) path = stack_switch_file(cpu).value_or("");
   if (!path.empty()) state.files.push_back({path, address->value - kStackSwitchOffset, address->value});
-}
-
-void SyncPlanner::find_breakpoints(const AddressSpace& space, StopAt stop_at) {
-  std::string key = std::to_string(static_cast<int>(stop_at));
-  for (const PlacedModule& placed : space.modules()) {
-    if (may_hold_internal_breakpoints(placed.description().name)) key += module_key(placed);
-  }
-  if (std::exchange(breakpoints_key_, key) == key) return;
-  module_breakpoints_ = module_change_breakpoints(space);
-  exception_breakpoints_ = exception_breakpoints(space, stop_at);
-  unmap_breakpoint_ =
-      debugger_.capabilities().needs_unmap_breakpoint ? unmap_breakpoint(space) : std::nullopt;
 }
 
 void SyncPlanner::add_startup_steps(const AddressSpace& space, protocol::DebuggerState& state) {

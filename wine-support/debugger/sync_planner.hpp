@@ -1,7 +1,6 @@
 #pragma once
 
-#include "wine-support/debugger/exception_breakpoints.hpp"
-#include "wine-support/debugger/internal_breakpoints.hpp"
+#include "wine-support/debugger/process_events.hpp"
 #include "wine-support/debugger/state_builder.hpp"
 
 namespace symres::wine {
@@ -11,32 +10,34 @@ class SyncPlanner {
  public:
   SyncPlanner(Debugger& debugger, Workspace& workspace) : debugger_(debugger), workspace_(workspace) {}
 
-  // Returns the state for a Wine loader that is not running yet.
-  protocol::DebuggerState plan_launch(const std::string& program, const DebuggerSettings& settings);
   // Returns the state for a process or a core.
   protocol::DebuggerState plan(const Target& target, const DebuggerSettings& settings,
-                               bool at_internal_breakpoint);
+                               const protocol::Sync& request);
+  // Makes the next plan search for every module's files again.
+  void forget_modules() { search_key_.clear(); }
 
   // Returns how many modules the last plan gave the debugger a file for.
   [[nodiscard]] size_t module_count() const { return module_count_; }
 
  private:
-  std::optional<Registers> registers_at_breakpoint();
+  // Holds what is remembered of one process.
+  struct KnownProcess {
+    ProcessEvents events;
+    ModuleStates modules;
+    std::map<uint64_t, uint64_t> windows_ids;  // By Linux id
+  };
+
+  KnownProcess& selected_process();
   void add_stack_switch_file(const AddressSpace& space, protocol::DebuggerState& state);
-  void find_breakpoints(const AddressSpace& space, StopAt stop_at);
   void add_startup_steps(const AddressSpace& space, protocol::DebuggerState& state);
+  void add_thread_names(const Target& target, KnownProcess& process, protocol::DebuggerState& state);
 
   Debugger& debugger_;
   Workspace& workspace_;
   std::string search_key_;
-  ModuleStates modules_;
+  std::map<uint64_t, KnownProcess> processes_;
   size_t module_count_ = 0;
   std::map<Machine, std::string> stack_switch_files_;
-  // Finding the breakpoints reads export tables, so they are kept until this key changes.
-  std::string breakpoints_key_;
-  std::vector<RuntimeAddress> module_breakpoints_;
-  std::optional<UnmapBreakpoint> unmap_breakpoint_;
-  std::vector<ExceptionBreakpoint> exception_breakpoints_;
 };
 
 }  // namespace symres::wine

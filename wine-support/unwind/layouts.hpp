@@ -13,12 +13,14 @@ struct TebLayout {
   uint16_t stack_base;
   uint16_t self;
   uint16_t thread_id;
+  uint16_t last_error;
   uint16_t stack_allocation;
   uint16_t tls_array;
+  uint16_t tls_slots;
   std::array<uint16_t, 2> system_call;  // Up to Wine 10.0, and later
 };
-inline constexpr TebLayout kX64Teb = {0x08, 0x30, 0x48, 0x1478, 0x58, {0x328, 0x378}};
-inline constexpr TebLayout kX86Teb = {0x04, 0x18, 0x24, 0xe0c, 0x2c, {0x1f8, 0x218}};
+inline constexpr TebLayout kX64Teb = {0x08, 0x30, 0x48, 0x68, 0x1478, 0x58, 0x1480, {0x328, 0x378}};
+inline constexpr TebLayout kX86Teb = {0x04, 0x18, 0x24, 0x34, 0xe0c, 0x2c, 0xe10, {0x1f8, 0x218}};
 inline const TebLayout& teb_of(const Cpu& cpu) { return cpu == kX64 ? kX64Teb : kX86Teb; }
 inline constexpr uint64_t kTebSize = 0x1490;  // As far as we read
 inline constexpr uint64_t kPrivateDataSize = 0x100;

@@ -62,6 +62,14 @@ std::vector<RuntimeRange> Teb::stacks() const {
   return all;
 }
 
+RuntimeAddress Teb::address_for(const Cpu& cpu) const {
+  return cpu == kX86 && !wow64_stack.empty() ? address + layouts::kX86TebInSlot : address;
+}
+
+const Cpu& Teb::program_cpu() const {
+  return address.value % layouts::kThreadSlotSize == 0 && wow64_stack.empty() ? kX64 : kX86;
+}
+
 std::optional<Teb> read_teb(Memory& memory, RuntimeAddress address) {
   auto x86_teb = read_one_teb(memory, address, kX86);
   auto x64_teb = read_one_teb(memory, x86_teb ? address - layouts::kX86TebInSlot : address, kX64);

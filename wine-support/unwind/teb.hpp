@@ -24,6 +24,10 @@ struct Teb {
   std::optional<Registers> wow64_registers;
 
   [[nodiscard]] std::vector<RuntimeRange> stacks() const;
+  // Returns the TEB that a CPU's code uses. Under WoW64 a thread has one for each.
+  [[nodiscard]] RuntimeAddress address_for(const Cpu& cpu) const;
+  // Returns the CPU of the thread's program.
+  [[nodiscard]] const Cpu& program_cpu() const;
 };
 
 // Reads the TEB at `address`, or returns nothing if none is there. For a thread with two TEBs, either address

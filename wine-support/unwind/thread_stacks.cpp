@@ -13,9 +13,10 @@ ThreadStack StackWalker::walk(const Thread& thread, const unwind::WalkLimits& li
   const auto is_windows = [&](const unwind::StackFrame& frame) {
     return code_.location_at(frame.instruction()).is_in(Format::pe);
   };
-  if (!thread.windows_id && teb &&
+  if (teb &&
       (std::ranges::any_of(teb->stacks(), is_on) || std::ranges::any_of(walked.stack.frames, is_windows)))
-    walked.thread.windows_id = teb->windows_id;
+    walked.teb = teb;
+  if (!thread.windows_id && walked.teb) walked.thread.windows_id = teb->windows_id;
   return walked;
 }
 

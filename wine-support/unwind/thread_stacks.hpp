@@ -7,6 +7,7 @@ namespace symres::wine {
 struct ThreadStack {
   Thread thread;  // With its Windows id, if the walk found one
   unwind::Stack stack;
+  std::optional<Teb> teb;  // Absent for a thread that runs no Windows code
 };
 
 // Walks the threads of one process, as of one moment.

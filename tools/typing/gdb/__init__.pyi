@@ -1,5 +1,5 @@
 # The part of GDB's Python API that the adapter uses.
-from typing import Any, Callable, Generic, Optional, Sequence, TypeVar, Union
+from typing import Any, Callable, Generic, Iterator, Optional, Sequence, TypeVar, Union
 
 _Event = TypeVar("_Event")
 
@@ -9,18 +9,27 @@ COMPLETE_FILENAME: int
 COMPLETE_NONE: int
 DUMMY_FRAME: int
 INLINE_FRAME: int
+NORMAL_FRAME: int
+TAILCALL_FRAME: int
 PARAM_ENUM: int
 PARAM_STRING_NOESCAPE: int
 SIGTRAMP_FRAME: int
 STDERR: int
 SYMBOL_STRUCT_DOMAIN: int
 TYPE_CODE_ARRAY: int
+TYPE_CODE_BOOL: int
+TYPE_CODE_CHAR: int
+TYPE_CODE_ENUM: int
+TYPE_CODE_FLT: int
 TYPE_CODE_FUNC: int
+TYPE_CODE_INT: int
+TYPE_CODE_MEMBERPTR: int
 TYPE_CODE_METHOD: int
 TYPE_CODE_PTR: int
 TYPE_CODE_REF: int
 TYPE_CODE_RVALUE_REF: int
 TYPE_CODE_STRUCT: int
+TYPE_CODE_UNION: int
 TYPE_CODE_VOID: int
 
 class error(RuntimeError): ...
@@ -29,6 +38,7 @@ class GdbError(Exception): ...
 
 class Field:
     bitpos: Optional[int]
+    bitsize: int
     is_base_class: bool
     name: Optional[str]
     type: Optional[Type]
@@ -54,13 +64,33 @@ class Value:
     def __int__(self) -> int: ...
     def cast(self, type: Type) -> Value: ...
     def dereference(self) -> Value: ...
+    def format_string(self, raw: bool = ...) -> str: ...
     def lazy_string(self, encoding: str = ..., length: int = ...) -> LazyString: ...
     def referenced_value(self) -> Value: ...
 
 class Symbol:
+    is_argument: bool
+    name: str
     type: Optional[Type]
+    def value(self) -> Value: ...
+
+class Block:
+    function: Optional[Symbol]
+    is_static: bool
+    superblock: Optional[Block]
+    def __iter__(self) -> Iterator[Symbol]: ...
+
+class Architecture:
+    def name(self) -> str: ...
+
+class Symtab_and_line:
+    symtab: Optional[object]
 
 class Frame:
+    def architecture(self) -> Architecture: ...
+    def find_sal(self) -> Symtab_and_line: ...
+    def function(self) -> Optional[Symbol]: ...
+    def name(self) -> Optional[str]: ...
     def newer(self) -> Optional[Frame]: ...
     def older(self) -> Optional[Frame]: ...
     def pc(self) -> int: ...
@@ -81,9 +111,11 @@ class Objfile:
     filename: Optional[str]
     owner: Optional[Objfile]
     pretty_printers: list[Callable[[Value], Any]]
+    xmethods: list[object]
     def lookup_global_symbol(self, name: str, domain: int = ...) -> Optional[Symbol]: ...
 
 class InferiorThread:
+    global_num: int
     name: Optional[str]
     num: int
     ptid: tuple[int, int, int]
@@ -92,6 +124,8 @@ class InferiorThread:
 
 class Progspace:
     filename: Optional[str]
+    frame_filters: dict[str, object]
+    def block_for_pc(self, pc: int) -> Optional[Block]: ...
 
 class TargetConnection:
     type: str
@@ -104,6 +138,7 @@ class Inferior:
     progspace: Progspace
     def read_memory(self, address: int, length: int) -> memoryview: ...
     def threads(self) -> tuple[InferiorThread, ...]: ...
+    def write_memory(self, address: int, buffer: bytes) -> None: ...
 
 class Command:
     def __init__(self, name: str, command_class: int, completer_class: int = ..., prefix: bool = ...) -> None: ...
@@ -121,7 +156,15 @@ class Breakpoint:
     def delete(self) -> None: ...
     def is_valid(self) -> bool: ...
 
+class FinishBreakpoint(Breakpoint):
+    return_value: Optional[Value]
+    def __init__(self, frame: Frame, internal: bool = ...) -> None: ...
+
 class StopEvent: ...
+
+class InferiorCallPreEvent:
+    address: int
+
 
 class NewObjFileEvent:
     new_objfile: Objfile
@@ -139,6 +182,7 @@ class _Events:
     before_prompt: _PromptRegistry
     cont: _Registry[object]
     exited: _Registry[ExitedEvent]
+    inferior_call: _Registry[object]
     memory_changed: _Registry[object]
     new_objfile: _Registry[NewObjFileEvent]
     register_changed: _Registry[object]
@@ -150,9 +194,11 @@ class Function:
     def __init__(self, name: str) -> None: ...
 
 def breakpoints() -> tuple[Breakpoint, ...]: ...
+def current_progspace() -> Progspace: ...
 def execute(command: str, from_tty: bool = ..., to_string: bool = ...) -> Optional[str]: ...
 def host_charset() -> str: ...
 def invalidate_cached_frames() -> None: ...
+def lookup_type(name: str) -> Type: ...
 def objfiles() -> list[Objfile]: ...
 def parameter(name: str) -> Union[bool, int, str, None]: ...
 def parse_and_eval(expression: str) -> Value: ...

@@ -1,0 +1,86 @@
+#include "plugin-lldb/command_rewriting.hpp"
+
+#include <lldb/API/SBCommandInterpreter.h>
+#include <lldb/API/SBCommandReturnObject.h>
+#include <lldb/API/SBFile.h>
+#include <lldb/API/SBFrame.h>
+#include <lldb/API/SBProcess.h>
+
+#include <cstdlib>
+#include <regex>
+
+#include "plugin-lldb/queries.hpp"
+
+namespace symres::plugin {
+namespace {
+
+// Only the single quote is special between single quotes.
+std::string quoted_word(const std::string& word) {
+  return "'" + std::regex_replace(word, std::regex("'"), R"('"'"')") + "'";
+}
+
+// Returns where the program's arguments start among the words of `process launch`.
+size_t first_operand(const std::vector<std::string>& words) {
+  static const std::regex kTakesValue(
+      "-[ACEPXaeikopvw]|--(arch|disable-aslr|environment|plugin|script-class|shell-expand-args|std(in|out|"
+      "err)|"
+      "structured-data-(key|value)|working-dir)");
+  size_t at = 0;
+  while (at < words.size() && words[at].starts_with('-') && words[at] != "--")
+    at += std::regex_match(words[at], kTakesValue) ? 2 : 1;
+  return std::min(words.size(), at < words.size() && words[at] == "--" ? at + 1 : at);
+}
+
+}  // namespace
+
+std::optional<std::string> put_program_first(lldb::SBTarget& target, const char** words) {
+  const std::string program = text_of(std::getenv(protocol::kProgramVariable));
+  if (program.empty()) return std::nullopt;
+  std::vector<std::string> given;
+  // The first two words are the command's name.
+  for (const char** word = words + 2; *word != nullptr; ++word) given.emplace_back(*word);
+  const size_t operands = first_operand(given);
+  if (operands < given.size() && given[operands] == program) return std::nullopt;
+  // LLDB keeps the last launch's arguments for the next one.
+  if (operands == given.size()) {
+    lldb::SBLaunchInfo launch = target.GetLaunchInfo();
+    for (uint32_t i = 0; i < launch.GetNumArguments(); ++i)
+      given.push_back(text_of(launch.GetArgumentAtIndex(i)));
+    if (operands < given.size() && given[operands] == program) return std::nullopt;
+  }
+  std::string command = "process launch";
+  for (size_t i = 0; i < operands; ++i) command += given[i] == "--" ? "" : " " + quoted_word(given[i]);
+  command += " -- " + quoted_word(program);
+  for (size_t i = operands; i < given.size(); ++i) command += " " + quoted_word(given[i]);
+  return command;
+}
+
+bool is_above_unix_code(lldb::SBTarget& target, const protocol::DebuggerState& state) {
+  const auto is_in_windows_code = [&](const lldb::SBFrame& frame) {
+    return std::ranges::any_of(state.windows_modules,
+                               [pc = frame.GetPC()](const protocol::WindowsModule& module) {
+                                 return module.begin <= pc && pc < module.end;
+                               });
+  };
+  lldb::SBThread thread = target.GetProcess().GetSelectedThread();
+  return is_in_windows_code(thread.GetSelectedFrame()) && !is_in_windows_code(thread.GetFrameAtIndex(0));
+}
+
+std::optional<std::string> without_running_code(const std::string& command) {
+  static const std::regex kCommand(R"((\S+)\s+(?:(--|-.*?\s--)(?:\s|$))?(.*))");
+  std::smatch parts;
+  if (!std::regex_match(command, parts, kCommand) ||
+      std::regex_search(parts.str(2), std::regex("--allow-jit|-j")))
+    return std::nullopt;
+  return parts.str(1) + " --allow-jit false " + (parts[2].matched ? parts.str(2) : "--") + " " + parts.str(3);
+}
+
+// SBDebugger's own HandleCommand would hold the target's lock, which internal breakpoints need.
+void run_instead(lldb::SBDebugger debugger, const std::string& command) {
+  lldb::SBCommandReturnObject result;
+  result.SetImmediateOutputFile(debugger.GetOutputFile());
+  result.SetImmediateErrorFile(debugger.GetErrorFile());
+  debugger.GetCommandInterpreter().HandleCommand(command.c_str(), result);
+}
+
+}  // namespace symres::plugin

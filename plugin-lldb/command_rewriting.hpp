@@ -1,0 +1,26 @@
+#pragma once
+
+#include <lldb/API/SBTarget.h>
+
+#include <lldb/API/SBDebugger.h>
+#include "core/protocol/messages.hpp"
+
+// A plugin cannot change the arguments of LLDB's commands. It can only run another command instead.
+namespace symres::plugin {
+
+// Makes sure that a launch passes the Windows program that `symres lldb` was given before the user's
+// arguments. `words` are those of `process launch`. Returns the command to run instead, if one is needed.
+std::optional<std::string> put_program_first(lldb::SBTarget& target, const char** words);
+
+// Whether the selected frame is Windows code, while its thread is in Unix code. Windows code must not be
+// called then: its first system call would overwrite the record of the one in progress.
+bool is_above_unix_code(lldb::SBTarget& target, const protocol::DebuggerState& state);
+
+// Returns an `expression` or `dwim-print` command that calls no function, or nothing if the command already
+// says whether it may.
+std::optional<std::string> without_running_code(const std::string& command);
+
+// Runs a command in place of the user's, and prints what it says.
+void run_instead(lldb::SBDebugger debugger, const std::string& command);
+
+}  // namespace symres::plugin

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "wine-support/debugger/api_calls.hpp"
+#include "wine-support/debugger/exception_stops.hpp"
+#include "wine-support/debugger/internal_breakpoints.hpp"
+
+namespace symres::wine {
+
+// Keeps the internal breakpoints of one live process, and acts on their hits.
+class ProcessEvents {
+ public:
+  ProcessEvents(Debugger& debugger, Workspace& workspace)
+      : debugger_(debugger), exceptions_(debugger, workspace) {}
+
+  // Acts on a stop, and adds the breakpoints and signals to `state`. Returns an address in a module that the
+  // stopped thread is about to unmap, if it is.
+  std::optional<RuntimeAddress> update(const Target& target, const DebuggerSettings& settings,
+                                       bool at_internal_breakpoint, protocol::DebuggerState& state);
+
+ private:
+  void find_breakpoints(const AddressSpace& space, bool with_output);
+  void on_api_call(const ApiBreakpoint& breakpoint, const Thread& thread, Memory& memory);
+  bool announce_awaited_modules(const AddressSpace& space, const DebuggerSettings& settings);
+
+  Debugger& debugger_;
+  // Finding the breakpoints reads export tables, so they are kept until this key changes.
+  std::string breakpoints_key_;
+  std::vector<RuntimeAddress> module_breakpoints_;
+  std::optional<UnmapBreakpoint> unmap_breakpoint_;
+  std::vector<ApiBreakpoint> api_breakpoints_;
+  ExceptionStops exceptions_;
+  std::set<std::string> known_modules_;
+};
+
+}  // namespace symres::wine
