@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <ranges>
 #include <utility>
+#include "plugin-lldb/summaries.hpp"
 
 namespace symres::plugin {
 namespace {
@@ -33,6 +34,8 @@ std::vector<lldb::SBModule> StateApplier::modules() const {
 
 void StateApplier::apply(const protocol::DebuggerState& state) {
   if (!state.next_program.empty()) replace_program(state.next_program);
+  if (state.uses_windows_abi && !std::exchange(has_wide_string_summary_, true))
+    add_wide_string_summary(target_.GetDebugger());
   add_source_paths(state.source_paths);
   set_files({state.files.begin(), state.files.end()});
   std::set<BreakpointPlace> places(state.breakpoints.begin(), state.breakpoints.end());

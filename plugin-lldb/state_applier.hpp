@@ -60,6 +60,7 @@ class StateApplier {
   std::map<std::string, ChangedSignal> signals_;
   std::set<protocol::SourcePath> source_paths_;
   std::vector<lldb::SBBreakpoint> suspended_;
+  bool has_wide_string_summary_ = false;
   protocol::DebuggerState state_;
 };
 

@@ -50,4 +50,12 @@ void add_virtual_base_summary(lldb::SBDebugger& debugger) {
   category.SetEnabled(true);
 }
 
+void add_wide_string_summary(lldb::SBDebugger debugger) {
+  debugger.GetCategory("symres").AddTypeSummary(
+      lldb::SBTypeNameSpecifier(
+          "std::__cxx11::basic_string<wchar_t, std::char_traits<wchar_t>, std::allocator<wchar_t> >"),
+      lldb::SBTypeSummary::CreateWithSummaryString("${var._M_dataplus._M_p%S}",
+                                                   lldb::eTypeOptionCascade | lldb::eTypeOptionHideChildren));
+}
+
 }  // namespace symres::plugin

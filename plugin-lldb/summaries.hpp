@@ -8,4 +8,7 @@ namespace symres::plugin {
 // beside the object's pointer to its table of them, whose type only a companion has.
 void add_virtual_base_summary(lldb::SBDebugger& debugger);
 
+// Makes LLDB show MinGW's std::wstring as UTF-16. Its own summary assumes Linux's wchar_t.
+void add_wide_string_summary(lldb::SBDebugger debugger);
+
 }  // namespace symres::plugin

@@ -75,10 +75,11 @@ void add_debug_info(Module& module, const CompanionOptions& options, ElfWriter& 
       const auto threads =
           options.tebs && tls ? std::optional(ThreadStorage{*options.tebs, *tls}) : std::nullopt;
       constexpr size_t kKeyLength = 10;
-      add_windows_sources(write_dwarf({*info, map, written, declarations.get(), threads,
-                                       has_types ? key_of(module).substr(0, kKeyLength) : ""},
-                                      out, progress),
-                          elf);
+      add_windows_sources(
+          write_dwarf({*info, map, written, declarations.get(), threads,
+                       has_types ? key_of(module).substr(0, kKeyLength) : "", cxx_abi_of(module)},
+                      out, progress),
+          elf);
       declarations.reset();
       if (const auto added = out.finish(has_types && &info == &sources.back()); !added)
         warn(fmt::format("the debugger gets only its symbols: {}", added.error().message));

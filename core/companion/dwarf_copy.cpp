@@ -62,10 +62,11 @@ Result<void> copy_dwarf(DwarfOriginal& original, const CompanionOptions& options
   const dwarf::DwarfFile file(original.file, nullptr);
   DwarfEditor editor(file, copies);
   DwarfThreadLocals thread_locals(original.module, options);
+  const CxxAbi abi = cxx_abi_of(original.module);
   for (const dwarf::DwarfScan::Unit& scanned : scan.units) {
     if (const auto unit = dwarf::Unit::read(file.sections(), scanned.offset, dwarf::Unit::Reach::all_dies);
         unit && unit->root().abbreviation->has_children)
-      correct_unit(*unit, original.module.image(), options.reader, thread_locals, editor);
+      correct_unit(*unit, original.module.image(), abi, options.reader, thread_locals, editor);
   }
   if (const auto applied = editor.apply(original.file); !applied) return applied;
   for (dwarf::DwarfScan::Unit& unit : scan.units) {

@@ -12,13 +12,14 @@ using dwarf::Die;
 
 class UnitCorrector {
  public:
-  UnitCorrector(const dwarf::Unit& unit, const Image& image, DwarfReader reader,
+  UnitCorrector(const dwarf::Unit& unit, const Image& image, CxxAbi abi, DwarfReader reader,
                 DwarfThreadLocals& thread_locals, DwarfEditor& editor)
       : unit_(unit),
         image_(image),
         thread_locals_(thread_locals),
         editor_(editor),
         types_(unit),
+        abi_(abi),
         is_lldb_(reader == DwarfReader::lldb),
         is_x64_(cpu_of(image) == &kX64),
         producer_(types_.text_of(unit.root(), dw::DW_AT_producer)) {}
@@ -232,6 +233,9 @@ class UnitCorrector {
                                                                        : TypeView::plain;
     if (has(type, dw::DW_AT_declaration))
       return producer_.starts_with("GNU") && is_x64_ ? TypeView::plain : TypeView::unreadable;
+    // Microsoft's rules for classes are followed only for a PDB.
+    if (abi_ == CxxAbi::msvc && has(type, dw::DW_AT_calling_convention) && (fits_registers(size) || is_lldb_))
+      return TypeView::unreadable;
     if (!fits_registers(size)) return TypeView::plain;
     const DwarfTypes::RecordFacts facts = types_.facts_of(type);
     if (facts.is_nontrivial) return is_x64_ || is_lldb_ ? TypeView::plain : TypeView::returned_in_memory;
@@ -276,6 +280,7 @@ class UnitCorrector {
   DwarfThreadLocals& thread_locals_;
   DwarfEditor& editor_;
   DwarfTypes types_;
+  CxxAbi abi_;
   bool is_lldb_;
   bool is_x64_;
   std::string_view producer_;
@@ -288,9 +293,9 @@ class UnitCorrector {
 
 }  // namespace
 
-void correct_unit(const dwarf::Unit& unit, const Image& image, DwarfReader reader,
+void correct_unit(const dwarf::Unit& unit, const Image& image, CxxAbi abi, DwarfReader reader,
                   DwarfThreadLocals& thread_locals, DwarfEditor& editor) {
-  UnitCorrector(unit, image, reader, thread_locals, editor).run();
+  UnitCorrector(unit, image, abi, reader, thread_locals, editor).run();
 }
 
 }  // namespace symres::companion

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/companion/cxx_abi.hpp"
 #include "core/companion/dwarf_editor.hpp"
 #include "core/companion/dwarf_thread_locals.hpp"
 #include "core/cpu/cpu.hpp"
@@ -8,7 +9,7 @@ namespace symres::companion {
 
 // Makes the edits without which a debugger on Linux would misread one unit of a Windows module's DWARF.
 // `image` has the module's code.
-void correct_unit(const dwarf::Unit& unit, const Image& image, DwarfReader reader,
+void correct_unit(const dwarf::Unit& unit, const Image& image, CxxAbi abi, DwarfReader reader,
                   DwarfThreadLocals& thread_locals, DwarfEditor& editor);
 
 }  // namespace symres::companion

@@ -34,7 +34,7 @@ std::multimap<std::string, EmulatedVariable, std::less<>> emulated_variables(Mod
     std::string name = demangled_as_gnu({mangled.substr(0, mangled.find('.'))});
     if (contains(mangled, ".")) name.insert(0, "()::");
     if (name.starts_with("std::") || name == "(anonymous namespace)::get_global()::global") continue;
-    const std::string last(split_qualified(name).back());
+    const std::string last = comparable_name(split_qualified(name).back());
     variables.emplace(last, EmulatedVariable{std::move(name), claim.start});
   }
   return variables;

@@ -30,7 +30,7 @@ std::set<std::string> write_dwarf(const DwarfConversion& conversion, UnitOutput&
   std::optional<TypeWriter> types;
   std::optional<VariableWriter> variables;
   if (declarations != nullptr)
-    variables.emplace(out, types.emplace(out, declarations->types(), conversion.module_key),
+    variables.emplace(out, types.emplace(out, declarations->types(), conversion.abi, conversion.module_key),
                       conversion.threads);
 
   std::set<DebugInfo::UnitId> units;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/companion/cxx_abi.hpp"
 #include "core/companion/variable_writer.hpp"
 #include "core/model/debug_info.hpp"
 
@@ -17,6 +18,7 @@ struct DwarfConversion {
   Declarations* declarations = nullptr;  // Null if only functions and lines are wanted, or known
   std::optional<ThreadStorage> threads;
   std::string module_key;  // Text that no other module has
+  CxxAbi abi = CxxAbi::msvc;
 };
 
 // Writes the source's units one at a time, and then its types. Returns its source files.

@@ -7,6 +7,8 @@ namespace {
 struct SmallRecord {
   bool has_float = false;
   bool is_packed = false;
+  bool is_one_float = false;
+  bool is_nested = false;
 };
 
 SmallRecord examine(TypeSource& types, TypeId record) {
@@ -20,17 +22,21 @@ SmallRecord examine(TypeSource& types, TypeId record) {
       parts.emplace_back(type.target, offset);
     } else if (!is_record(type.kind)) {
       found.has_float |= type.encoding == Encoding::floating_point;
+      found.is_one_float |=
+          type.encoding == Encoding::floating_point && type.size == types.outline(record).size;
       found.is_packed |= type.size != 0 && offset % type.size != 0;
     }
     for (const BaseClass& base : type.bases) parts.emplace_back(base.type, offset + base.offset);
     for (const DataMember& member : type.members) parts.emplace_back(member.type, offset + member.offset);
   }
+  found.is_nested = parts.size() > 2 || !types.read(record).static_members.empty();
   return found;
 }
 
 }  // namespace
 
-TypeView view_of_result(TypeSource& types, const Type& signature, const Cpu& cpu, DwarfReader reader) {
+TypeView view_of_result(TypeSource& types, const Type& signature, const Cpu& cpu, CxxAbi abi,
+                        DwarfReader reader) {
   const TypeId id = unqualified(types, signature.target);
   const Type type = types.outline(id);
   const bool is_vector_call = signature.call_style == CallStyle::vector_call;
@@ -43,10 +49,15 @@ TypeView view_of_result(TypeSource& types, const Type& signature, const Cpu& cpu
       (is_vector_call && examine(types, id).has_float))
     return TypeView::unreadable;
   if (!fits_registers(type.size)) return TypeView::complete_object;
-  if (signature.returns_by_hidden_pointer) return TypeView::returned_in_memory;
+  if (const ResultPlace place = place_of_small_result(types, signature, abi); place != ResultPlace::registers)
+    return place == ResultPlace::memory ? TypeView::returned_in_memory : TypeView::unreadable;
   const SmallRecord record = examine(types, id);
   // On x86 only GDB can be told that small structures come in registers.
   if (cpu == kX64 ? record.is_packed : reader == DwarfReader::lldb) return TypeView::unreadable;
+  // MinGW returns a structure of one float as it returns a float, and GDB expects so if the float is not
+  // nested.
+  if (cpu == kX86 && abi == CxxAbi::mingw && record.is_one_float)
+    return record.is_nested || type.kind == TypeKind::union_type ? TypeView::unreadable : TypeView::plain;
   return record.has_float ? TypeView::returned_in_integer_register : TypeView::plain;
 }
 

@@ -2,6 +2,7 @@
 
 #include <llvm/BinaryFormat/Dwarf.h>
 
+#include "core/companion/cxx_abi.hpp"
 #include "core/companion/options.hpp"
 #include "core/cpu/cpu.hpp"
 #include "core/model/types.hpp"
@@ -28,7 +29,8 @@ enum class TypeView : uint8_t {
 };
 
 // Returns the view in which the debugger finds what a function of this signature returns.
-TypeView view_of_result(TypeSource& types, const Type& signature, const Cpu& cpu, DwarfReader reader);
+TypeView view_of_result(TypeSource& types, const Type& signature, const Cpu& cpu, CxxAbi abi,
+                        DwarfReader reader);
 
 constexpr bool is_incomplete(TypeView view) {
   return view == TypeView::unreadable || view == TypeView::uncallable;

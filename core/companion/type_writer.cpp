@@ -65,10 +65,11 @@ void add_constant(DieWriter& dies, TypeSource& types, TypeId type, std::string_v
   }
 }
 
-TypeWriter::TypeWriter(UnitOutput& out, TypeSource& types, std::string module_key)
+TypeWriter::TypeWriter(UnitOutput& out, TypeSource& types, CxxAbi abi, std::string module_key)
     : out_(out),
       dies_(out.dies),
       types_(types),
+      abi_(abi),
       module_key_(std::move(module_key)),
       uses_stubs_(out.reader == DwarfReader::gdb && types.record_count() > kMostRecordsReadAtOnce),
       first_definition_(dies_.new_labels(types.definitions().size())),
@@ -94,7 +95,9 @@ void TypeWriter::add_this_type(TypeId pointer) {
 
 void TypeWriter::add_result(const Type& signature, CallThrough call) {
   if (signature.kind != TypeKind::function) return;
-  TypeView view = view_of_result(types_, signature, out_.cpu, out_.reader);
+  TypeView view = view_of_result(types_, signature, out_.cpu, abi_, out_.reader);
+  if (out_.reader == DwarfReader::gdb && signature.call_style == CallStyle::vector_call)
+    dies_.number(dw::DW_AT_calling_convention, dw::DW_CC_nocall);
   if (out_.reader == DwarfReader::lldb) {
     const auto convention = convention_for_lldb(types_, signature, out_.cpu);
     if (convention) dies_.number(dw::DW_AT_calling_convention, *convention);
@@ -300,10 +303,10 @@ void TypeWriter::write_view(const Use& use) {
   const Type type = types_.read(use.type);
   const bool adds_integer = use.view == TypeView::returned_in_integer_register;
   dies_.place(copy);
-  // LLDB cannot call a function whose result has a type without a name.
+  // LLDB cannot call a function whose result has a type without a name, and merges types of one name.
   const bool is_named =
       out_.reader == DwarfReader::lldb && (adds_integer || use.view == TypeView::returned_in_memory);
-  const std::string own_name = "returned " + name;
+  const std::string own_name = fmt::format("{} returned in {}", name, adds_integer ? "a register" : "memory");
   if (is_named) dies_.text(dw::DW_AT_name, own_name);
   add_record_attributes(use.view == TypeView::base_part ? own_extent(types_, use.type) : type.size, use.view);
   if (is_named) {

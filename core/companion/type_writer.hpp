@@ -17,7 +17,7 @@ class TypeWriter {
   using Label = DieWriter::Label;
 
   // `module_key` is text that no other module has.
-  TypeWriter(UnitOutput& out, TypeSource& types, std::string module_key);
+  TypeWriter(UnitOutput& out, TypeSource& types, CxxAbi abi, std::string module_key);
 
   [[nodiscard]] TypeSource& types() const { return types_; }
 
@@ -94,6 +94,7 @@ class TypeWriter {
   UnitOutput& out_;
   DieWriter& dies_;
   TypeSource& types_;
+  CxxAbi abi_;
   std::string module_key_;
   // GDB reads every unit that a unit refers to, and so on. In a large module a unit therefore refers to a
   // class only by a name, which GDB looks up when it needs the class.

@@ -116,7 +116,7 @@ struct Type {
   int32_t this_adjustment =
       0;  // An override gets a pointer to the base that declared it, this far into its class
   bool is_variadic = false;
-  bool returns_by_hidden_pointer = false;  // Even a class that would fit a register is returned so
+  bool marks_result_as_class = false;  // The compiler says that the result is not a plain C structure
   CallStyle call_style = CallStyle::c_call;
 
   std::vector<BaseClass> bases;

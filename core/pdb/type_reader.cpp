@@ -205,9 +205,7 @@ Type TypeReader::function_outline(TypeId id, const Record& record) {
     if (const TypeId parameter = id_of(argument.getIndex(), user); parameter != kVoid)
       type.parameters.push_back(parameter);
   }
-  // A method returns every class through a pointer, however small it is.
-  type.returns_by_hidden_pointer =
-      type.this_pointer != kVoid ||
+  type.marks_result_as_class =
       (function->Options & cv::FunctionOptions::CxxReturnUdt) != cv::FunctionOptions::None;
   return type;
 }

@@ -4,6 +4,7 @@ import re
 from typing import Callable, List, Optional
 
 import gdb
+import gdb.unwinder
 
 from . import messages
 from .breakpoints import InternalBreakpoint
@@ -54,11 +55,18 @@ class _Call:
             gdb.write("symres: the function's result could not be read; what follows is not it\n", gdb.STDERR)
         return False
 
-    def end(self) -> None:
+    def end(self, unwinder: gdb.unwinder.Unwinder) -> None:
         for point in self._breakpoints:
             point.delete()
         if self._plan is not None and self._plan.refusal:
-            output_of("return")  # This also pops GDB's dummy frame.
+            # Only GDB knows of its dummy frame, which this pops as well.
+            unwinder.enabled = False
+            try:
+                gdb.invalidate_cached_frames()
+                output_of("return")
+            finally:
+                unwinder.enabled = True
+                gdb.invalidate_cached_frames()
             why = self._plan.refusal
             gdb.write(f"symres: the function was not called, and the program is as it was: {why}\n", gdb.STDERR)
 
@@ -90,8 +98,9 @@ def _is_in_memory_at(value: gdb.Value, address: int) -> bool:
 
 
 class Calls:
-    def __init__(self, current_state: CurrentState) -> None:
+    def __init__(self, current_state: CurrentState, unwinder: gdb.unwinder.Unwinder) -> None:
         self._current_state = current_state
+        self._unwinder = unwinder
         self._calls: List[Optional[_Call]] = []
         self._finish: Optional[_Finish] = None
         self._past_switch: Optional[gdb.Breakpoint] = None
@@ -104,7 +113,7 @@ class Calls:
             address = int(event.address)
             self._calls.append(_Call(address) if module_at(self._current_state(), address) else None)
         elif self._calls and (call := self._calls.pop()) is not None:
-            call.end()
+            call.end(self._unwinder)
 
     def _on_resume(self, _: object) -> None:
         """Looks for the breakpoint of a `finish`, since no event tells of that command."""

@@ -46,7 +46,12 @@ def _is_libstdcxx_class(kind: gdb.Type) -> bool:
 
 def libstdcxx_printer(value: gdb.Value, kind: gdb.Type) -> Any:
     printers = _registry().pretty_printers if _is_libstdcxx_class(kind) else []
-    return next(filter(None, (printer(value) for printer in printers)), None)
+    try:
+        found = next(filter(None, (printer(value) for printer in printers)), None)
+        next(iter(getattr(found, "children", tuple)()), None)
+    except (AttributeError, ValueError, RuntimeError):
+        return None  # A PDB lacks the template arguments that some printers need, so the class prints raw.
+    return found
 
 
 class LibstdcxxMethods(gdb.xmethod.XMethodMatcher):

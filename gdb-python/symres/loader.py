@@ -114,7 +114,7 @@ class Loader:
         if self._unwinder is None:
             self._unwinder = WineUnwinder(self._current_state)
             gdb.unwinder.register_unwinder(None, self._unwinder, replace=True)
-            Calls(self._current_state)
+            Calls(self._current_state, self._unwinder)
             hook_shared_library_list()
         working, self._working = self._working, True
         try:

@@ -18,12 +18,13 @@ std::vector<std::pair<std::string, std::string>> expectations(const std::string&
   return found;
 }
 
-// Lists what the manual says that LLDB refuses.
+// Lists the calls that the manual says are refused.
 bool is_refused(const SessionBuild& build, const std::string& expression) {
+  if (!build.is_mingw() && contains(expression, "make_preset")) return true;
   if (build.tool == Tool::gdb) return false;
-  if (!build.is_mingw() && std::regex_search(expression, std::regex("bounds|sides"))) return true;
+  if (!build.is_mingw() && std::regex_search(expression, std::regex("bounds|origin|sides"))) return true;
   if (build.is_x64()) return build.is_mingw() && contains(expression, "make_owner");
-  return std::regex_search(expression, std::regex("plus|bounds|sides|make_")) ||
+  return std::regex_search(expression, std::regex("plus|bounds|origin|sides|make_")) ||
          (build.is_mingw() && contains(expression, "in_registers"));
 }
 
@@ -33,12 +34,9 @@ void check_calls(Session& session) {
       session.check_prints(expression, value);
     } else {
       const std::string text = session.print(expression);
-      BOOST_TEST(
-          std::regex_search(
-              text,
-              std::regex(
-                  "calling convention|not readable|no member named 'sides'|~Owner|no matching function")),
-          text);
+      BOOST_TEST(std::regex_search(text, std::regex("was not called|calling convention|not readable|no "
+                                                    "member named 'sides'|~Owner|no matching function")),
+                 text);
     }
   }
 }

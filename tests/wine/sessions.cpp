@@ -107,7 +107,8 @@ void check_standard_library(Session& session) {
   check_has(session.print("squares"), "49");
   session.check_prints("numbers.size()", "3");
   if (session.is_gdb() || session.build.is_x64()) session.check_prints("numbers[0]", "3");
-  if (session.is_gdb()) check_has(session.print("wide"), "\"wide\"");
+  check_has(session.print("wide"), "\"wide\"");
+  check_has(session.print("label"), "\"mine\"");
   session.ask((session.is_gdb() ? "catch throw\nb " : "breakpoint set -E c++\nb ") + session_stop("caught"));
   session.go();
   check_has(session.top(), "__cxa_throw");

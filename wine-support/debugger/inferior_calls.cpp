@@ -1,6 +1,7 @@
 #include "wine-support/debugger/inferior_calls.hpp"
 
 #include "core/base/byte_writer.hpp"
+#include "core/companion/cxx_abi.hpp"
 #include "core/cpu/cpu.hpp"
 #include "core/x86/patterns.hpp"
 #include "wine-support/debugger/call_layout.hpp"
@@ -29,19 +30,6 @@ std::optional<RuntimeAddress> past_thunk(const Target& target, RuntimeAddress en
              : std::nullopt;
 }
 
-// Goes by which of the two manglings the module has more of, since either compiler can write either debug
-// format.
-bool has_msvc_abi(Module& module) {
-  const SymbolTable& table = module.table();
-  int64_t balance = module.debug_sources().has(Source::pdb) ? 1 : 0;
-  for (size_t i = 0; i < table.claim_count(); ++i) {
-    const std::string_view name = table.claim(i).name.text;
-    if (name.starts_with('?')) ++balance;
-    if (name.starts_with("_Z") || name.starts_with("__Z")) --balance;
-  }
-  return balance > 0;
-}
-
 void find_signature(const Target& target, Debugger& debugger, const Registers& registers, LinuxCall& call) {
   constexpr int kMostThunks = 4;
   std::optional<RuntimeAddress> entry = registers.pc();
@@ -53,7 +41,7 @@ void find_signature(const Target& target, Debugger& debugger, const Registers& r
     call.is_msvc_abi = placed != nullptr &&
                        (call.signature->result.is_record ||
                         std::ranges::any_of(call.signature->parameters, &protocol::ValueShape::is_record)) &&
-                       has_msvc_abi(*placed->open()->module);
+                       companion::cxx_abi_of(*placed->open()->module) == companion::CxxAbi::msvc;
     return;
   }
 }

@@ -8,7 +8,9 @@ ThreadStack StackWalker::walk(const Thread& thread, const unwind::WalkLimits& li
   WineTransitions transitions(thread, code_, memory_, dispatchers_, tebs_);
   ThreadStack walked{thread, unwind::walk(*thread.registers, code_, memory_, transitions, limits)};
   // A thread that a Unix library has started inherits its creator's gs, and with it that thread's TEB.
-  const auto& teb = transitions.teb();
+  // A 32-bit thread has no segment base to go by, so its TEB is found from its stack.
+  const bool must_search = !transitions.teb() && thread.registers->cpu() == kX86;
+  const std::optional<Teb> teb = must_search ? tebs_.owner_of(thread.registers->sp()) : transitions.teb();
   const auto is_on = [&](RuntimeRange stack) { return stack.contains(thread.registers->sp()); };
   const auto is_windows = [&](const unwind::StackFrame& frame) {
     return code_.location_at(frame.instruction()).is_in(Format::pe);
