@@ -79,8 +79,9 @@ std::optional<std::string> without_running_code(const std::string& command) {
 void run_instead(lldb::SBDebugger debugger, const std::string& command) {
   lldb::SBCommandReturnObject result;
   result.SetImmediateOutputFile(debugger.GetOutputFile());
-  result.SetImmediateErrorFile(debugger.GetErrorFile());
   debugger.GetCommandInterpreter().HandleCommand(command.c_str(), result);
+  // LLDB 22 writes an expression's errors to no immediate file.
+  result.PutError(debugger.GetErrorFile());
 }
 
 }  // namespace symres::plugin

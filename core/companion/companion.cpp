@@ -35,7 +35,7 @@ void add_windows_sources(const std::set<std::string>& files, ElfWriter& elf) {
 // Copies the module's DWARF if the debugger can read it as it is, and returns whether it has. It fails if the
 // DWARF is damaged.
 Result<bool> try_copying_dwarf(Module& module, const CompanionOptions& options, ElfWriter& elf,
-                               const Progress& progress) {
+                               PatchablePrologues& prologues, const Progress& progress) {
   const Layout& layout = module.image().layout();
   const DebugSources::DwarfHolder holder = module.debug_sources().dwarf_holder();
   auto scan = dwarf::scan(*holder.image, layout, progress);
@@ -46,25 +46,29 @@ Result<bool> try_copying_dwarf(Module& module, const CompanionOptions& options, 
   if (options.reader != DwarfReader::lldb) scan->after_first_parts.clear();
   DwarfOriginal original{*holder.image, module, std::move(*scan),
                          module.debug_sources().debug_info().size() > 1};
-  if (!copy_dwarf(original, options, elf)) return false;
+  auto copied = copy_dwarf(original, options, elf);
+  if (!copied) return false;
+  prologues = std::move(*copied);
   add_windows_sources(original.scan.source_files, elf);
   return true;
 }
 
 // A module can have both DWARF and a PDB, each for a part of its code.
-void add_debug_info(Module& module, const CompanionOptions& options, ElfWriter& elf, const Warn& warn,
-                    const Progress& progress) {
+PatchablePrologues add_debug_info(Module& module, const CompanionOptions& options, ElfWriter& elf,
+                                  const Warn& warn, const Progress& progress) {
   const auto& sources = module.debug_sources().debug_info();
   const Image& image = module.image();
   std::vector<UnitMap> written;
+  PatchablePrologues prologues;
   for (const auto& info : sources) {
-    const auto copied =
-        info->source() == Source::dwarf ? try_copying_dwarf(module, options, elf, progress) : false;
+    const auto copied = info->source() == Source::dwarf
+                            ? try_copying_dwarf(module, options, elf, prologues, progress)
+                            : false;
     if (!copied) {
       warn(fmt::format("its DWARF is damaged, so the debugger gets none of it: {}", copied.error().message));
       continue;
     }
-    if (*copied && sources.size() == 1) return;
+    if (*copied && sources.size() == 1) break;
     UnitMap map = info->read_unit_map();
     if (!*copied) {
       UnitOutput out(companion_cpu(module, options), image.layout().base.address, options.reader, elf);
@@ -86,6 +90,7 @@ void add_debug_info(Module& module, const CompanionOptions& options, ElfWriter& 
     }
     written.push_back(std::move(map));
   }
+  return prologues;
 }
 
 void add_unwind_rules(Module& module, const CompanionOptions& options, ElfWriter& elf,
@@ -115,11 +120,14 @@ FileParts write(Module& module, const CompanionOptions& options, const Warn& war
   ElfWriter elf(companion_cpu(module, options));
   const std::vector<SymbolTable::Entry> entries =
       entries_with_thunks(module.table_with_variables(), module.image());
-  add_sections_and_symbols(module, entries, options.reader, elf);
+  add_sections(module.image(), entries, elf);
   report_and_release(0.1);
 
+  PatchablePrologues prologues;
   if (options.with_debug_info)
-    add_debug_info(module, options, elf, warn, [&](double done) { report_and_release(0.1 + (0.7 * done)); });
+    prologues = add_debug_info(module, options, elf, warn,
+                               [&](double done) { report_and_release(0.1 + (0.7 * done)); });
+  add_symbols(module, entries, prologues, options.reader, elf);
   if (options.reader == DwarfReader::lldb && elf.size_of(".debug_info") != 0) {
     UnitOutput out(companion_cpu(module, options), module.image().layout().base.address, options.reader, elf);
     write_thunk_unit(entries, out);

@@ -1,7 +1,6 @@
 #include "core/companion/dwarf_copy.hpp"
 
 #include "core/companion/address_tables.hpp"
-#include "core/companion/dwarf_corrections.hpp"
 #include "core/companion/gdb_index.hpp"
 
 namespace symres::companion {
@@ -56,19 +55,22 @@ DwarfSections copy_sections(const Image& file, const dwarf::DwarfScan& scan) {
 
 }  // namespace
 
-Result<void> copy_dwarf(DwarfOriginal& original, const CompanionOptions& options, ElfWriter& elf) {
+Result<PatchablePrologues> copy_dwarf(DwarfOriginal& original, const CompanionOptions& options,
+                                      ElfWriter& elf) {
   dwarf::DwarfScan& scan = original.scan;
   DwarfSections copies = copy_sections(original.file, scan);
   const dwarf::DwarfFile file(original.file, nullptr);
   DwarfEditor editor(file, copies);
   DwarfThreadLocals thread_locals(original.module, options);
   const CxxAbi abi = cxx_abi_of(original.module);
+  PatchablePrologues prologues;
   for (const dwarf::DwarfScan::Unit& scanned : scan.units) {
     if (const auto unit = dwarf::Unit::read(file.sections(), scanned.offset, dwarf::Unit::Reach::all_dies);
         unit && unit->root().abbreviation->has_children)
-      correct_unit(*unit, original.module.image(), abi, options.reader, thread_locals, editor);
+      prologues.merge(
+          correct_unit(*unit, original.module.image(), abi, options.reader, thread_locals, editor));
   }
-  if (const auto applied = editor.apply(original.file); !applied) return applied;
+  if (const auto applied = editor.apply(original.file); !applied) return failure_of(applied);
   for (dwarf::DwarfScan::Unit& unit : scan.units) {
     const uint64_t end = editor.moved(unit.offset + unit.size);
     unit.offset = editor.moved(unit.offset);
@@ -80,7 +82,7 @@ Result<void> copy_dwarf(DwarfOriginal& original, const CompanionOptions& options
   elf.add(".debug_aranges", address_index(scan, base, original.file.architecture().address_size));
   if (scan.is_plain_c && scan.unprintable_names.empty() && !original.has_more_units)
     elf.add(".gdb_index", gdb_index(scan, base));
-  return {};
+  return prologues;
 }
 
 }  // namespace symres::companion

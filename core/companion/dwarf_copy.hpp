@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/companion/dwarf_corrections.hpp"
 #include "core/companion/elf_writer.hpp"
 #include "core/companion/options.hpp"
 #include "core/dwarf/scan.hpp"
@@ -18,6 +19,7 @@ struct DwarfOriginal {
 // Copies validated DWARF into `elf`. The copy has slashes in its paths and no control characters in its
 // names, the range lists in `scan.after_first_parts` are cut short, and correct_unit() has edited each unit.
 // After a failure, nothing has been added.
-Result<void> copy_dwarf(DwarfOriginal& original, const CompanionOptions& options, ElfWriter& elf);
+Result<PatchablePrologues> copy_dwarf(DwarfOriginal& original, const CompanionOptions& options,
+                                      ElfWriter& elf);
 
 }  // namespace symres::companion

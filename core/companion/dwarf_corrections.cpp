@@ -24,7 +24,7 @@ class UnitCorrector {
         is_x64_(cpu_of(image) == &kX64),
         producer_(types_.text_of(unit.root(), dw::DW_AT_producer)) {}
 
-  void run() {
+  PatchablePrologues run() {
     editor_.open(unit_);
     // The DWARF has been validated.
     static_cast<void>(unit_.for_each_die([&](const Die& die, size_t depth) {
@@ -37,6 +37,7 @@ class UnitCorrector {
       enclosing_.push_back(die);
     }));
     editor_.close();
+    return std::move(prologues_);
   }
 
  private:
@@ -120,8 +121,8 @@ class UnitCorrector {
   }
 
   // LLDB counts a function's unwind rules from its start, and without a function at a symbol it can put a
-  // breakpoint inside an instruction.
-  void include_patchable_prologue(const Die& function) {
+  // breakpoint inside an instruction. GDB would stop before the arguments have locations, so its DWARF stays.
+  void correct_patchable_prologue(const Die& function) {
     std::vector<Range<LinkAddress>> code;
     unit_.add_ranges({unit_.find(function, dw::DW_AT_low_pc), unit_.find(function, dw::DW_AT_high_pc),
                       unit_.find(function, dw::DW_AT_ranges)},
@@ -131,6 +132,10 @@ class UnitCorrector {
     const LinkAddress start =
         layout.link_address_of(x86::start_of_patchable(image_, layout.offset_of(code.front().begin)));
     if (start == code.front().begin) return;
+    if (!is_lldb_) {
+      prologues_[start] = code.front().begin - start;
+      return;
+    }
     change_.removed.push_back(dw::DW_AT_ranges);
     change_.added.push_back(
         {dw::DW_AT_low_pc, dw::DW_FORM_addr, ByteWriter().integer(start.value, is_x64_ ? 8 : 4).take()});
@@ -151,7 +156,7 @@ class UnitCorrector {
   }
 
   void correct_function(const Die& function) {
-    if (is_lldb_ && function.abbreviation->has_code) include_patchable_prologue(function);
+    if (function.abbreviation->has_code) correct_patchable_prologue(function);
     const std::string_view linkage = is_x64_ ? "" : types_.text_of(function, dw::DW_AT_linkage_name);
     const std::string_view plain = undecorated({linkage, Decoration::x86_export});
     if (plain != linkage) set(dw::DW_AT_linkage_name, plain);
@@ -287,15 +292,16 @@ class UnitCorrector {
   std::vector<Die> enclosing_;  // The outermost first
   uint64_t uncallable_parameter_ = 0;
   std::set<uint64_t> with_result_parameter_;
+  PatchablePrologues prologues_;
   DwarfEditor::Change change_;  // For the DIE at hand
   std::map<std::pair<uint64_t, TypeView>, uint64_t> views_;
 };
 
 }  // namespace
 
-void correct_unit(const dwarf::Unit& unit, const Image& image, CxxAbi abi, DwarfReader reader,
-                  DwarfThreadLocals& thread_locals, DwarfEditor& editor) {
-  UnitCorrector(unit, image, abi, reader, thread_locals, editor).run();
+PatchablePrologues correct_unit(const dwarf::Unit& unit, const Image& image, CxxAbi abi, DwarfReader reader,
+                                DwarfThreadLocals& thread_locals, DwarfEditor& editor) {
+  return UnitCorrector(unit, image, abi, reader, thread_locals, editor).run();
 }
 
 }  // namespace symres::companion

@@ -65,6 +65,19 @@ void uncover_itanium_table_starts(const SymbolTable& table, const Image& image,
   });
 }
 
+// GDB would set one breakpoint for a function's symbol and another for its DWARF, if the two started apart.
+// The instructions that the DWARF leaves out therefore get a name of their own.
+void split_patchable_prologues(const PatchablePrologues& prologues, std::vector<ElfWriter::Symbol>& symbols) {
+  for (size_t i = 0, count = symbols.size(); i < count; ++i) {
+    const ElfWriter::Symbol whole = symbols[i];
+    const auto prologue = prologues.find({whole.address});
+    if (prologue == prologues.end() || whole.size <= prologue->second) continue;
+    symbols[i].address += prologue->second;
+    symbols[i].size -= prologue->second;
+    symbols.push_back({whole.name + ".hotpatch", whole.address, prologue->second, true, whole.is_global});
+  }
+}
+
 // LLDB's expressions find a static member by the name that the Itanium ABI would give it.
 void add_itanium_names(std::vector<ElfWriter::Symbol>& symbols) {
   for (size_t i = 0, count = symbols.size(); i < count; ++i) {
@@ -79,11 +92,8 @@ void add_itanium_names(std::vector<ElfWriter::Symbol>& symbols) {
 
 }  // namespace
 
-void add_sections_and_symbols(Module& module, const std::vector<SymbolTable::Entry>& entries,
-                              DwarfReader reader, ElfWriter& elf) {
-  const Image& image = module.image();
+void add_sections(const Image& image, const std::vector<SymbolTable::Entry>& entries, ElfWriter& elf) {
   const Layout& layout = image.layout();
-  const SymbolTable& table = module.table_with_variables();
   const std::vector<OffsetRange> thunks = runs_of_thunks(entries);
   ModuleOffset done;
   for (const Region& section : layout.sections) {
@@ -115,15 +125,21 @@ void add_sections_and_symbols(Module& module, const std::vector<SymbolTable::Ent
     }
     add_until(section.range.end, name);
   }
+}
 
+void add_symbols(Module& module, const std::vector<SymbolTable::Entry>& entries,
+                 const PatchablePrologues& prologues, DwarfReader reader, ElfWriter& elf) {
+  const Image& image = module.image();
+  const SymbolTable& table = module.table_with_variables();
   std::vector<ElfWriter::Symbol> symbols;
   for (const SymbolTable::Entry& entry : entries) {
     // A debugger would print a string literal's name beside the string.
     const auto claims = table.claims_of(entry);
     if (claims.empty() || !claims.front().name.text.starts_with("??_C@"))
-      add_names(table, entry, layout, symbols);
+      add_names(table, entry, image.layout(), symbols);
   }
   if (reader == DwarfReader::gdb) uncover_itanium_table_starts(table, image, symbols);
+  split_patchable_prologues(prologues, symbols);
   if (reader == DwarfReader::lldb) add_itanium_names(symbols);
   elf.add_symbols(std::move(symbols));
 }

@@ -9,8 +9,9 @@ import gdb.unwinder
 from . import messages
 from .breakpoints import InternalBreakpoint
 from .codec import Record
+from .edits import edit
 from .engine import ENGINE
-from .queries import address_of, edit, output_of
+from .queries import address_of, output_of
 from .signatures import shape_of
 
 CurrentState = Callable[[], Optional[messages.DebuggerState]]

@@ -7,6 +7,7 @@ import gdb
 
 from . import messages
 from .codec import Record
+from .edits import edit
 from .signatures import signature_at
 from .thread_names import foreign_name_of, id_of
 
@@ -109,16 +110,6 @@ def _program_counter() -> messages.PcInfo:
         callee = callee.newer()
     is_caller = callee is not None and callee.type() not in (gdb.SIGTRAMP_FRAME, gdb.DUMMY_FRAME)
     return messages.PcInfo(int(frame.pc()), is_caller)
-
-
-def edit(query: messages.EditQuery) -> messages.Edited:
-    for address, data in query.memory:
-        gdb.selected_inferior().write_memory(address, data)
-    for name, value in query.registers:
-        # After each change, GDB selects whichever frame now has the old one's identity.
-        gdb.newest_frame().select()
-        output_of(f"with language c -- set var ${name}{'.v2_int64[0]' * name.startswith('xmm')} = {value:#x}")
-    return messages.Edited()
 
 
 def answer_query(message: Record, otherwise: Callable[[Record], Optional[Record]]) -> Optional[Record]:

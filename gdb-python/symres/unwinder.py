@@ -1,6 +1,6 @@
 """Lets GDB's own backtrace cross Wine's transitions, by asking the engine where CFI cannot tell."""
 
-from typing import Callable, Dict, NamedTuple, Optional, Tuple
+from typing import Callable, Dict, Optional, Tuple
 
 import gdb
 import gdb.unwinder
@@ -8,13 +8,9 @@ import gdb.unwinder
 from . import messages
 from .codec import Record
 from .description import DESCRIPTION
+from .edits import FrameId
 from .engine import ENGINE
 from .queries import address_of, read_registers
-
-
-class _FrameId(NamedTuple):
-    sp: gdb.Value
-    pc: gdb.Value
 
 
 class WineUnwinder(gdb.unwinder.Unwinder):
@@ -45,7 +41,7 @@ class WineUnwinder(gdb.unwinder.Unwinder):
         if caller is None:
             return None
         word = stack_pointer.type
-        frame_id = _FrameId(gdb.Value(caller.cfa).cast(word), gdb.Value(caller.function).cast(word))
+        frame_id = FrameId(gdb.Value(caller.cfa).cast(word), gdb.Value(caller.function).cast(word))
         info = frame.create_unwind_info(frame_id)
         for name, value in caller.registers:
             info.add_saved_register(name, gdb.Value(value).cast(word))

@@ -18,8 +18,8 @@ std::vector<std::pair<std::string, std::string>> expectations(const std::string&
   return found;
 }
 
-// Lists the calls that the manual says are refused.
-bool is_refused(const SessionBuild& build, const std::string& expression) {
+// Lists the calls that the manual says may be refused. LLDB 22 makes some that LLDB 19 cannot.
+bool may_be_refused(const SessionBuild& build, const std::string& expression) {
   if (!build.is_mingw() && contains(expression, "make_preset")) return true;
   if (build.tool == Tool::gdb) return false;
   if (!build.is_mingw() && std::regex_search(expression, std::regex("bounds|origin|sides"))) return true;
@@ -30,14 +30,10 @@ bool is_refused(const SessionBuild& build, const std::string& expression) {
 
 void check_calls(Session& session) {
   for (const auto& [expression, value] : expectations("?")) {
-    if (!is_refused(session.build, expression)) {
+    static const std::regex kRefusal(
+        "was not called|calling convention|not readable|no member named 'sides'|~Owner|no matching function");
+    if (!may_be_refused(session.build, expression) || !std::regex_search(session.print(expression), kRefusal))
       session.check_prints(expression, value);
-    } else {
-      const std::string text = session.print(expression);
-      BOOST_TEST(std::regex_search(text, std::regex("was not called|calling convention|not readable|no "
-                                                    "member named 'sides'|~Owner|no matching function")),
-                 text);
-    }
   }
 }
 
@@ -76,7 +72,7 @@ BOOST_AUTO_TEST_CASE(calls_and_returns_follow_windows_conventions) {
     session.go_to("c_make_triple");
     const std::string text = std::regex_replace(session.resume("finish"), std::regex(",?\\s+"), " ");
     BOOST_TEST(contains_whole(text, "x = 10 y = 20 z = 30"), text);
-    if (!is_refused(build, "c_make_triple")) session.check_prints("c_make_triple(3).z", "9");
+    if (!may_be_refused(build, "c_make_triple")) session.check_prints("c_make_triple(3).z", "9");
     const std::string end = session.go();
     BOOST_TEST(contains_whole(end, session.is_gdb() ? "exited with code 024" : "exited with status = 20"),
                end);
