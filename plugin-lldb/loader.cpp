@@ -53,6 +53,18 @@ void drop_stale_frames(lldb::SBProcess process) {
   }
 }
 
+// When two threads stop at once, a SIGSTOP stays pending for one. It cuts short lldb-server's next mmap,
+// which then returns the system call's number, and an expression would run its code there. An allocation that
+// nothing uses takes that failure.
+void absorb_pending_stop(lldb::SBProcess process) {
+  constexpr size_t kPage = 4096;
+  int stopped = 0;
+  for (uint32_t i = 0; i < process.GetNumThreads(); ++i)
+    stopped += process.GetThreadAtIndex(i).GetStopReason() > lldb::eStopReasonNone ? 1 : 0;
+  lldb::SBError error;
+  if (stopped > 1) process.AllocateMemory(kPage, lldb::ePermissionsWritable, error);
+}
+
 }  // namespace
 
 void Loader::hook_commands() {
@@ -148,6 +160,7 @@ bool Loader::before_expression(void* loader, const char** words) {
   auto& self = *static_cast<Loader*>(loader);
   std::unique_lock lock(self.mutex_);
   TargetState* followed = self.sync_selected();
+  if (followed != nullptr && followed->is_wine) absorb_pending_stop(followed->target.GetProcess());
   if (followed == nullptr || !is_above_unix_code(followed->target, followed->applier.state())) return false;
   const auto command = without_running_code(words[0]);
   lock.unlock();
@@ -196,7 +209,7 @@ bool Loader::on_internal_breakpoint(void* loader, lldb::SBProcess& process, lldb
 void Loader::refresh() {
   const std::scoped_lock lock(mutex_);
   drop_stale_frames(engine_.debugger().GetSelectedTarget().GetProcess());
-  sync_selected();
+  if (TargetState* followed = sync_selected()) absorb_pending_stop(followed->target.GetProcess());
 }
 
 Outcome Loader::run(const std::vector<std::string>& words) {

@@ -1,6 +1,7 @@
 #include "core/companion/dwarf_copy.hpp"
 
 #include "core/companion/address_tables.hpp"
+#include "core/companion/dwarf_corrections.hpp"
 #include "core/companion/gdb_index.hpp"
 
 namespace symres::companion {
@@ -53,6 +54,19 @@ DwarfSections copy_sections(const Image& file, const dwarf::DwarfScan& scan) {
   return copies;
 }
 
+// LLDB stops at a function's first instruction, without lines or variables, unless its unit covers that one.
+void cover_prologues(const dwarf::Unit& unit, PatchablePrologues prologues, const Layout& layout,
+                     dwarf::DwarfScan::Unit& scanned, DwarfSections& copies) {
+  std::erase_if(prologues, [&](const auto& prologue) {
+    const ModuleOffset start = layout.offset_of(prologue.first);
+    return std::ranges::any_of(scanned.code, [&](OffsetRange range) { return range.contains(start); });
+  });
+  if (prologues.empty()) return;
+  for (const auto& [start, prologue] : prologues)
+    scanned.code.push_back({layout.offset_of(start), layout.offset_of(start) + prologue.size});
+  add_prologue_lines(unit, prologues, copies);
+}
+
 }  // namespace
 
 Result<PatchablePrologues> copy_dwarf(DwarfOriginal& original, const CompanionOptions& options,
@@ -62,13 +76,15 @@ Result<PatchablePrologues> copy_dwarf(DwarfOriginal& original, const CompanionOp
   const dwarf::DwarfFile file(original.file, nullptr);
   DwarfEditor editor(file, copies);
   DwarfThreadLocals thread_locals(original.module, options);
+  const Image& image = original.module.image();
   const CxxAbi abi = cxx_abi_of(original.module);
   PatchablePrologues prologues;
-  for (const dwarf::DwarfScan::Unit& scanned : scan.units) {
-    if (const auto unit = dwarf::Unit::read(file.sections(), scanned.offset, dwarf::Unit::Reach::all_dies);
-        unit && unit->root().abbreviation->has_children)
-      prologues.merge(
-          correct_unit(*unit, original.module.image(), abi, options.reader, thread_locals, editor));
+  for (dwarf::DwarfScan::Unit& scanned : scan.units) {
+    const auto unit = dwarf::Unit::read(file.sections(), scanned.offset, dwarf::Unit::Reach::all_dies);
+    if (!unit || !unit->root().abbreviation->has_children) continue;
+    PatchablePrologues found = correct_unit(*unit, image, abi, options.reader, thread_locals, editor);
+    if (options.reader == DwarfReader::lldb) cover_prologues(*unit, found, image.layout(), scanned, copies);
+    prologues.merge(found);
   }
   if (const auto applied = editor.apply(original.file); !applied) return failure_of(applied);
   for (dwarf::DwarfScan::Unit& unit : scan.units) {
@@ -78,7 +94,7 @@ Result<PatchablePrologues> copy_dwarf(DwarfOriginal& original, const CompanionOp
   }
 
   for (auto& [name, copy] : copies) elf.add(std::string(name), std::move(copy));
-  const LinkAddress base = original.module.image().layout().base.address;
+  const LinkAddress base = image.layout().base.address;
   elf.add(".debug_aranges", address_index(scan, base, original.file.architecture().address_size));
   if (scan.is_plain_c && scan.unprintable_names.empty() && !original.has_more_units)
     elf.add(".gdb_index", gdb_index(scan, base));

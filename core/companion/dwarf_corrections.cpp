@@ -132,10 +132,11 @@ class UnitCorrector {
     const LinkAddress start =
         layout.link_address_of(x86::start_of_patchable(image_, layout.offset_of(code.front().begin)));
     if (start == code.front().begin) return;
-    if (!is_lldb_) {
-      prologues_[start] = code.front().begin - start;
-      return;
-    }
+    const Die origin = types_.follow(function, dw::DW_AT_abstract_origin);
+    const Die& declared = origin ? origin : function;
+    prologues_[start] = {code.front().begin - start, unit_.find(declared, dw::DW_AT_decl_file).number,
+                         unit_.find(declared, dw::DW_AT_decl_line).number & UINT32_MAX};
+    if (!is_lldb_) return;
     change_.removed.push_back(dw::DW_AT_ranges);
     change_.added.push_back(
         {dw::DW_AT_low_pc, dw::DW_FORM_addr, ByteWriter().integer(start.value, is_x64_ ? 8 : 4).take()});

@@ -71,10 +71,11 @@ void split_patchable_prologues(const PatchablePrologues& prologues, std::vector<
   for (size_t i = 0, count = symbols.size(); i < count; ++i) {
     const ElfWriter::Symbol whole = symbols[i];
     const auto prologue = prologues.find({whole.address});
-    if (prologue == prologues.end() || whole.size <= prologue->second) continue;
-    symbols[i].address += prologue->second;
-    symbols[i].size -= prologue->second;
-    symbols.push_back({whole.name + ".hotpatch", whole.address, prologue->second, true, whole.is_global});
+    if (prologue == prologues.end() || whole.size <= prologue->second.size) continue;
+    symbols[i].address += prologue->second.size;
+    symbols[i].size -= prologue->second.size;
+    symbols.push_back(
+        {whole.name + ".hotpatch", whole.address, prologue->second.size, true, whole.is_global});
   }
 }
 
@@ -139,7 +140,7 @@ void add_symbols(Module& module, const std::vector<SymbolTable::Entry>& entries,
       add_names(table, entry, image.layout(), symbols);
   }
   if (reader == DwarfReader::gdb) uncover_itanium_table_starts(table, image, symbols);
-  split_patchable_prologues(prologues, symbols);
+  if (reader == DwarfReader::gdb) split_patchable_prologues(prologues, symbols);
   if (reader == DwarfReader::lldb) add_itanium_names(symbols);
   elf.add_symbols(std::move(symbols));
 }

@@ -121,7 +121,8 @@ class Calls:
         state = self._current_state()
         if self._calls or state is None or not state.windows_modules:
             return
-        found = re.search(r"^\S+ +finish +\S+ +y +(0x\w+)(.*)", output_of("maint info breakpoints"), re.MULTILINE)
+        momentary = output_of("maint info breakpoints 0")  # All of GDB's momentary breakpoints have that number.
+        found = re.search(r"^\S+ +finish +\S+ +y +(0x\w+)(.*)", momentary, re.MULTILINE)
         if found is None or self._finish is not None or self._past_switch is not None:
             return
         try:

@@ -19,7 +19,7 @@ class _NoCallers(gdb.unwinder.Unwinder):
     def __call__(self, frame: gdb.PendingFrame) -> Optional[gdb.UnwindInfo]:
         one = gdb.Value(1).cast(frame.read_register("sp").type)
         info = frame.create_unwind_info(FrameId(one, one))
-        for name in ("pc", "sp"):
+        for name in ("pc", "sp", "rbp" if one.type.sizeof == 8 else "ebp"):
             info.add_saved_register(name, one)
         return info
 

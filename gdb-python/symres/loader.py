@@ -17,7 +17,7 @@ from .printers import install_printers
 from .queries import output_of, parse_mappings
 from .scripting import for_gdb
 from .settings import LISTENERS, value_of
-from .state_applier import StateApplier, handle_signals, start_through_wrapper, warn
+from .state_applier import StateApplier, handle_signals, override_settings, start_through_wrapper, warn
 from .unwinder import WineUnwinder
 
 
@@ -120,6 +120,7 @@ class Loader:
         try:
             process.is_wine = process.is_synced = True
             process.applier.apply(state, may_delete)
+            override_settings([each.applier.state for each in self._processes.values() if not each.has_ended])
             install_printers()
             filters = gdb.current_progspace().frame_filters
             if state.windows_modules:

@@ -51,11 +51,6 @@ class StateApplier:
         self._suspend(state.suspended_functions)
         self._set_breakpoints(set(state.breakpoints), may_delete)
         handle_signals(state.passed_signals, state.stopping_signals)
-        _override("displaced-stepping", "off", state.steps_in_place)
-        _override("target-wide-charset", "UTF-16LE", state.uses_windows_abi)
-        _override("struct-convention", "reg", state.uses_windows_abi)
-        # A child that GDB keeps stopped would hold up its parent, and Wine forks for every new process.
-        _override("schedule-multiple", "on", state.uses_windows_abi and not gdb.parameter("detach-on-fork"))
         name_threads(state.thread_names)
         for rule in state.source_paths:
             if rule not in _source_paths:
@@ -109,6 +104,16 @@ class StateApplier:
                 point.enabled = address in addresses
         for address in addresses - self._breakpoints.keys():
             self._breakpoints[address] = InternalBreakpoint(address, self._on_breakpoint)
+
+
+def override_settings(states: Sequence[DebuggerState]) -> None:
+    """Changes the settings that any inferior needs changed, since they apply to all."""
+    uses_windows_abi = any(state.uses_windows_abi for state in states)
+    _override("displaced-stepping", "off", any(state.steps_in_place for state in states))
+    _override("target-wide-charset", "UTF-16LE", uses_windows_abi)
+    _override("struct-convention", "reg", uses_windows_abi)
+    # A child that GDB keeps stopped would hold up its parent, and Wine forks for every new process.
+    _override("schedule-multiple", "on", uses_windows_abi and not gdb.parameter("detach-on-fork"))
 
 
 def _is_default(setting: str, value: object) -> bool:
