@@ -40,6 +40,7 @@ class _Call:
 
     def __init__(self, address: int) -> None:
         self._thread = gdb.selected_thread()
+        self._address = address
         self._plan: Optional[messages.CallPlan] = None
         self._breakpoints = [InternalBreakpoint(address, self._on_entry)]
 
@@ -57,6 +58,19 @@ class _Call:
         return False
 
     def end(self, unwinder: gdb.unwinder.Unwinder) -> None:
+        if self._plan is not None or not self._thread.is_valid():
+            return self._clean_up(unwinder)
+        # Another thread stopped first. The function will still run, so its arguments are moved now.
+        stopped = gdb.selected_thread()
+        try:
+            self._thread.switch()
+            if gdb.newest_frame().pc() == self._address:
+                self._on_entry()
+            self._clean_up(unwinder)
+        finally:
+            stopped.switch()
+
+    def _clean_up(self, unwinder: gdb.unwinder.Unwinder) -> None:
         for point in self._breakpoints:
             point.delete()
         if self._plan is not None and self._plan.refusal:

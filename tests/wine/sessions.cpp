@@ -66,6 +66,7 @@ void check_dlls_are_visible(Session& session) {
   session.go_to(session_stop("from_plugin"));
   const std::string stack = session.ask("bt");
   check_has(stack, session.is_gdb() ? "plugin.dll!plugin_call" : "plugin.dll`plugin_call");
+  BOOST_TEST(!std::regex_search(stack, std::regex("entry=0x0+\\b")), stack);  // No thread starts at null.
   check_has(stack, "plugin.dll has no lines or variables");
   BOOST_TEST(!contains(session.ask("bt"), "has no lines"));
   check_has(session.ask(session.is_gdb() ? "info sharedlibrary" : "image list"), "engine.dll");

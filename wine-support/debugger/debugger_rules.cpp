@@ -39,6 +39,21 @@ FrameRules outermost_rules(const Cpu& cpu) {
   return rules;
 }
 
+// Returns rules by which a function has no caller. Its frame keeps its address, since variables are found by
+// that.
+FunctionRules without_caller(OffsetRange range, unwind::ModuleRules& own, const Cpu& cpu) {
+  FunctionRules outermost{range, {{range.begin, outermost_rules(cpu)}}};
+  own.for_each({}, [&](const FunctionRules& function) {
+    if (function.range.begin != range.begin) return;
+    for (const unwind::RuleRow& row : function.rows) {
+      if (row.start == range.begin || !range.contains(row.start)) continue;
+      outermost.rows.push_back({row.start, outermost_rules(cpu)});
+      outermost.rows.back().rules.cfa = row.rules.cfa;
+    }
+  });
+  return outermost;
+}
+
 FunctionRules exception_rules(OffsetRange range, const Cpu& cpu) {
   FunctionRules function{range};
   const unsigned stack = cpu.dwarf_number_of(Register::sp);
@@ -112,6 +127,10 @@ std::vector<FunctionRules> rules_for_entry_points(Module& module) {
   for (const auto& [range, dispatcher] : dispatchers.entries()) {
     if (dispatcher == NtdllDispatcher::exception) {
       functions.push_back(exception_rules(range, cpu));
+      continue;
+    }
+    if (dispatcher == NtdllDispatcher::thread_start) {
+      functions.push_back(without_caller(range, own, cpu));
       continue;
     }
     // On x64 the tables of an APC, and of a callback with a machine frame, lead back to Windows code.
