@@ -54,19 +54,6 @@ DwarfSections copy_sections(const Image& file, const dwarf::DwarfScan& scan) {
   return copies;
 }
 
-// LLDB stops at a function's first instruction, without lines or variables, unless its unit covers that one.
-void cover_prologues(const dwarf::Unit& unit, PatchablePrologues prologues, const Layout& layout,
-                     dwarf::DwarfScan::Unit& scanned, DwarfSections& copies) {
-  std::erase_if(prologues, [&](const auto& prologue) {
-    const ModuleOffset start = layout.offset_of(prologue.first);
-    return std::ranges::any_of(scanned.code, [&](OffsetRange range) { return range.contains(start); });
-  });
-  if (prologues.empty()) return;
-  for (const auto& [start, prologue] : prologues)
-    scanned.code.push_back({layout.offset_of(start), layout.offset_of(start) + prologue.size});
-  add_prologue_lines(unit, prologues, copies);
-}
-
 }  // namespace
 
 Result<PatchablePrologues> copy_dwarf(DwarfOriginal& original, const CompanionOptions& options,
@@ -82,9 +69,10 @@ Result<PatchablePrologues> copy_dwarf(DwarfOriginal& original, const CompanionOp
   for (dwarf::DwarfScan::Unit& scanned : scan.units) {
     const auto unit = dwarf::Unit::read(file.sections(), scanned.offset, dwarf::Unit::Reach::all_dies);
     if (!unit || !unit->root().abbreviation->has_children) continue;
-    PatchablePrologues found = correct_unit(*unit, image, abi, options.reader, thread_locals, editor);
-    if (options.reader == DwarfReader::lldb) cover_prologues(*unit, found, image.layout(), scanned, copies);
-    prologues.merge(found);
+    UnitPrologues found = correct_unit(*unit, image, abi, options.reader, thread_locals, editor);
+    if (options.reader == DwarfReader::lldb)
+      correct_prologues_for_lldb(*unit, found, image.layout(), scanned, copies);
+    prologues.merge(found.patchable);
   }
   if (const auto applied = editor.apply(original.file); !applied) return failure_of(applied);
   for (dwarf::DwarfScan::Unit& unit : scan.units) {

@@ -24,7 +24,7 @@ class UnitCorrector {
         is_x64_(cpu_of(image) == &kX64),
         producer_(types_.text_of(unit.root(), dw::DW_AT_producer)) {}
 
-  PatchablePrologues run() {
+  UnitPrologues run() {
     editor_.open(unit_);
     // The DWARF has been validated.
     static_cast<void>(unit_.for_each_die([&](const Die& die, size_t depth) {
@@ -46,6 +46,11 @@ class UnitCorrector {
   }
   [[nodiscard]] uint64_t size_of(const Die& type) const {
     return unit_.find(type, dw::DW_AT_byte_size).number;
+  }
+  [[nodiscard]] bool is_unoptimised_gcc() const {
+    const size_t level = producer_.rfind(" -O");
+    return producer_.starts_with("GNU C") &&
+           (level == std::string_view::npos || producer_.substr(level).starts_with(" -O0"));
   }
   void set(dw::Attribute name, uint64_t value) { change_.added.push_back(DwarfEditor::number(name, value)); }
   void set(dw::Attribute name, std::string_view text) { change_.added.push_back(editor_.text(name, text)); }
@@ -77,10 +82,7 @@ class UnitCorrector {
   // that starts `main`. It goes by the line table only if the producer's name starts with "clang". Optimised
   // code has locations for its prologues, so GDB stops at its first instruction.
   void trust_line_table() {
-    const size_t level = producer_.rfind(" -O");
-    const bool is_optimised = level != std::string_view::npos && !producer_.substr(level).starts_with(" -O0");
-    if (producer_.starts_with("GNU C") && !is_optimised)
-      set(dw::DW_AT_producer, fmt::format("clang style prologues, by {}", producer_));
+    if (is_unoptimised_gcc()) set(dw::DW_AT_producer, fmt::format("clang style prologues, by {}", producer_));
   }
 
   // In an inlined frame, GDB 13 asks the wrong caller what it passed.
@@ -122,20 +124,23 @@ class UnitCorrector {
 
   // LLDB counts a function's unwind rules from its start, and without a function at a symbol it can put a
   // breakpoint inside an instruction. GDB would stop before the arguments have locations, so its DWARF stays.
-  void correct_patchable_prologue(const Die& function) {
+  void correct_prologue(const Die& function) {
     std::vector<Range<LinkAddress>> code;
     unit_.add_ranges({unit_.find(function, dw::DW_AT_low_pc), unit_.find(function, dw::DW_AT_high_pc),
                       unit_.find(function, dw::DW_AT_ranges)},
                      code);
     if (code.empty()) return;
+    if (is_lldb_ && is_unoptimised_gcc())
+      prologues_.unoptimised_functions[code.front().begin] = code.front().end;
     const Layout& layout = image_.layout();
     const LinkAddress start =
         layout.link_address_of(x86::start_of_patchable(image_, layout.offset_of(code.front().begin)));
     if (start == code.front().begin) return;
     const Die origin = types_.follow(function, dw::DW_AT_abstract_origin);
     const Die& declared = origin ? origin : function;
-    prologues_[start] = {code.front().begin - start, unit_.find(declared, dw::DW_AT_decl_file).number,
-                         unit_.find(declared, dw::DW_AT_decl_line).number & UINT32_MAX};
+    prologues_.patchable[start] = {code.front().begin - start,
+                                   unit_.find(declared, dw::DW_AT_decl_file).number,
+                                   unit_.find(declared, dw::DW_AT_decl_line).number & UINT32_MAX};
     if (!is_lldb_) return;
     change_.removed.push_back(dw::DW_AT_ranges);
     change_.added.push_back(
@@ -157,7 +162,7 @@ class UnitCorrector {
   }
 
   void correct_function(const Die& function) {
-    if (function.abbreviation->has_code) correct_patchable_prologue(function);
+    if (function.abbreviation->has_code) correct_prologue(function);
     const std::string_view linkage = is_x64_ ? "" : types_.text_of(function, dw::DW_AT_linkage_name);
     const std::string_view plain = undecorated({linkage, Decoration::x86_export});
     if (plain != linkage) set(dw::DW_AT_linkage_name, plain);
@@ -293,15 +298,15 @@ class UnitCorrector {
   std::vector<Die> enclosing_;  // The outermost first
   uint64_t uncallable_parameter_ = 0;
   std::set<uint64_t> with_result_parameter_;
-  PatchablePrologues prologues_;
+  UnitPrologues prologues_;
   DwarfEditor::Change change_;  // For the DIE at hand
   std::map<std::pair<uint64_t, TypeView>, uint64_t> views_;
 };
 
 }  // namespace
 
-PatchablePrologues correct_unit(const dwarf::Unit& unit, const Image& image, CxxAbi abi, DwarfReader reader,
-                                DwarfThreadLocals& thread_locals, DwarfEditor& editor) {
+UnitPrologues correct_unit(const dwarf::Unit& unit, const Image& image, CxxAbi abi, DwarfReader reader,
+                           DwarfThreadLocals& thread_locals, DwarfEditor& editor) {
   return UnitCorrector(unit, image, abi, reader, thread_locals, editor).run();
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/companion/dwarf_prologues.hpp"
 #include "core/companion/elf_writer.hpp"
 #include "core/companion/options.hpp"
-#include "core/companion/patchable_prologues.hpp"
 #include "core/resolve/module.hpp"
 
 namespace symres::companion {

@@ -95,7 +95,7 @@ class LineMachine {
   LineMachine(const LineHeader& header, const Placement& placement, UnitContents& contents)
       : header_(header), placement_(placement), lines_(contents.lines), kept_(lines_.size()) {}
 
-  bool run(Cursor program) {
+  bool run(Cursor program, const LineObservers& observers) {
     lines_.reserve(std::min(program.remaining() / 4, limits::kMostItemsInUnit));
     while (!program.at_end() && lines_.size() < limits::kMostItemsInUnit) {
       const uint8_t opcode = program.u8();
@@ -110,6 +110,8 @@ class LineMachine {
       } else {
         run_standard(opcode, program);
       }
+      if (observers.row && (opcode >= header_.first_special || opcode == dw::DW_LNS_copy))
+        observers.row({address_, position_.line, program.position() - 1});
     }
     lines_.resize(kept_);
     return program.at_end() && !program.has_failed() && !sequence_start_;
@@ -194,7 +196,7 @@ class LineMachine {
 }  // namespace
 
 Result<void> read_lines(const Unit& unit, const Placement& placement, UnitContents& contents,
-                        const std::function<void(std::string_view)>& note_path) {
+                        const LineObservers& observers) {
   const Value start = unit.find(unit.root(), dw::DW_AT_stmt_list);
   if (!start) return {};
   Cursor cursor = unit.sections().at(unit.sections().lines, start.number);
@@ -217,12 +219,12 @@ Result<void> read_lines(const Unit& unit, const Placement& placement, UnitConten
   header.operand_counts = unit.sections().lines.slice(cursor.position());
   cursor.skip(uint64_t{header.first_special} - 1);
   if (encoding.version < 2 || encoding.version > 5 || header.line_range == 0) cursor.fail();
-  FileListReader(unit, contents, note_path).read(cursor, encoding);
+  FileListReader(unit, contents, observers.path).read(cursor, encoding);
   if (cursor.has_failed() || program.has_failed() || cursor.position() > program.position()) {
     contents.files.clear();
     return fail("the header of the line table at {:#x} cannot be read", start.number);
   }
-  if (LineMachine(header, placement, contents).run(program)) return {};
+  if (LineMachine(header, placement, contents).run(program, observers)) return {};
   return fail("the line table at {:#x} cannot be read to its end", start.number);
 }
 

@@ -161,7 +161,7 @@ class Scanner {
 
   void read_line_table(const Unit& unit) {
     UnitContents contents;
-    note(read_lines(unit, placement_, contents, [&](std::string_view path) { note_path(path); }));
+    note(read_lines(unit, placement_, contents, {.path = [&](std::string_view path) { note_path(path); }}));
     for (const auto& line : contents.lines)
       require(line.value.file < contents.files.size(), "a line has no file", unit.header().offset);
     for (const std::string_view file : contents.files) scan_.source_files.emplace(with_controls_masked(file));

@@ -58,10 +58,10 @@ class _Call:
         return False
 
     def end(self, unwinder: gdb.unwinder.Unwinder) -> None:
-        if self._plan is not None or not self._thread.is_valid():
+        stopped = gdb.selected_thread()
+        if self._plan is not None or stopped is None or self._thread is None or not self._thread.is_valid():
             return self._clean_up(unwinder)
         # Another thread stopped first. The function will still run, so its arguments are moved now.
-        stopped = gdb.selected_thread()
         try:
             self._thread.switch()
             if gdb.newest_frame().pc() == self._address:

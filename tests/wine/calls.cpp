@@ -100,5 +100,21 @@ BOOST_AUTO_TEST_CASE(a_call_that_cannot_be_made_right_does_not_run) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(a_call_is_right_when_two_threads_stop_at_once) {
+  for_each_session_build([](const SessionBuild& build) {
+    if (!build.is_mingw()) return;
+    Session session(build, "together");
+    session.ask("b " + session_stop("meet"));
+    session.go();
+    // The other thread's stop may cut GDB's call short. The function then runs when the program goes on.
+    session.print("record(4, 2)");
+    session.delete_breakpoints();
+    std::string said;
+    for (int i = 0; i < 3 && !contains(said, "exited with"); ++i) said += session.go();
+    BOOST_TEST(contains_whole(said, session.is_gdb() ? "exited with code 052" : "exited with status = 42"),
+               said);
+  });
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 }  // namespace symres::test

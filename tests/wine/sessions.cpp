@@ -29,12 +29,18 @@ void check_stops_follow_prologues(Session& session) {
   }
 }
 
+void check_stop_in_one_line_function(Session& session) {
+  session.go_to("make_pair");
+  session.check_prints("a", "8");
+}
+
 void check_thunks_are_invisible(Session& session) {
   session.go_to(session_stop("import"));
   session.resume("step");
   check_has(session.top(), session_stop("engine_add"));
   session.go_to("by_stdcall");
   BOOST_TEST(!contains(session.top(), "@"), session.top());
+  check_stop_in_one_line_function(session);
 
   session.go_to(session_stop("open_file"));
   session.check_prints("path[6]", session.is_gdb() ? "233" : "U+00e9");
