@@ -62,11 +62,15 @@ BOOST_AUTO_TEST_CASE(real_dwarf_is_found_sound_and_gdb_uses_our_index) {
   const uint64_t allocate = symbols_by("x86_64-w64-mingw32-nm", ntdll).at("RtlAllocateHeap");
   const std::string size =
       must("llvm-dwarfdump-19 -n _PEB " + ntdll + " | awk -F '[()]' '/byte_size/ {print $2}' | sort -u");
-  check_says(answers, {"of \"dlls/ntdll/heap.c\" starts at address", hex(allocate) + " <RtlAllocateHeap>",
-                       "type = struct _TEB {\n    NT_TIB Tib;\n",
-                       fmt::format("$1 = {}\n", parse_hex(trim(size)).value()), "type = PEB_LDR_DATA\n",
-                       "$2 = 0\n", "Breakpoint 1 at", "file dlls/ntdll/exception.c, line", "Breakpoint 2 at",
-                       "file dlls/ntdll/heap.c, line 500."});
+  // The function's DWARF starts after an eight-byte instruction that programs can patch.
+  check_says(must(fmt::format("gdb -nx -batch companion -ex 'info symbol {}'", hex(allocate))),
+             {"RtlAllocateHeap.hotpatch in section"});
+  check_says(
+      answers,
+      {"of \"dlls/ntdll/heap.c\" starts at address " + hex(allocate + 8) + " <RtlAllocateHeap>",
+       "type = struct _TEB {\n    NT_TIB Tib;\n", fmt::format("$1 = {}\n", parse_hex(trim(size)).value()),
+       "type = PEB_LDR_DATA\n", "$2 = 0\n", "Breakpoint 1 at", "file dlls/ntdll/exception.c, line",
+       "Breakpoint 2 at", "file dlls/ntdll/heap.c, line 500."});
 }
 
 BOOST_AUTO_TEST_CASE(unnamed_functions_get_symbols_and_thunks_a_section) {
