@@ -47,12 +47,17 @@ std::string chain_of(const Json& location) {
 }
 
 void check_index_changes_nothing(const std::string& module) {
+#ifdef __SANITIZE_ADDRESS__  // Every byte would take ten minutes here. The default build checks them all.
+  constexpr uint64_t kStride = 13;
+#else
+  constexpr uint64_t kStride = 1;
+#endif
   const CodeRange text = text_section_of(module);
   const std::string answers =
-      fmt::format("seq {} {} | xargs printf '%x\\n' | symres addr --json -e {} | cksum", text.start,
-                  text.start + text.size - 1, quote(module));
+      fmt::format("seq {} {} {} | xargs printf '%x\\n' | symres addr --json -e {} | cksum", text.start,
+                  kStride, text.start + text.size - 1, quote(module));
   const std::string unindexed = must("symres cache clear; " + answers);
-  BOOST_TEST(parse_decimal(split(unindexed, " \n").at(1)).value() > 400 * text.size);
+  BOOST_TEST(parse_decimal(split(unindexed, " \n").at(1)).value() > 400 * text.size / kStride);
   must("symres cache clear; symres index " + quote(module) + "; symres info " + quote(module) +
        " | grep ^Index");
   BOOST_TEST(must(answers) == unindexed, module);

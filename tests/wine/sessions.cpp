@@ -208,8 +208,8 @@ BOOST_AUTO_TEST_CASE(a_launchers_game_can_be_followed) {
     Debugging session(build.tool,
                       Debugging::Launcher{"--wait-for symres-game.exe " + folder + "/session.exe launch"});
     session.ask("b engine_add");
-    session.resume("continue");
-    check_has(session.ask("bt 1"), "left=30");
+    const std::string stop = session.resume("continue");
+    check_has(stop + session.ask("bt 1"), "left=30");
     session.ask("kill");
     if (build.tool != Tool::gdb) return;
 
