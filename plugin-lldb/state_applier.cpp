@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <ranges>
 #include <utility>
+
 #include "plugin-lldb/summaries.hpp"
 
 namespace symres::plugin {

@@ -23,12 +23,11 @@ struct ClassTraits {
 
 void note_methods(TypeSource& types, TypeId id, const Type& type, ClassTraits& traits) {
   if (type.name.empty() || type.methods.empty()) return;
-  const auto stem = [](std::string_view name) { return name.substr(0, name.find('<')); };
-  const std::string_view class_name = stem(split_qualified(type.name).back());
+  const std::string_view class_name = without_template_arguments(split_qualified(type.name).back());
   for (const Method& method : type.methods) {
     traits.has_copy_or_destructor |= method.name.starts_with('~');
     traits.has_other_special |= method.name == "operator=";
-    if (stem(method.name) != class_name) continue;
+    if (without_template_arguments(method.name) != class_name) continue;
     const std::vector<TypeId> parameters = types.outline(method.type).parameters;
     if (parameters.empty()) {
       traits.has_other_special = true;

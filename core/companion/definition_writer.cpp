@@ -258,7 +258,7 @@ void TypeWriter::write_statics_and_methods(uint32_t number, const Type& type) {
       continue;
     // A constructor has no result to refuse a call by, so it gets no name by which LLDB could find its code.
     const bool is_constructor =
-        method.name == class_name || method.name == class_name.substr(0, class_name.find('<'));
+        method.name == class_name || method.name == without_template_arguments(class_name);
     parts.back() = method.name;
     if (out_.reader == DwarfReader::lldb && facts_[number].has_method_with_code)
       dies_.text(dw::DW_AT_linkage_name, is_constructor && !convention_for_lldb(types_, signature, out_.cpu)

@@ -18,7 +18,7 @@ struct DwarfOriginal {
 
 // Copies validated DWARF into `elf`. The copy has slashes in its paths and no control characters in its
 // names, the range lists in `scan.after_first_parts` are cut short, and correct_unit() has edited each unit.
-// After a failure, nothing has been added.
+// Returns the functions' patchable prologues. After a failure, nothing has been added.
 Result<PatchablePrologues> copy_dwarf(DwarfOriginal& original, const CompanionOptions& options,
                                       ElfWriter& elf);
 

@@ -190,7 +190,7 @@ class UnitCorrector {
   bool refuse_call_of_method(const Die& function) {
     if (!DwarfTypes::is_record(enclosing_.back()) || !has(function, dw::DW_AT_declaration)) return false;
     const std::string_view class_name = types_.text_of(enclosing_.back(), dw::DW_AT_name);
-    if (types_.text_of(function, dw::DW_AT_name) == class_name.substr(0, class_name.find('<'))) {
+    if (types_.text_of(function, dw::DW_AT_name) == without_template_arguments(class_name)) {
       set(dw::DW_AT_linkage_name, name_of_incomplete_view(TypeView::uncallable));
       return true;
     }

@@ -1,5 +1,7 @@
 #include "core/companion/dwarf_types.hpp"
 
+#include "core/names/demangle.hpp"
+
 namespace symres::companion {
 
 namespace dw = dwarf::dw;
@@ -44,7 +46,7 @@ bool DwarfTypes::is_user_provided_special(const Die& method, const Die& record) 
   const std::string_view name = text_of(method, dw::DW_AT_name);
   const std::string_view class_name = text_of(record, dw::DW_AT_name);
   if (name.starts_with('~')) return true;
-  if (name != class_name.substr(0, class_name.find('<'))) return false;
+  if (name != without_template_arguments(class_name)) return false;
   std::vector<Die> parameters = children_of(method);
   std::erase_if(parameters, [&](const Die& die) {
     return die.tag() != dw::DW_TAG_formal_parameter || unit_.find(die, dw::DW_AT_artificial);

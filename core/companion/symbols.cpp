@@ -139,8 +139,10 @@ void add_symbols(Module& module, const std::vector<SymbolTable::Entry>& entries,
     if (claims.empty() || !claims.front().name.text.starts_with("??_C@"))
       add_names(table, entry, image.layout(), symbols);
   }
-  if (reader == DwarfReader::gdb) uncover_itanium_table_starts(table, image, symbols);
-  if (reader == DwarfReader::gdb) split_patchable_prologues(prologues, symbols);
+  if (reader == DwarfReader::gdb) {
+    uncover_itanium_table_starts(table, image, symbols);
+    split_patchable_prologues(prologues, symbols);
+  }
   if (reader == DwarfReader::lldb) add_itanium_names(symbols);
   elf.add_symbols(std::move(symbols));
 }

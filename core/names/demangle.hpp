@@ -26,6 +26,11 @@ std::string without_signature(const RawName& name);
 // part.
 std::vector<std::string_view> split_qualified(std::string_view qualified);
 
+// Returns one part of a qualified name without its template arguments: `Map` for `Map<int>`.
+inline std::string_view without_template_arguments(std::string_view part) {
+  return part.substr(0, part.find('<'));
+}
+
 // The two functions below normalise a qualified name for comparison, since compilers and demanglers spell one
 // name in different ways. The first keeps template arguments, and the second drops them.
 std::string comparable_name(std::string_view qualified);
