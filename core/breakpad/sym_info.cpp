@@ -125,6 +125,7 @@ class SymInfo final : public DebugInfo {
     frame.saved_registers_size = sizes[3];
     frame.locals_size = sizes[4];
     const bool has_program = fields.word() == "1";
+    frame.is_fpo = !has_program;
     frame.program =
         has_program ? std::string(fields.rest()) : frameless_program(frame.locals_size, fields.rest() == "1");
     if (fields.is_valid()) frames_.push_back(std::move(frame));

@@ -12,6 +12,7 @@ struct FrameData {
   uint32_t locals_size = 0;
   uint32_t saved_registers_size = 0;
   std::string program;  // Assignments in postfix form that recover the caller's registers
+  bool is_fpo = false;  // It is of the older kind, which does not say which registers are saved
 };
 
 // Returns the program that an FPO record of a function without a frame pointer stands for.

@@ -30,6 +30,7 @@ FrameData from_old_record(const OldRecord& record) {
   frame.program = attributes >> 14 == kStandardFrame
                       ? "$eip $ebp 4 + ^ = $esp $ebp 8 + = $ebp $ebp ^ ="
                       : frameless_program(frame.locals_size, (attributes & 0x1000) != 0);
+  frame.is_fpo = true;
   return frame;
 }
 

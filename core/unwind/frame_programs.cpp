@@ -4,6 +4,7 @@
 
 #include "core/base/byte_writer.hpp"
 #include "core/base/text.hpp"
+#include "core/cpu/x86.hpp"
 #include "core/unwind/expression.hpp"
 
 namespace symres::unwind {
@@ -30,8 +31,14 @@ struct Term {
 
 std::string code_for_cfa() { return ByteWriter().u8(llvm::dwarf::DW_OP_call_frame_cfa).take(); }
 
+// Newer versions of MSVC name a saved register by CodeView's number for it.
 std::optional<unsigned> column_named(std::string_view word) {
-  const auto name = word.starts_with('$') ? kX86.register_named(word.substr(1)) : std::nullopt;
+  constexpr uint64_t kCodeViewEax = 17;
+  constexpr uint64_t kRegisters = 8;
+  if (!word.starts_with('$')) return std::nullopt;
+  const uint64_t encoding = parse_decimal(word.substr(1)).value_or(0) - kCodeViewEax;
+  const auto name = encoding < kRegisters ? x86_register(static_cast<unsigned>(encoding))
+                                          : kX86.register_named(word.substr(1));
   return name ? std::optional(kX86.dwarf_number_of(*name)) : std::nullopt;
 }
 
@@ -114,6 +121,22 @@ CfaRule cfa_rule_for(const Sum& stack_pointer, const FrameData& frame) {
   return {.kind = CfaRule::Kind::expression, .expression = stack_pointer.expression()};
 }
 
+// Older versions of MSVC count esi and edi among the saved registers, but do not say where they are. The
+// caller's values are then unknown.
+void forget_unlisted_registers(const FrameData& frame, FrameRules& rules) {
+  const auto is_listed = [&](Register name) { return rules.registers.contains(kX86.dwarf_number_of(name)); };
+  // Only Clang counts an ebp that is the frame pointer, and only its programs add to ebp.
+  const bool counts_ebp = contains(frame.program, "$ebp 4 + =") ||
+                          !(contains(frame.program, "$ebp =") || contains(frame.program, "@") ||
+                            rules.cfa.kind != CfaRule::Kind::search);
+  const auto listed = std::ranges::count_if(std::array{Register::bx, Register::si, Register::di}, is_listed) +
+                      (counts_ebp && is_listed(Register::bp) ? 1 : 0);
+  if (std::cmp_less_equal(frame.saved_registers_size / kX86.word_size, listed)) return;
+  rules.registers.try_emplace(kX86.dwarf_number_of(Register::si));
+  rules.registers.try_emplace(kX86.dwarf_number_of(Register::di));
+  if (frame.is_fpo) rules.registers.try_emplace(kX86.dwarf_number_of(Register::bx));
+}
+
 }  // namespace
 
 std::optional<FrameRules> translate(const FrameData& frame) {
@@ -133,6 +156,7 @@ std::optional<FrameRules> translate(const FrameData& frame) {
             ? RegisterRule{RegisterRule::Kind::at_offset, term.loaded_from->offset - cfa.offset}
             : RegisterRule{RegisterRule::Kind::is_expression, 0, term.value.expression()};
   }
+  forget_unlisted_registers(frame, rules);
   return rules;
 }
 

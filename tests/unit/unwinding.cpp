@@ -69,6 +69,31 @@ BOOST_AUTO_TEST_CASE(frame_programs_become_rules) {
     BOOST_TEST(!rules(damaged).has_value());
 }
 
+BOOST_AUTO_TEST_CASE(a_saved_register_is_restored_or_unknown) {
+  // Returns a letter for each of ebx, ebp, esi and edi: restored, unknown, or kept as it is.
+  const auto fates = [](uint32_t saved, const std::string& program, bool is_fpo = false) {
+    const auto rules =
+        unwind::translate({.saved_registers_size = saved, .program = program, .is_fpo = is_fpo}).value();
+    std::string letters;
+    for (const unsigned column : {3U, 5U, 6U, 7U}) {
+      const auto rule = rules.registers.find(column);
+      letters += rule == rules.registers.end() ? 'k' : rule->second == RegisterRule() ? 'u' : 'r';
+    }
+    return letters;
+  };
+  const std::string frameless = "$T0 .raSearch = $eip $T0 ^ = $esp $T0 4 + = ";
+  const std::string framed = "$T0 $ebp = $eip $T0 4 + ^ = $ebp $T0 ^ = $esp $T0 8 + = ";
+  BOOST_TEST(fates(0, frameless) == "kkkk");
+  BOOST_TEST(fates(8, frameless + "$20 $T0 4 - ^ = $22 $T0 8 - ^ =") == "rrkk");
+  BOOST_TEST(fates(4, frameless + "$23 $T0 4 - ^ =") == "kkrk");
+  BOOST_TEST(fates(4, framed + "$24 $T0 4 - ^ =") == "krkr");
+  BOOST_TEST(fates(0, framed) == "krkk");
+  BOOST_TEST(fates(4, framed) == "kruu");
+  BOOST_TEST(fates(8, frameless + "$ebx $T0 4 - ^ =") == "rkuu");
+  BOOST_TEST(fates(4, frameless, true) == "ukuu");
+  BOOST_TEST(fates(4, "$T0 $ebp 4 + = $eip $T0 ^ = $esp $T0 4 + = $ebp $T0 4 - ^ =") == "krkk");
+}
+
 BOOST_AUTO_TEST_CASE(any_instructions_give_ordered_rows_inside_their_record) {
   std::mt19937 random(5);
   CountingMemory memory;
