@@ -24,7 +24,7 @@ symres_layer(locate core/locate USES pe elf dwarf pdb breakpad net LIBRARIES ZLI
 symres_layer(resolve core/resolve USES locate names x86 cache listings)
 symres_layer(kernel core/kernel USES resolve)
 symres_layer(process core/process USES elf listings cpu LIBRARIES symres_llvm Threads::Threads)
-symres_layer(unwind core/unwind USES resolve process LIBRARIES symres_llvm)
+symres_layer(unwind core/unwind USES resolve process locations LIBRARIES symres_llvm)
 symres_layer(companion core/companion USES unwind cache LIBRARIES symres_llvm)
 
 # The LLDB plugin compiles this layer too, so it uses the standard library alone.

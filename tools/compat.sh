@@ -59,7 +59,7 @@ test_in_root() {
 }
 
 # A suite keeps about one core busy, so two run at a time, each in a prefix of its own.
-test_in_root /tmp/first : debuggers_suite,variables_suite,calls_suite,ides_suite &
+test_in_root /tmp/first : debuggers_suite,variables_suite,calls_suite,ides_suite,single_steps_suite &
 first=$!
 test_in_root /tmp/second : crashes_suite,stacks_suite,own_commands_suite,sessions_suite
 

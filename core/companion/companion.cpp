@@ -97,11 +97,16 @@ void add_unwind_rules(Module& module, const CompanionOptions& options, ElfWriter
                       const Progress& progress) {
   const Layout& layout = module.image().layout();
   CfiWriter frames(companion_cpu(module, options), layout.base.address, CallingConvention::windows);
-  unwind::ModuleRules(module).for_each(options.rules, [&](const unwind::FunctionRules& function) {
+  const auto add = [&](const unwind::FunctionRules& function) {
     if (!layout.is_code(function.range.begin)) return;
     frames.add(options.as_x64 ? as_x64_rules(function) : function);
     progress(static_cast<double>(function.range.begin.value) / static_cast<double>(layout.size));
-  });
+  };
+  // GDB asks the engine where CFI says nothing. LLDB would guess, and overlook the arguments that callees
+  // pop.
+  using enum unwind::ModuleRules::Searches;
+  unwind::ModuleRules(module).for_each(options.rules, add,
+                                       options.reader == DwarfReader::lldb ? replace : keep);
   elf.add(".debug_frame", frames.take());
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/unwind/cfi_rules.hpp"
 #include "core/unwind/frame_programs.hpp"
+#include "core/unwind/frameless_rules.hpp"
 #include "core/x86/patterns.hpp"
 
 namespace symres::unwind {
@@ -88,8 +89,24 @@ bool ModuleRules::is_leaf(ModuleOffset offset) const {
   return pdata_.table().is_whole() && !pdata_.table().find(offset);
 }
 
-void ModuleRules::for_each(std::span<const FunctionRules> preferred,
-                           const std::function<void(const FunctionRules&)>& visit) {
+void ModuleRules::for_each_frameless_function(const Visit& visit) {
+  locations::Callees callees(cpu_, [&](ModuleOffset offset) { return module_.image().bytes_at(offset); });
+  const auto& parts = frame_data().entries();
+  for (auto part = parts.begin(); part != parts.end();) {
+    // A function's first record covers all of it, and the others lie within that one.
+    FunctionRules function{{part->range.begin, part->value->range.end}};
+    bool is_frameless = true;
+    for (; part != parts.end() && part->range.begin < function.range.end; ++part) {
+      const auto rules = translate(*part->value);
+      is_frameless = is_frameless && rules && rules->cfa.kind == CfaRule::Kind::search;
+      if (is_frameless) function.rows.push_back({part->range.begin, *rules});
+    }
+    const auto symbol = is_frameless ? module_.table().find(function.range.begin) : std::nullopt;
+    if (symbol) visit(without_searches(function, symbol->entry, callees));
+  }
+}
+
+void ModuleRules::for_each(std::span<const FunctionRules> preferred, const Visit& visit, Searches searches) {
   std::map<ModuleOffset, ModuleOffset> taken;  // From the end of a range to its start
   const auto offer = [&](const FunctionRules& function) {
     const auto next = taken.upper_bound(function.range.begin);
@@ -107,6 +124,7 @@ void ModuleRules::for_each(std::span<const FunctionRules> preferred,
         offer(with_patchable_prologue(interpret(record, cpu_), module_.image()));
     }
   }
+  if (searches == Searches::replace) for_each_frameless_function(offer);
   for (const auto& [range, frame] : frame_data().entries()) {
     if (const auto rules = translate(*frame)) offer({range, {{range.begin, *rules}}});
   }

@@ -20,10 +20,14 @@ class ModuleRules {
   // stack pointer alone.
   [[nodiscard]] bool is_leaf(ModuleOffset offset) const;
 
+  using Visit = std::function<void(const FunctionRules&)>;
+  // Says what becomes of a function whose rules all search the stack. without_searches() replaces them.
+  enum class Searches : uint8_t { keep, replace };
+
   // Calls `visit` with all of the module's rules, for ranges that do not overlap. `preferred` rules take the
   // place of those that they overlap.
-  void for_each(std::span<const FunctionRules> preferred,
-                const std::function<void(const FunctionRules&)>& visit);
+  void for_each(std::span<const FunctionRules> preferred, const Visit& visit,
+                Searches searches = Searches::keep);
 
  private:
   struct CfiIndex {
@@ -36,6 +40,7 @@ class ModuleRules {
   const CfiIndex& eh_frame();
   const CfiIndex& debug_frame();
   const RangeMap<const FrameData*>& frame_data();
+  void for_each_frameless_function(const Visit& visit);
 
   Module& module_;
   const Cpu& cpu_;

@@ -26,6 +26,12 @@ FrameRules rules_for_pushes(std::span<const Register> pushed, const Cpu& cpu, Un
   return rules;
 }
 
+FrameRules outermost_rules(const Cpu& cpu) {
+  FrameRules rules = rules_for_pushes({}, cpu, UnwindMethod::cfi);
+  rules.registers[cpu.return_column] = {};
+  return rules;
+}
+
 FrameRules frame_pointer_rules(const Cpu& cpu) {
   FrameRules rules = rules_for_pushes({&cpu.frame_pointer, 1}, cpu, UnwindMethod::frame_pointer);
   rules.cfa.base = cpu.dwarf_number_of(cpu.frame_pointer);

@@ -75,6 +75,8 @@ struct FunctionRules {
 
 // Returns the rules for a stack that holds these registers, from its top, and then the return address.
 FrameRules rules_for_pushes(std::span<const Register> pushed, const Cpu& cpu, UnwindMethod source);
+// Returns the rules for a frame that has no caller.
+FrameRules outermost_rules(const Cpu& cpu);
 // Returns the rules for a frame pointer that points at its own former value, just below the return address.
 FrameRules frame_pointer_rules(const Cpu& cpu);
 

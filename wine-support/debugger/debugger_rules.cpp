@@ -33,21 +33,15 @@ FrameRules rules_from_record(Pointer place, bool is_pointer, std::span<const Reg
   return rules;
 }
 
-FrameRules outermost_rules(const Cpu& cpu) {
-  FrameRules rules = unwind::rules_for_pushes({}, cpu, unwind::UnwindMethod::cfi);
-  rules.registers[cpu.return_column] = {};
-  return rules;
-}
-
 // Returns rules by which a function has no caller. Its frame keeps its address, since variables are found by
 // that.
 FunctionRules without_caller(OffsetRange range, unwind::ModuleRules& own, const Cpu& cpu) {
-  FunctionRules outermost{range, {{range.begin, outermost_rules(cpu)}}};
+  FunctionRules outermost{range, {{range.begin, unwind::outermost_rules(cpu)}}};
   own.for_each({}, [&](const FunctionRules& function) {
     if (function.range.begin != range.begin) return;
     for (const unwind::RuleRow& row : function.rows) {
       if (row.start == range.begin || !range.contains(row.start)) continue;
-      outermost.rows.push_back({row.start, outermost_rules(cpu)});
+      outermost.rows.push_back({row.start, unwind::outermost_rules(cpu)});
       outermost.rows.back().rules.cfa = row.rules.cfa;
     }
   });
@@ -119,7 +113,7 @@ std::vector<FunctionRules> rules_for_entry_points(Module& module) {
         return std::cmp_equal(row.rules.cfa.offset, layouts::kGateFrameSize);
       };
       if (std::ranges::any_of(function.rows, is_gate))
-        functions.push_back({function.range, {{function.range.begin, outermost_rules(cpu)}}});
+        functions.push_back({function.range, {{function.range.begin, unwind::outermost_rules(cpu)}}});
     });
   }
   if (!equal_ignoring_case(module.name(), "ntdll.dll")) return functions;
@@ -144,7 +138,7 @@ std::vector<FunctionRules> rules_for_entry_points(Module& module) {
                                        ? layouts::kX64SystemCall.registers
                                        : std::span<RegisterSlot>())
       rules->registers.try_emplace(cpu.dwarf_number_of(slot.name));  // These are the Unix side's by now.
-    functions.push_back({range, {{range.begin, leads_on ? *rules : outermost_rules(cpu)}}});
+    functions.push_back({range, {{range.begin, leads_on ? *rules : unwind::outermost_rules(cpu)}}});
   }
   return functions;
 }
