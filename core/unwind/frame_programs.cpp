@@ -125,10 +125,10 @@ CfaRule cfa_rule_for(const Sum& stack_pointer, const FrameData& frame) {
 // caller's values are then unknown.
 void forget_unlisted_registers(const FrameData& frame, FrameRules& rules) {
   const auto is_listed = [&](Register name) { return rules.registers.contains(kX86.dwarf_number_of(name)); };
+  const bool is_frameless = rules.cfa.kind == CfaRule::Kind::search && !contains(frame.program, "$ebp =") &&
+                            !contains(frame.program, "@");
   // Only Clang counts an ebp that is the frame pointer, and only its programs add to ebp.
-  const bool counts_ebp = contains(frame.program, "$ebp 4 + =") ||
-                          !(contains(frame.program, "$ebp =") || contains(frame.program, "@") ||
-                            rules.cfa.kind != CfaRule::Kind::search);
+  const bool counts_ebp = is_frameless || contains(frame.program, "$ebp 4 + =");
   const auto listed = std::ranges::count_if(std::array{Register::bx, Register::si, Register::di}, is_listed) +
                       (counts_ebp && is_listed(Register::bp) ? 1 : 0);
   if (std::cmp_less_equal(frame.saved_registers_size / kX86.word_size, listed)) return;
