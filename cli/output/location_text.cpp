@@ -50,7 +50,7 @@ void LocationText::add_qualified_name(std::string& out, const Location& location
 void LocationText::add_headline(std::string& out, const Location& location, MissDetail detail) const {
   if (location.module.empty() || !location.offset) {
     const bool has_detail = location.miss && !location.miss->detail.empty();
-    paint(out, Color::faint, has_detail ? "(" + location.miss->detail + ")" : "(in no module)");
+    paint(out, Color::faint, has_detail ? "(" + location.miss->detail + ")" : "(in no known module)");
     return;
   }
   add_qualified_name(out, location);

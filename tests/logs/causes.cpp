@@ -70,6 +70,45 @@ BOOST_AUTO_TEST_CASE(a_drivers_fault_leads_and_its_assertion_follows) {
   BOOST_TEST(sole_summary(std::string(kUnixFault) + kUnixReturn)["cause"] == "handled-faults");
 }
 
+BOOST_AUTO_TEST_CASE(a_paste_may_end_with_the_drivers_backtrace) {
+  const Json summary = sole_summary(std::string(kUnixFault) + kUnixBacktrace);
+  BOOST_TEST((summary["cause"] == "exception" && summary["culprit"]["module"] == "libvulkan_intel.so"),
+             summary);
+  const std::string to_handler = "0024:trace:seh:handle_syscall_fault returning to handler\n";
+  BOOST_TEST(run("symres annotate --summary", kUnixFault + (kUnixBacktrace + to_handler)).out == "");
+}
+
+BOOST_AUTO_TEST_CASE(a_frame_of_proton_counts_if_its_offset_is_surely_whole) {
+  const auto stack_with = [](const std::string& offset) {
+    return sole_summary(
+        "trace:seh:dispatch_exception code=c0000005 flags=0 addr=00006FFFF1212A40\n"
+        "warn:seh:virtual_unwind backtrace: 00006FFFF1212A40: L\"loom.dll\" + " +
+        offset + "\n")["stack"];
+  };
+  BOOST_TEST(stack_with("0x12A40").at(0)["offset"] == "0x12a40");
+  BOOST_TEST(stack_with("0x12A4").at(0)["module"].is_null());
+  BOOST_TEST(stack_with("00000000").at(0)["module"].is_null());
+}
+
+BOOST_AUTO_TEST_CASE(a_translation_may_put_spaces_after_the_colons) {
+  const std::string message =
+      "virtual_setup_exception stack overflow 900 bytes in thread 0120 addr 0x6811a000 stack 0x20160\n";
+  for (const std::string start : {"err:virtual:", "err: virtual: ", "0120: err: virtual: "}) {
+    const Json summary = sole_summary(start + message);
+    BOOST_TEST((summary["cause"] == "stack-overflow" && summary["windows_thread"] == "0x120"), summary);
+  }
+  BOOST_TEST(sole_summary("err: game: Assertion failed: lives > 0, file game.c, line 4\n")["cause"] ==
+             "assertion");
+}
+
+BOOST_AUTO_TEST_CASE(a_whole_report_without_a_backtrace_is_not_asked_for_again) {
+  const Json summary = sole_summary(fill("wine: Unhandled exception 0x80000003 in thread 24 at address "
+                                         "{pc:016X} (thread 0024), starting debugger...\n") +
+                                    must("sed -n '/^Modules:/,$p'", report()));
+  BOOST_TEST(summary["culprit"]["module"] == "eng.dll", summary);
+  BOOST_TEST(contains(summary["advice"].get<std::string>(), "has no backtrace"), summary);
+}
+
 BOOST_AUTO_TEST_CASE(an_assertion_is_read_in_each_wording) {
   for (const char* log : {R"(0024:err:msvcrt:_wassert (L"n > 0 && \"slot\"",L"save.c",31))",
                           "Assertion failed: n > 0 && \"slot\", file save.c, line 31",

@@ -143,7 +143,7 @@ std::vector<NamedReport> rarer_reports() {
       {"0x000000002F00CDEF (Mono JIT Code) Save:Load (int)\n0x0000000140A2EF6C (Absent) [c:\\u\\run.cpp:8] "
        "invoke\n"
        "\n========== END OF STACKTRACE ===========\n",
-       "unknown",
+       "exception",
        "",
        {"Save:Load (int)", "invoke c:\\u\\run.cpp:8"}},
   };
@@ -324,6 +324,38 @@ BOOST_AUTO_TEST_CASE(the_end_of_a_stack_names_no_culprit_and_no_bug) {
           "========== END OF STACKTRACE ===========\n")
           .at(0);
   BOOST_TEST((summary["culprit"].is_null() && summary["signature"] == "unknown"), summary);
+  BOOST_TEST((summary["cause"] == "exception" && summary["fatal"] == true), summary);
+}
+
+BOOST_AUTO_TEST_CASE(each_error_of_a_sanitizer_is_a_kind_of_its_own) {
+  const std::map<std::string, std::string> kinds = {
+      {"heap-use-after-free on address 0x1200 at pc 0x7ff610001050 bp 0x0 sp 0x0", "heap-use-after-free"},
+      {"attempting double-free on 0x1200 in thread T0:", "double-free"},
+      {"attempting free on address which was not malloc()-ed: 0x1200 in thread T0", "bad-free"},
+      {"negative-size-param: (size=-1)", "negative-size-param"},
+      {"SEGV on unknown address 0x000000000008 (pc 0x7ff610001050 bp 0x0 sp 0x0 T0)", "access-violation"},
+      {"access-violation on unknown address 0x000000000008 (pc 0x7ff610001050 bp 0x0)", "access-violation"},
+      {"stack-overflow on address 0x1200 (pc 0x7ff610001050 bp 0x0 sp 0x0 T0)", "stack-overflow"}};
+  for (const auto& [words, kind] : kinds) {
+    const Json summary =
+        summaries("==77==ERROR: AddressSanitizer: " + words +
+                  "\n    #0 0x7ffb30001200  (C:\\apps\\clang_rt.asan_dynamic-x86_64.dll+0x180001200)\n"
+                  "    #1 0x7ffb20001200  (C:\\apps\\spool.dll+0x180001200)\n")
+            .at(0);
+    BOOST_TEST(summary["signature"].get<std::string>().starts_with(kind + " in spool+"), summary);
+    BOOST_TEST(summary["culprit"]["module"] == "spool.dll");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_heading_gives_what_it_has) {
+  BOOST_TEST(summaries("C:\\My Games\\Old Loom.exe caused an Access Violation at location 6c347000\n")
+                 .at(0)["context"]["game"] == "Old Loom.exe");
+  BOOST_TEST(summaries("CrashHandlerException: Program crashed with signal 11\n").at(0)["signature"] ==
+             "access-violation");
+  for (const std::string start : {"thread '<main>'", "<main>'"}) {
+    const Json panic = summaries(start + " panicked at 'no yarn', src\\loom.rs:7\n").at(0);
+    BOOST_TEST((panic["fatal"] == true && panic["message"] == "no yarn, at src\\loom.rs:7"), panic);
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

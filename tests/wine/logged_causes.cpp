@@ -69,6 +69,21 @@ BOOST_AUTO_TEST_CASE(a_dll_that_is_missing_or_fails_to_start_is_named) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_missing_delay_loaded_dll_is_a_missing_module) {
+  write_file("late.def", "LIBRARY late.dll\nEXPORTS\nlate\n");
+  write_file("late.c", "int late(void);\nint main(void) { return late(); }\n");
+  for (const std::string& machine : machines()) BOOST_TEST_CONTEXT(machine) {
+      must(fmt::format(
+          "{0}-w64-mingw32-dlltool -d late.def -y late.a && {0}-w64-mingw32-gcc -g late.c late.a -o late.exe",
+          machine));
+      // The name is in the program's memory, which a log lacks.
+      BOOST_TEST(summaries(log_of("late.exe"), machine).at(0)["cause"] == "missing-module");
+      const Json report = objects_in(run("symres run --json late.exe").err).at(0);
+      BOOST_TEST(report["signature"] == "missing-module (late)", report);
+      BOOST_TEST(report["description"] == "late.dll was not found");
+    }
+}
+
 BOOST_AUTO_TEST_CASE(a_deadlock_is_read_from_wines_complaints) {
   // Wine complains after five seconds. The program prints its threads' ids.
   must(

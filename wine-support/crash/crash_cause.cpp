@@ -45,6 +45,9 @@ struct Describer {
     return (failed.name.empty() ? "a DLL" : failed.name) + " failed to initialise";
   }
   std::string operator()(const cause::DeviceLost& lost) const { return "the GPU was lost: " + lost.text; }
+  std::string operator()(const cause::SanitizerError& error) const {
+    return fmt::format("an error that {} found: {}", error.tool, error.text);
+  }
   std::string operator()(const cause::BadFree& /*cause*/) const {
     return "heap corruption: the heap refused to free a block";
   }
@@ -127,7 +130,8 @@ std::string_view word_for(const CrashCause& cause) {
   if (std::holds_alternative<cause::FatalError>(cause)) return "abort";
   if (std::holds_alternative<cause::ManagedException>(cause) || code == kDotNetException)
     return "managed-exception";
-  if (std::holds_alternative<cause::MissingModule>(cause)) return "missing-module";
+  if (std::holds_alternative<cause::MissingModule>(cause) || code == kDelayedDllMissing)
+    return "missing-module";
   if (std::holds_alternative<cause::ModuleInit>(cause)) return "module-init";
   if (std::holds_alternative<cause::DeviceLost>(cause)) return "device-lost";
   if (std::holds_alternative<cause::Assertion>(cause) || code == kAssertionFailure) return "assertion";
@@ -158,6 +162,7 @@ std::string message_of(const CrashCause& cause) {
   if (const auto* missing = std::get_if<cause::MissingModule>(&cause)) return missing->name;
   if (const auto* failed = std::get_if<cause::ModuleInit>(&cause)) return failed->name;
   if (const auto* lost = std::get_if<cause::DeviceLost>(&cause)) return lost->text;
+  if (const auto* error = std::get_if<cause::SanitizerError>(&cause)) return error->text;
   return std::holds_alternative<cause::Abort>(cause) ? describe(cause) : "";
 }
 

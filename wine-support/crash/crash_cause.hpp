@@ -105,6 +105,13 @@ struct DeviceLost {
 // The heap has refused to free a block.
 struct BadFree {};
 
+// An error that AddressSanitizer or one of its kin has found.
+struct SanitizerError {
+  std::string tool;
+  std::string kind;  // Such as "heap-use-after-free"
+  std::string text;
+};
+
 // The program did not end, or the user asked what it waits for.
 struct Hang {
   bool is_deadlock = false;
@@ -118,7 +125,7 @@ using CrashCause =
                  cause::DivideByZero, cause::StackOverflow, cause::CppException, cause::Assertion,
                  cause::Abort, cause::FastFail, cause::Unimplemented, cause::BadFree, cause::Hang,
                  cause::FatalError, cause::ManagedException, cause::MissingModule, cause::ModuleInit,
-                 cause::DeviceLost>;
+                 cause::DeviceLost, cause::SanitizerError>;
 
 // Returns the cause that an exception record stands for. `pc` is where the exception was raised.
 CrashCause cause_of_exception(uint32_t code, std::span<const uint64_t> parameters = {},

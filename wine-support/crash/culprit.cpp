@@ -7,7 +7,8 @@ namespace {
 
 constexpr std::string_view kRuntimeModules =
     "msvcr*.dll msvcp*.dll ucrtbase*.dll vcruntime*.dll concrt*.dll libstdc++* libc++* libgcc_s* libssp* "
-    "libunwind* libwinpthread* libc.so* libc-2.* libpthread*";
+    "libunwind* libwinpthread* libc.so* libc-2.* libpthread* clang_rt.* libclang_rt.* lib[atl]san.so* "
+    "libubsan.so*";
 constexpr std::string_view kSystemModules =
     "ntdll.dll ntdll.so kernel32.dll kernelbase.dll wow64*.dll [[]vdso] linux-gate* libsymres-*";
 // These are the functions by which a runtime that is linked into a program throws, reports or aborts.
@@ -18,7 +19,7 @@ constexpr std::string_view kRuntimeFunctions =
     "_GCC_specific_handler _CxxThrowException __CxxFrameHandler* __report_* __security_check_cookie "
     "__stack_chk_fail __chk_fail __chkstk* ___chkstk* _chkstk _alloca_probe* std::panicking::* "
     "core::panicking::* std::process::abort std::sys::* panic_abort::* rust_panic __rust_start_panic "
-    "rust_begin_unwind";
+    "rust_begin_unwind __asan_* __asan::* __sanitizer* __interceptor_* __delayLoadHelper2*";
 // These are the file names of DXVK, vkd3d and vkd3d-proton.
 constexpr std::string_view kTranslationModules =
     "d3d8.dll d3d9.dll d3d10*.dll d3d11.dll d3d12*.dll dxgi.dll libvkd3d* libdxvk*";

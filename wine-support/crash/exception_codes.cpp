@@ -25,7 +25,7 @@ constexpr std::array<KnownCode, 24> kKnownCodes = {{
     {kStackOverflow, "stack overflow", false},
     {0xc0000374, "heap corruption", false},
     {kFastFail, "fast fail or stack buffer overrun", false},
-    {0xc06d007e, "delay-loaded DLL not found", false},
+    {kDelayedDllMissing, "delay-loaded DLL not found", false},
     {0xc06d007f, "delay-loaded function not found", false},
     {0x80000001, "guard page", true},
     {0x80000003, "breakpoint", false},

@@ -11,6 +11,7 @@ inline constexpr uint32_t kStackOverflow = 0xc00000fd;
 inline constexpr uint32_t kFastFail = 0xc0000409;
 inline constexpr uint32_t kInvalidCrtParameter = 0xc0000417;
 inline constexpr uint32_t kAssertionFailure = 0xc0000420;
+inline constexpr uint32_t kDelayedDllMissing = 0xc06d007e;
 inline constexpr uint32_t kFatalAppExit = 0x40000015;
 inline constexpr uint32_t kWineStub = 0x80000100;
 inline constexpr uint32_t kWineAbort = 0x80000101;  // Wine turns SIGABRT into this

@@ -64,6 +64,8 @@ std::string kind_of_cause(const CrashReport& report) {
   if (std::holds_alternative<cause::DivideByZero>(cause)) return kind_of_code(kDivideByZero);
   if (std::holds_alternative<cause::BadFree>(cause)) return "bad-free";
   if (std::holds_alternative<cause::FatalError>(cause)) return "fatal-error";
+  if (const auto* error = std::get_if<cause::SanitizerError>(&cause))
+    return error->kind == "segv" ? kind_of_code(kAccessViolation) : error->kind;
   if (const auto* signal = std::get_if<cause::Signal>(&cause)) {
     if (signal->number == SIGSEGV) return kind_of_code(kAccessViolation);
     return signal->number == SIGABRT ? std::string(kAbortKind) : to_lower(describe(cause));

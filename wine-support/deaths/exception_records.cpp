@@ -52,6 +52,17 @@ std::optional<ExceptionRecord> find_record(Bytes bytes, RuntimeAddress pc, const
   return with_link ? with_link : with_own_code;
 }
 
+// Reads the DelayLoadInfo of delayimp.h. Its fourth word is the DLL's name, and its ninth the loader's error.
+std::optional<cause::MissingModule> read_delay_load_info(RuntimeAddress info, unsigned word, Memory& memory,
+                                                         const AddressSpace& space) {
+  constexpr uint64_t kModuleNotFound = 126;
+  const auto name = memory.read_integer(info + (uint64_t{3} * word), word);
+  const auto error = memory.read_integer(info + (uint64_t{8} * word), 4);
+  if (!name || !error || memory.read_integer(info, 4) != 9 * word) return std::nullopt;
+  cause::MissingModule missing{read_constant_text({*name}, memory, space), *error != kModuleNotFound};
+  return missing.name.empty() ? std::nullopt : std::optional(missing);
+}
+
 }  // namespace
 
 std::optional<ExceptionRecord> read_exception_record(Memory& memory, RuntimeAddress place, const Cpu& cpu) {
@@ -93,6 +104,10 @@ CrashCause cause_of_record(const ExceptionRecord& record, Memory& memory, const 
                                      ? std::to_string(parameters[1])
                                      : read_constant_text({parameters[1]}, memory, space)};
     if (!missing.module.empty() && !missing.function.empty()) return missing;
+  }
+  if (record.code == kDelayedDllMissing && !parameters.empty()) {
+    if (auto missing = read_delay_load_info({parameters[0]}, record.cpu->word_size, memory, space))
+      return *missing;
   }
   return cause_of_exception(record.code, parameters, record.address);
 }

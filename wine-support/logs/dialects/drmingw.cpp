@@ -22,6 +22,7 @@ class DrMingwDialect final : public Dialect {
       if (!pc) return false;
       stack_.begin_crash(exception_in(words), RuntimeAddress{*pc}, exception_code_in(words));
       if (const auto access = access_in(*what)) stack_.refine(*access);
+      note_program(line.substr(0, line.find(" caused a")));
       std::string_view module = trim(after(*what, " in module ").value_or(""));
       module = module.substr(
           0, std::min({module.find(" Reading "), module.find(" Writing "), module.find(" DEP ")}));
@@ -42,6 +43,12 @@ class DrMingwDialect final : public Dialect {
  private:
   // Some lines of source code follow a frame whose file it has found.
   static constexpr uint64_t kLongestGap = 8;
+
+  // Without a folder, only the last word is surely the name's and not a prefix's.
+  void note_program(std::string_view text) {
+    const std::string_view name = contains(text, "\\") ? base_name(text) : text.substr(text.rfind(' ') + 1);
+    if (to_lower(name).ends_with(".exe")) log_.context().try_emplace("game", name);
+  }
 
   bool read_frame(std::string_view line) {
     std::vector<uint64_t> words;

@@ -21,6 +21,7 @@ class ExceptionTraceDialect final : public Dialect {
       log_.exceptions().note_handled(trace.thread);
       return true;
     }
+    if (trace.function == "handle_syscall_fault") last_unix_thread_ = trace.thread;
     std::string_view text = trace.message;
     if (take(text, "code=")) return read_dispatch(trace, text);
     if (take(text, "info[")) return read_parameter(trace, text);
@@ -46,7 +47,23 @@ class ExceptionTraceDialect final : public Dialect {
     return text && !contains(line, "syscall_fault") && read_dispatch({}, *text);
   }
 
+  // A paste may end with the backtrace, before the line that says how Wine went on.
+  void finish() override {
+    if (const LoggedException* fault =
+            last_unix_thread_ ? log_.exceptions().unix_fault(*last_unix_thread_) : nullptr;
+        fault != nullptr && is_in_other_library(*fault))
+      log_.exceptions().confirm_unix_fault(*last_unix_thread_);
+  }
+
  private:
+  static bool is_in_other_library(const LoggedException& fault) {
+    return std::ranges::any_of(fault.stack, [](const LogAddress& frame) {
+      return frame.module && !is_system_module(frame.module->name()) &&
+             !is_runtime_module(frame.module->name()) && frame.module->name() != "win32u.so" &&
+             contains(frame.module->name(), ".so");
+    });
+  }
+
   // Returns the exception that a line of details belongs to, or null.
   LoggedException* detailed_by(const TraceLine& trace) {
     if (trace.function == "handle_syscall_fault") return log_.exceptions().unix_fault(trace.thread);
@@ -130,14 +147,9 @@ class ExceptionTraceDialect final : public Dialect {
   bool read_return(const TraceLine& trace, std::string_view text) {
     const LoggedException* fault = log_.exceptions().unix_fault(trace.thread);
     if (fault == nullptr || trace.function != "handle_syscall_fault") return false;
-    const auto is_foreign = [](const LogAddress& frame) {
-      return frame.module && !is_system_module(frame.module->name()) &&
-             !is_runtime_module(frame.module->name()) && frame.module->name() != "win32u.so" &&
-             contains(frame.module->name(), ".so");
-    };
     if (take(text, "handler")) {
       log_.exceptions().drop_unix_fault(trace.thread);
-    } else if (std::ranges::any_of(fault->stack, is_foreign)) {
+    } else if (is_in_other_library(*fault)) {
       log_.exceptions().confirm_unix_fault(trace.thread);
     }
     return true;
@@ -186,8 +198,13 @@ class ExceptionTraceDialect final : public Dialect {
     const bool was_dispatched =
         code == kStackOverflow && first != nullptr && first->code == kStackOverflow &&
         (!first->handled || (first->is_64_bit && logged.address < RuntimeAddress{UINT32_MAX}));
+    // Old Wines name the thread in the message, and not before it.
+    const ThreadId thread =
+        trace.thread.thread != 0
+            ? trace.thread
+            : ThreadId{.thread = static_cast<uint32_t>(hex_after(trace.message, " in thread ").value_or(0))};
     log_.exceptions().add_fatal({.line = log_.line(),
-                                 .thread = trace.thread,
+                                 .thread = thread,
                                  .code = static_cast<uint32_t>(*code),
                                  .address = was_dispatched ? first->address : logged.address,
                                  .cause = cause_of_exception(static_cast<uint32_t>(*code)),
@@ -212,6 +229,8 @@ class ExceptionTraceDialect final : public Dialect {
     }
     return true;
   }
+
+  std::optional<ThreadId> last_unix_thread_;
 };
 
 }  // namespace

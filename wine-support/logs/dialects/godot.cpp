@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "wine-support/logs/dialects/table.hpp"
 #include "wine-support/logs/dialects/tool_wording.hpp"
 #include "wine-support/logs/text/scan.hpp"
@@ -20,7 +22,7 @@ class GodotDialect final : public Dialect {
     if (const auto what = after(line, ": Program crashed");
         what && (contains(line, "CrashHandlerException") || contains(line, "handle_crash"))) {
       const std::string_view words = after(*what, "with ").value_or("");
-      stack_.begin_crash(exception_in(words), {}, exception_code_in(words));
+      stack_.begin_crash(cause_in(words), {}, exception_code_in(words));
       want_lines(kLinesToStack);
       return true;
     }
@@ -45,6 +47,15 @@ class GodotDialect final : public Dialect {
   }
 
  private:
+  // These signals have the same numbers in Windows' C runtime as on Linux.
+  static CrashCause cause_in(std::string_view words) {
+    std::string_view rest = words;
+    const uint64_t signal = take(rest, "signal ") ? take_decimal(rest).value_or(0) : 0;
+    if (signal == SIGSEGV || signal == SIGFPE || signal == SIGILL)
+      return cause::Signal{static_cast<uint32_t>(signal)};
+    return exception_in(words);
+  }
+
   static StatedFrame parse_frame(std::string_view text) {
     // The walk starts in the handler. MinGW builds step a return address back, and MSVC builds do not.
     StatedFrame frame{.kind = AddressKind::return_unless_fault};

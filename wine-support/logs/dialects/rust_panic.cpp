@@ -16,10 +16,12 @@ class RustPanicDialect final : public Dialect {
   using Dialect::Dialect;
 
   bool read_line(std::string_view line) override {
-    if (const auto text = contains(line, "thread '") ? after(line, " panicked at ") : std::nullopt) {
-      prefix_ = line.substr(0, line.find("thread '"));
+    if (const auto text = contains(line, "thread '") || contains(line, "' panicked at '")
+                              ? after(line, " panicked at ")
+                              : std::nullopt) {
+      prefix_ = contains(line, "thread '") ? line.substr(0, line.find("thread '")) : "";
       read_heading(trim(*text));
-      if (!contains(line, "thread 'main'"))
+      if (!contains(line, "thread 'main'") && !contains(line, "<main>'"))
         stack_.leave_unconfirmed(
             "A panic outside the main thread ends only that thread, unless panics abort.");
       return true;

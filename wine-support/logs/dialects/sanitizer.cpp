@@ -19,7 +19,7 @@ class SanitizerDialect final : public Dialect {
 
   bool read_line(std::string_view line) override {
     if (const auto text = contains(line, "ERROR: ") ? after(line, "Sanitizer: ") : std::nullopt)
-      return read_heading(*text);
+      return read_heading(after(line, "ERROR: ").value_or(""), *text);
     if (const auto access = fault_ ? after(line, "The signal is caused by a ") : std::nullopt) {
       if (access->starts_with("READ")) fault_->kind = FaultState::Kind::read;
       if (access->starts_with("WRITE")) fault_->kind = FaultState::Kind::write;
@@ -40,14 +40,31 @@ class SanitizerDialect final : public Dialect {
     std::string_view build_id;
   };
 
-  bool read_heading(std::string_view text) {
+  // Returns the words that name the error, which come before its address or size.
+  static std::string kind_in(std::string_view text) {
+    take(text, "attempting ");
+    std::vector<std::string> words;
+    for (const std::string_view word : split(text.substr(0, text.find_first_of(":(")), " ")) {
+      if (word == "on" || is_digit(word.front())) break;
+      words.push_back(to_lower(word));
+    }
+    return words == std::vector<std::string>{"free"} ? "bad-free" : join(words, "-");
+  }
+
+  static CrashCause cause_in(std::string_view tool, std::string_view text) {
+    text = trim(text.substr(0, std::min(text.find(" (pc "), text.find(" at pc "))));
+    const std::string kind = kind_in(text);
+    if (kind.empty()) return cause::Quoted{fmt::format("an error that {} found", tool)};
+    if (kind == "stack-overflow") return cause::StackOverflow();
+    return cause::SanitizerError{std::string(tool), kind, std::string(text)};
+  }
+
+  bool read_heading(std::string_view from_tool, std::string_view text) {
     const auto pc = hex_after(text, "(pc ");
     fault_pc_ = pc ? std::optional(RuntimeAddress{*pc}) : std::nullopt;
     // The kind of fault stays unknown until a later line gives it, since the address may be a guess.
     fault_ = pc ? std::make_shared<FaultState>() : nullptr;
-    stack_.begin_crash(
-        cause::Quoted{std::string(trim(text.substr(0, std::min(text.find(" (pc "), text.find(" at pc ")))))},
-        fault_pc_);
+    stack_.begin_crash(cause_in(from_tool.substr(0, from_tool.find(':')), text), fault_pc_);
     want_lines(kLinesToFrame);
     return true;
   }

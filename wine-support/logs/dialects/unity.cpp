@@ -34,7 +34,7 @@ class UnityDialect final : public Dialect {
     // Old versions misspell it.
     if (contains(line, "TING STACK TRACE") || contains(line, "Stack Trace of Crashed Thread")) {
       if (stack_.crash() != nullptr && !stack_.crash()->stack.empty()) stack_.end_report();
-      stack_.begin_crashed_stack(cause::Quoted{"an exception that Unity caught"});
+      stack_.begin_crashed_stack(caught());
       want_lines(kLinesToFrame);
       return true;
     }
@@ -49,10 +49,13 @@ class UnityDialect final : public Dialect {
  private:
   static constexpr uint64_t kLinesToFrame = 8;
 
+  static CrashCause caught() { return cause::Quoted{"an exception that Unity caught"}; }
+
   // Only the stack of a crash ends with that line, so the paste has lost the start of one.
   void add_stack_without_start() {
     if (loose_.stack.empty() || log_.line() - loose_.stack.back().line > kLinesToFrame) return;
     loose_.line = loose_.stack.front().line;
+    loose_.cause = caught();
     loose_.lacks_inner_frames = true;
     loose_.advice = "The start of the stack is missing. Ask for the log from the line \"Crash!!!\" on.";
     log_.exceptions().add_fatal(std::exchange(loose_, {}));

@@ -97,10 +97,12 @@ class UnwindTraceDialect final : public Dialect {
     const auto pc = take_hex(rest, 8);
     if (!pc || !take(rest, ":")) return read_unix_frame(thread, text, false);
     const auto name = take_wide_string(rest);
-    const auto offset = name && take(rest, "+") ? take_hex(rest, 8) : std::nullopt;
-    if (name ? !offset || !contains(rest, ".")
-             : !contains(rest, "unknown module") && !contains(rest, " + 0x"))
-      return false;
+    const auto offset = name && take(rest, "+") ? take_hex(rest) : std::nullopt;
+    // Without its full stop the offset may have lost digits, unless it leads to a base that an image can
+    // have.
+    const bool is_whole =
+        offset && (contains(rest, ".") || (*offset != 0 && (*pc - *offset) % kImageAlignment == 0));
+    if (name ? !is_whole : !contains(rest, "unknown module") && !contains(rest, " + 0x")) return false;
     if (name && offset && (*pc - *offset) % kPageSize == 0)
       log_.module_at_base(thread, *name, {*pc - *offset})->note_holds({*offset});
     if (!name && contains(rest, " + 0x")) return read_unix_frame(thread, text, false);

@@ -44,6 +44,12 @@ class Interpreter {
       if (crash.is_unconfirmed || log_.exceptions().thread_crashing_at(*crash.address).thread != 0)
         log_.exceptions().add_fatal(crash);
     }
+    // Asking for the report again would not help.
+    if (LoggedException* announced =
+            report_.frames.empty() && !report_.table.empty() ? log_.exceptions().last_fatal() : nullptr;
+        announced != nullptr && announced->stack.size() < 2 && announced->address &&
+        modules_.at(*announced->address))
+      announced->advice = "The report has no backtrace. For the stack, ask for the output of `symres run`.";
     if (report_.exception && report_.exception->fatal) log_.end_process(thread_);
     log_.keep_report_modules(std::move(modules_));
   }

@@ -8,15 +8,16 @@ namespace symres::wine {
 namespace {
 
 // Returns the id whose colon is the last character before `end`, and moves `end` to the id's first digit.
-uint32_t take_id_before(std::string_view line, size_t& end) {
-  if (end == 0 || line[end - 1] != ':') return 0;
-  size_t start = end - 1;
+uint32_t take_id_before(std::string_view line, size_t& end, bool is_spaced) {
+  const size_t colon = end - (is_spaced && line.substr(0, end).ends_with(": ") ? 2 : 1);
+  if (end == 0 || line[colon] != ':') return 0;
+  size_t start = colon;
   constexpr size_t kMostDigits = 8;
-  while (start > 0 && is_hex_digit(line[start - 1]) && end - 1 - start < kMostDigits) --start;
+  while (start > 0 && is_hex_digit(line[start - 1]) && colon - start < kMostDigits) --start;
   const bool is_fraction = start > 1 && line[start - 1] == '.' && is_digit(line[start - 2]);
   // The first character of a paste is easily lost.
-  if (end - 1 - start < (start == 0 ? 3U : 4U) || is_fraction) return 0;
-  const uint64_t id = parse_hex(line.substr(start, end - 1 - start)).value_or(0);
+  if (colon - start < (start == 0 ? 3U : 4U) || is_fraction) return 0;
+  const uint64_t id = parse_hex(line.substr(start, colon - start)).value_or(0);
   end = start;
   return static_cast<uint32_t>(id);
 }
@@ -34,17 +35,29 @@ size_t level_length(std::string_view text) {
   return 0;
 }
 
+// Whether a channel follows with a space on either side, as a machine translation of a report leaves it.
+// Other programs write lines of that shape too, so only the channels that tell of a failure count.
+bool is_spaced_out(std::string_view text) {
+  if (!text.starts_with(' ')) return false;
+  const size_t end = text.find(": ");
+  return end != std::string_view::npos &&
+         is_one_of(text.substr(1, end - 1), "seh virtual module loaddll ntdll sync msvcrt unwind");
+}
+
 std::optional<TraceLine> parse_at(std::string_view line, size_t at) {
   std::string_view rest = line.substr(at);
   TraceLine trace{.start = at};
+  size_t space = 0;
   if (const size_t length = level_length(rest); length != 0) {
     trace.level = rest.substr(0, length);
     rest.remove_prefix(length + 1);
+    space = is_spaced_out(rest) ? 1 : 0;
+    rest.remove_prefix(space);
     const size_t colon = rest.find(':');
     if (colon == std::string_view::npos || !is_word_letter(rest.front()))
       return std::nullopt;  // DXVK writes "err:   text".
     trace.channel = rest.substr(0, colon);
-    rest.remove_prefix(colon + 1);
+    rest.remove_prefix(colon + 1 + space);
     trace.function = rest.substr(0, rest.find(' '));
     trace.message = rest.substr(trace.function.size());
     skip_blanks(trace.message);
@@ -54,8 +67,8 @@ std::optional<TraceLine> parse_at(std::string_view line, size_t at) {
   } else {
     return std::nullopt;
   }
-  trace.thread.thread = take_id_before(line, trace.start);
-  if (trace.thread.thread != 0) trace.thread.process = take_id_before(line, trace.start);
+  trace.thread.thread = take_id_before(line, trace.start, space != 0);
+  if (trace.thread.thread != 0) trace.thread.process = take_id_before(line, trace.start, space != 0);
   if (trace.level.empty() && trace.thread.thread == 0) return std::nullopt;
   return trace;
 }
