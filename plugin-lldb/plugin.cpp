@@ -7,6 +7,7 @@
 
 #include "plugin-lldb/host_check.hpp"
 #include "plugin-lldb/installation.hpp"
+#include "plugin-lldb/joined_core.hpp"
 #include "plugin-lldb/loader.hpp"
 #include "plugin-lldb/summaries.hpp"
 
@@ -103,6 +104,19 @@ class RefreshCommand final : public lldb::SBCommandPluginInterface {
   std::shared_ptr<Adapter> adapter_;
 };
 
+class OpenCoreCommand final : public lldb::SBCommandPluginInterface {
+ public:
+  bool DoExecute(lldb::SBDebugger debugger, char** operands, lldb::SBCommandReturnObject& result) override {
+    int core = -1;
+    int dump = -1;
+    const bool is_valid = static_cast<bool>(std::istringstream(list_of(words_of(operands))) >> core >> dump);
+    const std::string error =
+        is_valid ? open_joined_core(debugger, core, dump) : "expected two file descriptors";
+    report({.succeeded = error.empty(), .diagnostics = error.empty() ? "" : "symres: " + error}, result);
+    return result.Succeeded();
+  }
+};
+
 bool register_commands(lldb::SBDebugger& debugger) {
   lldb::SBCommandInterpreter interpreter = debugger.GetCommandInterpreter();
   // Both an init file and `symres lldb` may load it.
@@ -141,6 +155,9 @@ bool register_commands(lldb::SBDebugger& debugger) {
       .SetHelpLong(settings_help.c_str());
   parent.AddCommand("refresh", new RefreshCommand(adapter), "The stop hook that brings the frames up to date",
                     "symres refresh", "");
+  parent.AddCommand("open-core", new OpenCoreCommand(),
+                    "The step by which `symres lldb -c` opens a large minidump",
+                    "symres open-core CORE_FD DUMP_FD", "");
   add_virtual_base_summary(debugger);
   adapter->loader.hook_commands();
   return true;

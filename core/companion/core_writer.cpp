@@ -11,6 +11,9 @@ namespace {
 
 using Pieces = std::vector<MemoryPieces::Piece>;
 
+constexpr std::string_view kTooLargeFor32Bits =
+    "a core of a 32-bit process cannot refer to more than 4 GiB; `symres bt -c` reads the dump";
+
 void add_note(std::string_view owner, uint32_t type, std::string_view body, ByteWriter& notes) {
   notes.u32(owner.size() + 1).u32(body.size()).u32(type).c_string(owner).pad_to(4).raw(body).pad_to(4);
 }
@@ -89,31 +92,45 @@ std::string core_header(size_t segments) {
   return std::string(bytes_of(header)).append(bytes_of(first));
 }
 
+// A piece that lies in `appended` is not copied. Its segment points past the core's end instead.
 template <typename Elf>
-FileParts assemble(std::string notes, const Pieces& pieces, const std::vector<RuntimeRange>& empty_ranges) {
+Result<FileParts> assemble(std::string notes, const Pieces& pieces,
+                           const std::vector<RuntimeRange>& empty_ranges, Bytes appended) {
+  constexpr uint64_t kLargestPage = 0x10000;
+  const auto is_appended = [&](std::string_view bytes) {
+    return std::less_equal()(appended.text().data(), bytes.data()) &&
+           std::less()(bytes.data(), appended.text().data() + appended.size());
+  };
   const size_t segments = 1 + pieces.size() + empty_ranges.size();
   FileParts file;
   ByteWriter headers;
   headers.raw(core_header<Elf>(segments));
   uint64_t offset = headers.size() + (segments * sizeof(typename Elf::Phdr));
+  uint64_t end = offset + notes.size();
+  for (const auto& piece : pieces) end += is_appended(piece.bytes.text()) ? 0 : piece.bytes.size();
+  if (!appended.empty()) end = align_up(end, kLargestPage);
+  if (!Elf::Is64Bits && end + appended.size() > UINT32_MAX) return fail(kTooLargeFor32Bits);
   file.runs = {""};
   const auto add_segment = [&](uint32_t type, RuntimeRange range, std::string_view bytes) {
+    const bool is_copied = !is_appended(bytes);
     typename Elf::Phdr segment = {};
     put(segment.p_type, type);
     put(segment.p_flags, bytes.empty() ? abi::PF_R : abi::PF_R | abi::PF_X);
-    put(segment.p_offset, std::exchange(offset, offset + bytes.size()));
+    put(segment.p_offset, is_copied ? std::exchange(offset, offset + bytes.size())
+                                    : end + static_cast<uint64_t>(bytes.data() - appended.text().data()));
     put(segment.p_vaddr, range.begin.value);
     put(segment.p_filesz, bytes.size());
     put(segment.p_memsz, range.size());
     put(segment.p_align, type == abi::PT_LOAD ? 1 : 4);
     headers.raw(bytes_of(segment));
-    if (!bytes.empty()) file.runs.push_back(bytes);
+    if (is_copied && !bytes.empty()) file.runs.push_back(bytes);
   };
   add_segment(abi::PT_NOTE, {}, file.owned.keep(std::move(notes)));
   for (const auto& [address, bytes] : pieces)
     add_segment(abi::PT_LOAD, RuntimeRange::of_size(address, bytes.size()), bytes.text());
   for (const RuntimeRange range : empty_ranges) add_segment(abi::PT_LOAD, range, "");
   file.runs.front() = file.owned.keep(headers.take());
+  file.runs.push_back(file.owned.keep(std::string(end - offset, '\0')));
   return file;
 }
 
@@ -140,7 +157,9 @@ Result<FileParts> write_core(Minidump& dump, const CoreContents& contents) {
   Pieces pieces = contents.constants;
   std::erase_if(own, is_out_of_reach);
   std::erase_if(pieces, is_out_of_reach);
-  if (contents.refers_to_dump) {
+  const bool is_listed = contents.memory == DumpMemory::listed;
+  if (is_listed) {
+    if (cpu != kX64 && dump.file().bytes().size() > UINT32_MAX) return fail(kTooLargeFor32Bits);
     // The list must not be empty, so it has the dump's first byte at an address that no program uses.
     if (own.empty()) own.push_back({{cpu.wrap(UINT64_MAX) - 1}, dump.file().bytes().slice(0, 1)});
     add_file_note(own, dump.file().bytes(), contents, notes);
@@ -149,9 +168,10 @@ Result<FileParts> write_core(Minidump& dump, const CoreContents& contents) {
   }
   std::ranges::sort(pieces, {}, &MemoryPieces::Piece::address);
   // GDB would read zeros from a segment without contents.
-  const auto gaps = contents.refers_to_dump ? std::vector<RuntimeRange>() : gaps_to_claim(pieces, cpu);
-  return cpu == kX64 ? assemble<Elf64>(notes.take(), pieces, gaps)
-                     : assemble<Elf32>(notes.take(), pieces, gaps);
+  const auto gaps = is_listed ? std::vector<RuntimeRange>() : gaps_to_claim(pieces, cpu);
+  const Bytes appended = contents.memory == DumpMemory::appended ? dump.file().bytes() : Bytes();
+  return cpu == kX64 ? assemble<Elf64>(notes.take(), pieces, gaps, appended)
+                     : assemble<Elf32>(notes.take(), pieces, gaps, appended);
 }
 
 }  // namespace symres::companion

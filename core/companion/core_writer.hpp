@@ -5,12 +5,18 @@
 
 namespace symres::companion {
 
+// Says where a core's reader finds the minidump's own memory.
+enum class DumpMemory : uint8_t {
+  copied,    // In the core
+  listed,    // In the dump's file, which the core lists as mapped. GDB follows such a list.
+  appended,  // In the dump's file, which has to follow the core. The core ends at a page boundary.
+};
+
 // Says what a core is to hold besides a minidump's threads.
 struct CoreContents {
   const Cpu* cpu = &kX64;
   std::string dump_path;
-  // GDB can read the dump's memory from the dump itself. For any other reader it is copied.
-  bool refers_to_dump = false;
+  DumpMemory memory = DumpMemory::copied;
   std::vector<MemoryPieces::Piece> constants;  // They must not overlap the dump's memory
   uint32_t signal = 0;                         // Of the first thread
 };

@@ -102,6 +102,24 @@ BOOST_AUTO_TEST_CASE(a_debugger_gets_locals_and_constants_but_no_initial_value) 
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_large_dump_gives_the_same_values_without_being_copied) {
+  for (const std::string& machine : machines()) BOOST_TEST_CONTEXT(machine) {
+      write_dump(machine, "dumper", "fault full");
+      must("truncate -s +1G crash.dmp");
+      in_each_debugger("-c crash.dmp", [](Debugging& session) {
+        check_says(session.ask("bt"), {"fault", "play", "main"});
+        check_says(session.ask("p lives + 0") + session.ask("p coins") + session.ask("p damage") +
+                       session.ask("p dump_kind") + session.ask("p kItems"),
+                   {"41", "500", "1234", "\"full\"", "\"sword\""});
+        check_low_addresses_are_missing(session);
+      });
+      // This stands in for the debugger, which inherits the core, and says how much memory that takes.
+      write_file("blocks", "#!/bin/sh\nfind /proc/$$/fd -lname '*symres-dump*' -exec stat -L -c %b {} +\n");
+      const std::string blocks = must("chmod +x blocks && SYMRES_LLDB=$PWD/blocks symres lldb -c crash.dmp");
+      BOOST_TEST(std::stoull(blocks) * 512 < (uint64_t{64} << 20));
+    }
+}
+
 BOOST_AUTO_TEST_CASE(a_null_call_has_its_callers_and_the_writer_has_no_copy_of_them) {
   for (const std::string& machine : machines()) BOOST_TEST_CONTEXT(machine) {
       write_dump(machine, "dumper", "null threaded");

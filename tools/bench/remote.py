@@ -70,10 +70,8 @@ def bench_remote() -> None:
 
 def write_large_dump() -> None:
     """Adds a list of all memory to a small dump, with one more range of 1 GB."""
-    source = str(FIXTURES / "chain" / "dumper.cpp")
-    compiler = ["x86_64-w64-mingw32-g++", "-O2", "-g", "-static", source]
-    output_of(*compiler, "-o", "dumper.exe")
-    output_of(*compiler, "-shared", "-DLIBRARY", "-ldbghelp", "-lntdll", "-o", "dumper.dll")
+    output_of(str(FIXTURES / "chain" / "build.sh"), "chain")
+    output_of("cp", "chain/x86_64/dumper.exe", "chain/x86_64/dumper.dll", ".")
     output_of(LOADER, "dumper.exe", "fault", "small")
     dump = bytearray(Path("dumper.dmp").read_bytes())
     count, directory = struct.unpack_from("<II", dump, 8)

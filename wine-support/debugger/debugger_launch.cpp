@@ -26,7 +26,7 @@ struct Debuggee {
   std::optional<uint64_t> pid;
   bool is_held = false;  // symres has stopped it with SIGSTOP
   std::string core;
-  bool is_minidump = false;
+  std::optional<DumpCore> minidump;
 };
 
 Result<Debuggee> held_when_started(const std::string& program, const std::function<bool()>& keep_waiting) {
@@ -89,7 +89,7 @@ Result<Debuggee> minidump_to_debug(const std::string& path, const Target& dump, 
   if (const CrashReport report = report_of_dump(dump, workspace, NameStyle::demangled); report.is_fatal)
     workspace.diagnostics().note(
         std::string(trim(fmt::format("{}: crash by {}. {}", path, describe(report.cause), report.remark))));
-  return Debuggee{.core = *core, .is_minidump = true};
+  return Debuggee{.core = core->path(), .minidump = *core};
 }
 
 Result<Debuggee> core_to_debug(const std::string& path, const Target& core, Workspace& workspace) {
@@ -129,7 +129,11 @@ std::vector<std::string> debugger_arguments(const DebuggerProgram& debugger, con
   if (debuggee.pid) add("-p", std::to_string(*debuggee.pid));
   // Attaching leaves a second SIGSTOP pending, which this discards before the user goes on.
   if (debuggee.is_held) add(debugger.run, fmt::format("{} kill -CONT {}", debugger.shell, *debuggee.pid));
-  if (!debuggee.core.empty()) add("-c", debuggee.core);
+  if (const auto& core = debuggee.minidump; core && core->dump_descriptor) {
+    add(debugger.run, fmt::format("symres open-core {} {}", core->descriptor, *core->dump_descriptor));
+  } else if (!debuggee.core.empty()) {
+    add("-c", debuggee.core);
+  }
   if (debuggee.program.empty() && !debuggee.loader.empty()) add(debugger.program_file, debuggee.loader);
   // The engine copies each of the target's files once, where GDB would copy them for every session.
   if (!launch.server.empty() && debugger.kind == DebuggerKind::gdb) {
@@ -146,7 +150,7 @@ std::vector<std::string> debugger_arguments(const DebuggerProgram& debugger, con
   if (!debuggee.core.empty() || !launch.server.empty() ||
       (debuggee.pid && debugger.kind == DebuggerKind::lldb))
     add(debugger.run, "symres load");
-  if (debuggee.is_minidump) add(debugger.run, std::string(debugger.show_frame));
+  if (debuggee.minidump) add(debugger.run, std::string(debugger.show_frame));
   words.insert(words.end(), launch.debugger_options.begin(), launch.debugger_options.end());
   if (debuggee.program.empty()) return words;
   add(debugger.program_arguments, debuggee.loader);

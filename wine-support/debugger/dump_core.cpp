@@ -1,5 +1,6 @@
 #include "wine-support/debugger/dump_core.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -13,15 +14,28 @@
 namespace symres::wine {
 namespace {
 
-constexpr uint64_t kLargestCopy = uint64_t{512} << 20;
+constexpr uint64_t kLargestCopy = uint64_t{64} << 20;
+
+std::string path_of(int descriptor) { return fmt::format("/proc/{}/fd/{}", ::getpid(), descriptor); }
+
+auto failure_to_make_core() {
+  return fail("a core for the debugger could not be made: {}", system_error_text());
+}
 
 // A dump holds a player's data, so nothing of it is left on disk.
-Result<std::string> keep_in_memory(std::span<const std::string_view> runs) {
+Result<int> keep_in_memory(std::span<const std::string_view> runs) {
   const int descriptor = ::memfd_create("symres-dump", 0);
   if (descriptor < 0 ||
       !std::ranges::all_of(runs, [&](std::string_view run) { return write_all(descriptor, run); }))
-    return fail("a core for the debugger could not be made: {}", system_error_text());
-  return fmt::format("/proc/{}/fd/{}", ::getpid(), descriptor);
+    return failure_to_make_core();
+  return descriptor;
+}
+
+Result<DumpCore> leave_hole_for_dump(int core, const std::string& dump_path, uint64_t dump_size) {
+  const int dump = ::open(dump_path.c_str(), O_RDONLY);  // NOLINT(android-cloexec-open): LLDB inherits it.
+  if (dump < 0 || ::ftruncate(core, ::lseek(core, 0, SEEK_END) + static_cast<off_t>(dump_size)) != 0)
+    return failure_to_make_core();
+  return DumpCore{core, dump};
 }
 
 uint32_t signal_for(const std::optional<DumpedException>& exception) {
@@ -56,7 +70,9 @@ std::vector<MemoryPieces::Piece> constants_of(const Target& target, StringPool& 
 
 }  // namespace
 
-Result<std::string> core_for_minidump(const std::string& path, const Target& target, DebuggerKind debugger) {
+std::string DumpCore::path() const { return path_of(descriptor); }
+
+Result<DumpCore> core_for_minidump(const std::string& path, const Target& target, DebuggerKind debugger) {
   Minidump& dump = *target.minidump();
   if (!dump.system().is_windows)
     return fail("it is a dump of a program for {}, which only `symres bt -c` reads", dump.system().name);
@@ -67,19 +83,22 @@ Result<std::string> core_for_minidump(const std::string& path, const Target& tar
         "is left");
   const Bytes file = dump.file().bytes();
   const bool is_plain_file = MinidumpFile::has_magic(Blob::map(path).value_or(Blob()).bytes());
-  auto dump_path = is_plain_file ? real_path(path) : keep_in_memory(std::array{file.text()});
-  // A dump of all memory needs nothing from the images. If it is too large to copy, LLDB reads it as it is.
-  const bool is_whole = !dump.file().stream(MinidumpFile::Stream::whole_memory).empty() &&
-                        dump.file().expected_size() <= file.size();
-  if (!dump_path || (debugger == DebuggerKind::lldb && is_whole && file.size() > kLargestCopy))
-    return dump_path;
+  const Result<std::string> dump_path = is_plain_file ? Result<std::string>(real_path(path))
+                                                      : keep_in_memory(std::array{file.text()}).map(path_of);
+  if (!dump_path) return failure_of(dump_path);
+  using enum companion::DumpMemory;
+  const auto memory_for_lldb = file.size() > kLargestCopy ? appended : copied;
   StringPool pool;
-  return companion::write_core(dump, {.cpu = &process_cpu(target.space),
-                                      .dump_path = *dump_path,
-                                      .refers_to_dump = debugger == DebuggerKind::gdb,
-                                      .constants = constants_of(target, pool),
-                                      .signal = signal_for(read_exception(dump.file(), 8))})
-      .and_then([](const companion::FileParts& core) { return keep_in_memory(core.runs); });
+  const companion::CoreContents contents{.cpu = &process_cpu(target.space),
+                                         .dump_path = *dump_path,
+                                         .memory = debugger == DebuggerKind::gdb ? listed : memory_for_lldb,
+                                         .constants = constants_of(target, pool),
+                                         .signal = signal_for(read_exception(dump.file(), 8))};
+  const auto core = companion::write_core(dump, contents).and_then([](const companion::FileParts& parts) {
+    return keep_in_memory(parts.runs);
+  });
+  if (!core) return failure_of(core);
+  return contents.memory == appended ? leave_hole_for_dump(*core, *dump_path, file.size()) : DumpCore{*core};
 }
 
 }  // namespace symres::wine
