@@ -27,7 +27,17 @@ size_t first_operand(const std::vector<std::string>& words) {
   return std::min(words.size(), at < words.size() && words[at] == "--" ? at + 1 : at);
 }
 
+// Returns the command's name, its options and its expression, or no match.
+std::smatch parts_of_expression_command(const std::string& command) {
+  static const std::regex kCommand(R"((\S+)\s+(?:(--|-.*?\s--)(?:\s|$))?(.*))");
+  std::smatch parts;
+  std::regex_match(command, parts, kCommand);
+  return parts;
+}
+
 }  // namespace
+
+std::string expression_in(const std::string& command) { return parts_of_expression_command(command).str(3); }
 
 // Only the single quote is special between single quotes.
 std::string quoted_word(const std::string& word) {
@@ -69,11 +79,8 @@ bool is_above_unix_code(lldb::SBTarget& target, const protocol::DebuggerState& s
 
 std::optional<std::string> without_running_code(const std::string& command,
                                                 const lldb::SBFrame& wow64_frame) {
-  static const std::regex kCommand(R"((\S+)\s+(?:(--|-.*?\s--)(?:\s|$))?(.*))");
-  std::smatch parts;
-  if (!std::regex_match(command, parts, kCommand) ||
-      std::regex_search(parts.str(2), std::regex("--allow-jit|-j")))
-    return std::nullopt;
+  const std::smatch parts = parts_of_expression_command(command);
+  if (parts.empty() || std::regex_search(parts.str(2), std::regex("--allow-jit|-j"))) return std::nullopt;
   return parts.str(1) + (wow64_frame.IsValid() ? " --apply-fixits false" : "") + " --allow-jit false " +
          (parts[2].matched ? parts.str(2) : "--") + " " +
          (wow64_frame.IsValid() ? with_ordinary_pointers(parts.str(3), wow64_frame) : parts.str(3));

@@ -16,6 +16,9 @@ std::optional<std::string> put_program_first(lldb::SBTarget& target, const char*
 // called then: its first system call would overwrite the record of the one in progress.
 bool is_above_unix_code(lldb::SBTarget& target, const protocol::DebuggerState& state);
 
+// Returns what an `expression` or `dwim-print` command is to evaluate.
+std::string expression_in(const std::string& command);
+
 // Returns an `expression` or `dwim-print` command that calls no function, or nothing if the command already
 // says whether it may. Under WoW64 `wow64_frame` is the selected frame, and otherwise it is invalid.
 std::optional<std::string> without_running_code(const std::string& command, const lldb::SBFrame& wow64_frame);

@@ -59,9 +59,7 @@ bool map_dump_over_hole(int core, int dump) {
 }  // namespace
 
 std::string open_joined_core(lldb::SBDebugger debugger, int core, int dump) {
-  // LLDB must keep nothing that it reads from the hole while it opens the core.
-  lldb::SBDebugger::SetInternalVariable("target.process.disable-memory-cache", "true",
-                                        debugger.GetInstanceName());
+  // LLDB does not cache a core's memory, so it keeps nothing that it may read from the hole meanwhile.
   const std::string path = "/proc/" + std::to_string(::getpid()) + "/fd/" + std::to_string(core);
   lldb::SBTarget target = debugger.CreateTarget("");
   lldb::SBError error;

@@ -17,6 +17,7 @@
 #include "plugin-lldb/command_rewriting.hpp"
 #include "plugin-lldb/expression_memory.hpp"
 #include "plugin-lldb/host_check.hpp"
+#include "plugin-lldb/partial_values.hpp"
 #include "plugin-lldb/user_breakpoints.hpp"
 
 namespace symres::plugin {
@@ -173,6 +174,11 @@ bool Loader::before_expression(void* loader, const char** words) {
   if (followed == nullptr) return false;
   const protocol::DebuggerState& state = followed->applier.state();
   lldb::SBProcess process = followed->target.GetProcess();
+  if (followed->is_wine && text_of(process.GetPluginName()) == "elf-core") {
+    const auto refusal = why_result_is_partial(words[0], process.GetSelectedThread().GetSelectedFrame());
+    if (refusal) self.engine_.tell(*refusal);
+    if (refusal) return true;
+  }
   if (followed->is_wine && state.system_call_selector == 0) absorb_pending_stop(process);
   if (!state.is_wow64 && !is_above_unix_code(followed->target, state)) return false;
   const auto command = without_running_code(

@@ -47,7 +47,8 @@ std::string summary_markdown(const wine::CrashReport& report, bool verbose) {
   }
   std::vector<std::string> unnamed;
   unnamed.reserve(report.modules_without_names.size());
-  for (const wine::ModuleWithoutNames& each : report.modules_without_names) unnamed.push_back(each.module);
+  for (const wine::ModuleWithoutNames& each : report.modules_without_names)
+    unnamed.push_back(printer.unnamed_part_of(each.module));
   add("No symbols for", join(unnamed, ", "));
   const std::string stack = printer.stack(false);
   return text + "\n" + (stack.empty() ? "" : code_block(stack) + "\n");

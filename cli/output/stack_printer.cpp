@@ -273,11 +273,22 @@ MissDetail StackPrinter::detail_for(const Location& location) {
   return gives_reason ? MissDetail::with_reason : MissDetail::nothing;
 }
 
+std::string StackPrinter::unnamed_part_of(const std::string& module) const {
+  const auto is_named = [&](const wine::ReportFrame& frame) {
+    return frame.location().module == module && frame.location().has_name();
+  };
+  const auto has_named = [&](const wine::ReportThread& thread) {
+    return std::ranges::any_of(thread.frames, is_named);
+  };
+  return std::ranges::any_of(report_.threads, has_named) ? "part of " + module : module;
+}
+
 void StackPrinter::add_modules_without_names() {
-  for (const auto& [module, miss, advice] : report_.modules_without_names)
-    out_ += printable(fmt::format("No names for {}: {}.{}{}", module, miss.detail, advice.empty() ? "" : " ",
-                                  advice)) +
+  for (const auto& [module, miss, advice] : report_.modules_without_names) {
+    out_ += printable(fmt::format("No names for {}: {}.{}{}", unnamed_part_of(module), miss.detail,
+                                  advice.empty() ? "" : " ", advice)) +
             "\n";
+  }
 }
 
 }  // namespace symres::cli

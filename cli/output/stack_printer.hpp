@@ -54,6 +54,9 @@ class StackPrinter {
   // Returns every thread's stack. Threads that have the same stack are listed together.
   std::string threads();
 
+  // Returns the module's name, or "part of" it if some of its frames have names.
+  [[nodiscard]] std::string unnamed_part_of(const std::string& module) const;
+
  private:
   void add_stack(const wine::ReportThread& thread);
   void add_frame(const wine::ReportFrame& frame, const std::string& number, size_t address_width);

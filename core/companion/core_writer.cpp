@@ -11,6 +11,12 @@ namespace {
 
 using Pieces = std::vector<MemoryPieces::Piece>;
 
+struct Segment {
+  RuntimeAddress address;
+  Bytes bytes;
+  bool is_copied = true;  // Otherwise it lies in the dump, which follows the core
+};
+
 constexpr std::string_view kTooLargeFor32Bits =
     "a core of a 32-bit process cannot refer to more than 4 GiB; `symres bt -c` reads the dump";
 
@@ -65,10 +71,10 @@ void add_file_note(const Pieces& pieces, Bytes file, const CoreContents& content
 // LLDB puts an expression's own variables into the first range that has no segment, and from then on reads
 // them in place of the memory that is missing there. This returns the ranges to claim so that it uses the
 // middle of the largest gap, which no pointer of the program comes near.
-std::vector<RuntimeRange> gaps_to_claim(const Pieces& pieces, const Cpu& cpu) {
+std::vector<RuntimeRange> gaps_to_claim(const std::vector<Segment>& segments, const Cpu& cpu) {
   std::vector<RuntimeRange> gaps;
   RuntimeAddress covered;
-  for (const auto& [address, bytes] : pieces) {
+  for (const auto& [address, bytes, is_copied] : segments) {
     if (covered < address) gaps.push_back({covered, address});
     covered = std::max(covered, address + bytes.size());
   }
@@ -92,27 +98,47 @@ std::string core_header(size_t segments) {
   return std::string(bytes_of(header)).append(bytes_of(first));
 }
 
-// A piece that lies in `appended` is not copied. Its segment points past the core's end instead.
+// LLDB reads a value from one stretch of the file, and takes zeros for what lies beyond that. A run of pieces
+// without gaps therefore stays in `appended` only if it is such a stretch there, and it ends with a whole
+// word.
+std::vector<Segment> segments_for_lldb(const Pieces& pieces, Bytes appended) {
+  constexpr uint64_t kWord = 8;
+  const auto has_gap = [](const auto& a, const auto& b) { return a.address + a.bytes.size() != b.address; };
+  const auto is_apart = [](const auto& a, const auto& b) {
+    return a.bytes.data() + a.bytes.size() != b.bytes.data();
+  };
+  std::vector<Segment> segments;
+  for (auto first = pieces.begin(); first != pieces.end();) {
+    const auto last = std::min(std::adjacent_find(first, pieces.end(), has_gap), std::prev(pieces.end()));
+    const bool is_copied = std::less()(first->bytes.data(), appended.data()) ||
+                           !std::less()(first->bytes.data(), appended.data() + appended.size()) ||
+                           std::adjacent_find(first, last + 1, is_apart) != last + 1;
+    RuntimeAddress end = last->address + last->bytes.size();
+    if (end - first->address >= 2 * kWord) end = end - (end.value % kWord);
+    for (; first <= last; ++first) {
+      if (first->address < end)
+        segments.push_back({first->address, first->bytes.slice(0, end - first->address), is_copied});
+    }
+  }
+  return segments;
+}
+
 template <typename Elf>
-Result<FileParts> assemble(std::string notes, const Pieces& pieces,
+Result<FileParts> assemble(std::string notes, const std::vector<Segment>& pieces,
                            const std::vector<RuntimeRange>& empty_ranges, Bytes appended) {
   constexpr uint64_t kLargestPage = 0x10000;
-  const auto is_appended = [&](std::string_view bytes) {
-    return std::less_equal()(appended.text().data(), bytes.data()) &&
-           std::less()(bytes.data(), appended.text().data() + appended.size());
-  };
   const size_t segments = 1 + pieces.size() + empty_ranges.size();
   FileParts file;
   ByteWriter headers;
   headers.raw(core_header<Elf>(segments));
   uint64_t offset = headers.size() + (segments * sizeof(typename Elf::Phdr));
   uint64_t end = offset + notes.size();
-  for (const auto& piece : pieces) end += is_appended(piece.bytes.text()) ? 0 : piece.bytes.size();
+  for (const Segment& piece : pieces) end += piece.is_copied ? piece.bytes.size() : 0;
   if (!appended.empty()) end = align_up(end, kLargestPage);
   if (!Elf::Is64Bits && end + appended.size() > UINT32_MAX) return fail(kTooLargeFor32Bits);
   file.runs = {""};
-  const auto add_segment = [&](uint32_t type, RuntimeRange range, std::string_view bytes) {
-    const bool is_copied = !is_appended(bytes);
+  const auto add_segment = [&](uint32_t type, RuntimeRange range, std::string_view bytes,
+                               bool is_copied = true) {
     typename Elf::Phdr segment = {};
     put(segment.p_type, type);
     put(segment.p_flags, bytes.empty() ? abi::PF_R : abi::PF_R | abi::PF_X);
@@ -126,8 +152,8 @@ Result<FileParts> assemble(std::string notes, const Pieces& pieces,
     if (is_copied && !bytes.empty()) file.runs.push_back(bytes);
   };
   add_segment(abi::PT_NOTE, {}, file.owned.keep(std::move(notes)));
-  for (const auto& [address, bytes] : pieces)
-    add_segment(abi::PT_LOAD, RuntimeRange::of_size(address, bytes.size()), bytes.text());
+  for (const auto& [address, bytes, is_copied] : pieces)
+    add_segment(abi::PT_LOAD, RuntimeRange::of_size(address, bytes.size()), bytes.text(), is_copied);
   for (const RuntimeRange range : empty_ranges) add_segment(abi::PT_LOAD, range, "");
   file.runs.front() = file.owned.keep(headers.take());
   file.runs.push_back(file.owned.keep(std::string(end - offset, '\0')));
@@ -167,11 +193,17 @@ Result<FileParts> write_core(Minidump& dump, const CoreContents& contents) {
     pieces.insert(pieces.end(), own.begin(), own.end());
   }
   std::ranges::sort(pieces, {}, &MemoryPieces::Piece::address);
-  // GDB would read zeros from a segment without contents.
-  const auto gaps = is_listed ? std::vector<RuntimeRange>() : gaps_to_claim(pieces, cpu);
   const Bytes appended = contents.memory == DumpMemory::appended ? dump.file().bytes() : Bytes();
-  return cpu == kX64 ? assemble<Elf64>(notes.take(), pieces, gaps, appended)
-                     : assemble<Elf32>(notes.take(), pieces, gaps, appended);
+  std::vector<Segment> segments;
+  if (is_listed) {
+    for (const auto& [address, bytes] : pieces) segments.push_back({address, bytes});
+  } else {
+    segments = segments_for_lldb(pieces, appended);
+  }
+  // GDB would read zeros from a segment without contents.
+  const auto gaps = is_listed ? std::vector<RuntimeRange>() : gaps_to_claim(segments, cpu);
+  return cpu == kX64 ? assemble<Elf64>(notes.take(), segments, gaps, appended)
+                     : assemble<Elf32>(notes.take(), segments, gaps, appended);
 }
 
 }  // namespace symres::companion

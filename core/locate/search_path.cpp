@@ -6,6 +6,7 @@
 
 #include "core/base/file.hpp"
 #include "core/base/text.hpp"
+#include "core/cache/cache.hpp"
 #include "core/locate/folder_names.hpp"
 
 namespace symres {
@@ -33,6 +34,9 @@ SearchPath::SearchPath(const std::vector<std::string>& entries, std::string sysr
       warn_(fmt::format("{}: there is no such file or folder to search for symbols", place));
     } else {
       (is_folder(*found) ? folders_ : files_).push_back(real_path(*found));
+      // A module may be known by the name of the link or by that of its target.
+      if (!is_folder(*found) && base_name(*found) != base_name(files_.back()))
+        files_.push_back(std::filesystem::absolute(*found).lexically_normal());
     }
   }
   if (!sysroot_.empty() && !is_folder(sysroot_))
@@ -89,6 +93,9 @@ std::vector<std::string> SearchPath::files_named(std::string_view name) const {
 // Lists a folder's files breadth first, so that shallow files come first. Links to folders are not followed:
 // a Wine prefix has one to the root.
 void SearchPath::walk(const std::string& folder) const {
+  // The cache has companions under the names of their modules.
+  std::vector<std::string> caches = cache::roots();
+  for (std::string& root : caches) root = real_path(root);
   size_t seen = 0;
   for (std::deque<std::string> pending = {folder}; !pending.empty(); pending.pop_front()) {
     DIR* listing = ::opendir(pending.front().c_str());
@@ -100,7 +107,7 @@ void SearchPath::walk(const std::string& folder) const {
       if (name == "." || name == ".." || name == ".git") continue;
       std::string path = join_path(pending.front(), name);
       if (type == DT_DIR || (type == DT_UNKNOWN && is_folder(path) && real_path(path) == path)) {
-        pending.push_back(std::move(path));
+        if (std::ranges::count(caches, path) == 0) pending.push_back(std::move(path));
       } else {
         by_name_.emplace(to_lower(name), std::move(path));
       }

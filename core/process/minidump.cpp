@@ -84,11 +84,14 @@ void Minidump::read_memory() {
   // The stream holds a count, where the contents start, then the ranges, whose contents follow one another.
   const Bytes whole = file_.stream(Stream::whole_memory);
   uint64_t offset = whole.u64(8);
+  const auto first_of_whole = std::ssize(pieces);
   for (uint64_t i = 0; i < whole.u64(0) && whole.holds((i + 1) * 16, 16); ++i) {
     const uint64_t size = whole.u64(((i + 1) * 16) + 8);
     pieces.push_back({{whole.u64((i + 1) * 16)}, file_.part(offset, size)});
     offset += size;
   }
+  // These are preferred to a second copy of a stack, so that neighbours in memory are neighbours in the file.
+  std::ranges::rotate(pieces, pieces.begin() + first_of_whole);
   memory_ = MemoryPieces(pieces);
 }
 

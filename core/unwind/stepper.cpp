@@ -54,6 +54,11 @@ std::optional<Step> Stepper::apply(const FrameRules& rules) const {
   return cfa ? std::optional(restore(rules, *cfa)) : std::nullopt;
 }
 
+std::optional<uint64_t> Stepper::stated_cfa() const {
+  if (rules_ == nullptr || rules_->cfa.kind == CfaRule::Kind::search) return std::nullopt;
+  return locate(rules_->cfa, registers_, stack_);
+}
+
 Step Stepper::restore(const FrameRules& rules, uint64_t cfa) const {
   const bool is_system_v = location_.is_in(Format::elf);
   StackFrame caller{Registers(cpu_), rules.source, !rules.interrupted, !rules.interrupted,

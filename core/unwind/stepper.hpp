@@ -20,6 +20,8 @@ class Stepper {
   // Returns the caller by the tables alone, unchecked; or nothing if there are none or they cannot be
   // applied.
   [[nodiscard]] const std::optional<Step>& by_tables() const { return by_tables_; }
+  // Returns the CFA if the tables give it outright. The return address there need not be readable.
+  [[nodiscard]] std::optional<uint64_t> stated_cfa() const;
   // Returns the caller by the tables, once checked. Without tables it tries the code, the frame pointer and a
   // scan, in that order.
   [[nodiscard]] Step to_caller() const;

@@ -9,6 +9,7 @@ from gdb.FrameDecorator import FrameDecorator
 from .calls import CurrentState, module_at
 from .engine import ENGINE
 from .messages import CheckBacktrace, WindowsModule
+from .missing_variables import WithMissingVariables
 from .queries import output_of
 from .scripting import for_gdb
 
@@ -37,6 +38,7 @@ class ModuleFilter:
         state = self._current_state()
         if state is not None and state.lacks_memory:
             note_missing_symbols()  # Any of a dump's frames may be a guess.
+            return map(WithMissingVariables, map(self._decorate, takewhile(self._is_real, frames)))
         return map(self._decorate, takewhile(self._is_real, frames))
 
     def _is_real(self, decorator: FrameDecorator) -> bool:

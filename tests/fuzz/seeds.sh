@@ -78,6 +78,11 @@ game.exe caused an Access Violation at location 0000000180001010 in module eng.d
 AddrPC           Params
 0000000180001010 0000000000000000 0000000000000000 0000000000000000  eng.dll!f+0x1d  [a.c @ 12]
 
+Summary: crash by failed assertion: a > 0, at a.c:3 (thread 015c of game.exe)
+  #0 win64 0x180001010  eng.dll!sub_1000+0x10
+  #1 win64 0x180001020  peek at a.c:2 [inlined]
+                        eng.dll!weave+0x3 at a.c:5
+
 thread 'main' panicked at a.rs:8:2:
 no slot
 stack backtrace:

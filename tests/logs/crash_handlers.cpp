@@ -1,4 +1,5 @@
 #include "tests/logs/samples.hpp"
+#include "tests/support/shown_stacks.hpp"
 
 // The reports that engines, runtimes and Windows' debuggers write.
 namespace symres::test {
@@ -345,6 +346,30 @@ BOOST_AUTO_TEST_CASE(each_error_of_a_sanitizer_is_a_kind_of_its_own) {
     BOOST_TEST(summary["signature"].get<std::string>().starts_with(kind + " in spool+"), summary);
     BOOST_TEST(summary["culprit"]["module"] == "spool.dll");
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_leak_is_no_crash_and_an_access_is_kept) {
+  const std::string frame = "    #0 0x7ffb20001200  (C:\\apps\\spool.dll+0x180001200)\n";
+  BOOST_TEST(summaries("==7==ERROR: LeakSanitizer: detected memory leaks\n" + frame).at(0)["fatal"] == false);
+  check_says(
+      must("symres annotate --summary",
+           "==7==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x1200 at pc 0x7ffb20001200\n"
+           "WRITE of size 8 at 0x1200 thread T0\n" +
+               frame),
+      {"write of size 8"});
+}
+
+BOOST_AUTO_TEST_CASE(a_name_in_a_players_summary_rejects_another_build) {
+  const auto symbol_with = [&](const std::string& name) {
+    return summaries(
+               fmt::format("Summary: crash by divide by zero (thread 0024 of game.exe)\n"
+                           "  #0 win64 {:#x}  eng.dll+{:#x}\n  #1 win64 {:#x}  eng.dll!{}+0x4 at eng.c:1\n",
+                           kDll + fault, fault, kDll + in_draw, name))
+        .at(0)["stack"]
+        .at(1)["symbol"];
+  };
+  BOOST_TEST(symbol_with("eng_draw") == "eng_draw");
+  BOOST_TEST(symbol_with("renamed").is_null());
 }
 
 BOOST_AUTO_TEST_CASE(a_heading_gives_what_it_has) {

@@ -34,6 +34,22 @@ BOOST_AUTO_TEST_CASE(a_sanitizers_build_id_chooses_the_elf_file) {
   BOOST_TEST(answer("ffffffffffffffff")["reason"] == "wrong-file");
 }
 
+BOOST_AUTO_TEST_CASE(a_library_is_found_by_its_link_or_its_whole_version) {
+  write_file("loom.c", "int weave(int x) { return x + 1; }\n");
+  must(
+      "gcc -g -shared loom.c -o libloom.so.1.2.3 && cp libloom.so.1.2.3 newest && mkdir links && ln -s "
+      "../newest links/libloom.so.1");
+  const std::string log = "libloom.so.1+0x" + must("nm newest | awk '/ weave/ {print $1}'");
+  for (const std::string file : {"libloom.so.1.2.3", "links/libloom.so.1"})
+    BOOST_TEST(contains(must("symres annotate -s " + file, log), "!weave"), file);
+  // The cache has files under the names of modules, which are none of the user's.
+  const std::string in_cache = must(
+      "mkdir -p all/cache && cp newest all/cache/libloom.so.1 && SYMRES_CACHE=$PWD/all/cache symres annotate "
+      "-s all",
+      log);
+  BOOST_TEST(!contains(in_cache, "!weave"), in_cache);
+}
+
 BOOST_AUTO_TEST_CASE(arm64ec_code_is_read_as_arm_code) {
   const Accessors build("ec", "arm64ec");
   constexpr uint64_t kBase = 0x6ffffc120000;

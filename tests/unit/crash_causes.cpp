@@ -1,4 +1,5 @@
 #include "tests/support/support.hpp"
+#include "wine-support/logs/dialects/own_wording.hpp"
 #include "wine-support/logs/dialects/wine_wording.hpp"
 
 namespace symres::test {
@@ -23,6 +24,19 @@ BOOST_AUTO_TEST_CASE(a_record_and_wines_words_give_the_same_cause) {
   BOOST_TEST(from_words("division by zero") == "divide by zero");
   BOOST_TEST(from_words("exception 0xc0000374") == "heap corruption");
   BOOST_TEST(from_words("illegal instruction") == "illegal instruction");
+}
+
+BOOST_AUTO_TEST_CASE(the_words_of_a_summary_give_its_cause_back) {
+  using namespace wine::cause;
+  for (const wine::CrashCause& cause : std::vector<wine::CrashCause>{
+           AccessViolation{AccessViolation::Access::execute, 0}, DivideByZero(), StackOverflow(),
+           Exception{0xe0001234}, Exception{0x80000003}, CppException{"std::out_of_range", "at: 4"},
+           Assertion{"a, b", "C:\\a.c", 7}, Abort{Abort::Reason::terminate}, FastFail{2}, FastFail{999},
+           Unimplemented{"user32.dll", "Absent"}, MissingModule{"a.dll", true}, BadFree(), Signal{11}}) {
+    const wine::CrashCause parsed = wine::parse_own_wording(wine::describe(cause));
+    BOOST_TEST(parsed.index() == cause.index(), wine::describe(cause));
+    BOOST_TEST(wine::describe(parsed) == wine::describe(cause));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(the_account_that_says_more_wins_in_either_order) {

@@ -159,7 +159,45 @@ BOOST_AUTO_TEST_CASE(a_dump_with_memory_in_very_many_pieces_opens) {
     check_says(session.ask("bt"), {"fault", "play", "main"});
     check_says(session.ask(fmt::format("p *(int*){}", kFirst + (39999 * 16))), {"39999"});
     check_is_not_in_dump(session, fmt::format("*(int*){}", kFirst + 8));
+    check_is_not_in_dump(session, fmt::format("*(int(*)[2]){}", kFirst + 16));
   });
+}
+
+BOOST_AUTO_TEST_CASE(a_value_may_lie_in_two_pieces_of_a_large_dump) {
+  write_dump("x86_64", "dumper", "fault small");
+  DumpEditor dump("crash.dmp");
+  const uint64_t second = dump.append(ByteWriter().u64(222).u64(0).bytes());
+  const uint64_t first = dump.append(ByteWriter().u64(111).bytes());
+  dump.add_stream(
+      5, ByteWriter().u32(2).u64(0x50000000).u32(8).u32(first).u64(0x50000008).u32(8).u32(second).bytes());
+  dump.save("crash.dmp");
+  must("truncate -s +1G crash.dmp");
+  in_each_debugger("-c crash.dmp", [](Debugging& session) {
+    check_says(session.ask("p *(long long(*)[2])0x50000000"), {"111", "222"});
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_frame_keeps_its_variables_when_the_dump_lacks_its_return_address) {
+  for (const std::string& machine : machines()) BOOST_TEST_CONTEXT(machine) {
+      write_dump(machine, "dumper", "fault small");
+      const std::string whole = Debugging(Tool::gdb, Debugging::Launcher{"-c crash.dmp"}).ask("p &damage");
+      const uint64_t end = std::stoull(whole.substr(whole.rfind("0x")), nullptr, 16) + 4;
+      DumpEditor dump("crash.dmp");
+      // Both the threads and the list of memory have a descriptor of the stack.
+      for (const auto& [type, size, at] : {std::tuple(3, 48, 24), std::tuple(5, 16, 0)}) {
+        for (uint64_t i = 0; i < dump.get(dump.stream(type), 4); ++i) {
+          const uint64_t descriptor = dump.stream(type) + 4 + (i * size) + at;
+          const uint64_t kept = end - dump.get(descriptor, 8);
+          if (kept < dump.get(descriptor + 8, 4)) dump.set(descriptor + 8, kept, 4);
+        }
+      }
+      dump.save("crash.dmp");
+      Debugging session(Tool::gdb, Debugging::Launcher{"-c crash.dmp"});
+      check_says(session.ask("p damage"), {"1234"});
+      const std::string stack = session.ask("bt full");
+      check_says(stack, {"ends early", "damage = 1234"});
+      BOOST_TEST(!contains(stack, "Python Exception"), stack);
+    }
 }
 
 BOOST_AUTO_TEST_CASE(a_summary_has_the_access_the_threads_and_the_system) {

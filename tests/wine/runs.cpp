@@ -30,6 +30,23 @@ std::string text_of(const Json& value) { return value.is_string() ? value.get<st
 
 BOOST_FIXTURE_TEST_SUITE(runs_suite, Scratch)
 
+BOOST_AUTO_TEST_CASE(a_players_summary_without_symbols_is_explained_with_them) {
+  for (const std::string& machine : machines()) {
+    must("cp " + game_file(machine, "deaths-stripped.exe") + " deaths.exe");
+    for (const ExpectedDeath& death : expected_deaths()) BOOST_TEST_CONTEXT(machine << " " << death.mode) {
+        if (!is_one_of(death.mode, "assert throw handler_exits fastfail stub")) continue;
+        const std::string sent = run("symres run deaths.exe " + death.mode).err;
+        const std::vector<Json> found =
+            objects_in(must("symres annotate --summary --json -s " + game_file(machine, "deaths.exe"), sent));
+        BOOST_REQUIRE_MESSAGE(found.size() == 1, sent);
+        BOOST_TEST((found[0]["cause"] == death.cause && !contains(text_of(found[0]["advice"]), "symres run")),
+                   found[0]);
+        check_says(text_of(found[0]["description"]), {death.reason.front()});
+        check_says(chains_in(found[0]), {death.function, death.place});
+      }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(each_death_has_its_cause_and_its_whole_stack) {
   for (const std::string& machine : machines()) {
     for (const ExpectedDeath& death : expected_deaths()) BOOST_TEST_CONTEXT(machine << " " << death.mode) {

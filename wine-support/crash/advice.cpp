@@ -5,6 +5,7 @@
 
 #include "core/base/result.hpp"
 #include "core/base/text.hpp"
+#include "wine-support/crash/exception_codes.hpp"
 
 namespace symres::wine {
 namespace {
@@ -55,6 +56,9 @@ std::string advice_on_missing(std::string_view file) {
 }  // namespace
 
 std::string advice_on(const CrashCause& cause) {
+  if (const auto* exception = std::get_if<cause::Exception>(&cause);
+      exception != nullptr && exception->code == kDelayedDllMissing)
+    return "For the name of the DLL, ask for the output of `symres run`.";
   const auto* missing = std::get_if<cause::MissingModule>(&cause);
   return missing != nullptr ? advice_on_missing(missing->name) : "";
 }

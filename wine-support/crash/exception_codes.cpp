@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/base/result.hpp"
+#include "core/base/text.hpp"
 
 namespace symres::wine {
 namespace {
@@ -98,6 +99,15 @@ bool is_known_code(uint32_t code) {
 std::string describe_code(uint32_t code) {
   const KnownCode* known = find_code(code);
   return known != nullptr ? std::string(known->words) : fmt::format("exception {:#010x}", code);
+}
+
+std::optional<uint32_t> code_described_as(std::string_view words) {
+  constexpr std::string_view kUnknown = "exception ";
+  if (const auto* const known = std::ranges::find(kKnownCodes, words, &KnownCode::words);
+      known != kKnownCodes.end())
+    return known->code;
+  const auto code = words.starts_with(kUnknown) ? parse_hex(words.substr(kUnknown.size())) : std::nullopt;
+  return code && *code <= UINT32_MAX ? std::optional(static_cast<uint32_t>(*code)) : std::nullopt;
 }
 
 std::string describe_fast_fail(uint64_t code) {

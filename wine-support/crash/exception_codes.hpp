@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace symres::wine {
@@ -22,6 +23,8 @@ inline constexpr uint32_t kGccException = 0x20474343;
 bool is_known_code(uint32_t code);
 // Returns the usual words for a Windows exception code, such as "access violation".
 std::string describe_code(uint32_t code);
+// Returns the first code that has these words.
+std::optional<uint32_t> code_described_as(std::string_view words);
 // Returns the name that Windows' headers give a fast-fail code, and for the common ones what it means.
 std::string describe_fast_fail(uint64_t code);
 // Whether programs raise and handle this exception all the time.

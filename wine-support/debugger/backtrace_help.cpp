@@ -60,8 +60,11 @@ class UnwindHelpBuilder {
     }
     unwind::StackFrame none{Registers(cpu_)};
     for (const CpuRegister& each : cpu_.registers) none.registers.set(each.id, 0);
-    add(last,
-        protocol::CallerFrame{last.registers.sp().value + 1, entry_of(last), registers_of(none.registers)});
+    // The frame's variables are found from its CFA. If that is unknown, they must lie where there is no
+    // memory.
+    const uint64_t cfa = walker_.stated_cfa(last).value_or(0);
+    add(last, protocol::CallerFrame{cfa > last.registers.sp().value ? cfa : cpu_.wrap(UINT64_MAX - 0xff),
+                                    entry_of(last), registers_of(none.registers)});
     add(none, std::nullopt);
     return std::move(help_);
   }
@@ -169,6 +172,10 @@ void note_backtrace_gaps(const Target& target, Debugger& debugger, Workspace& wo
         fmt::format("the frame at {} and its callers were found by scanning, and may be wrong; `symres bt` "
                     "marks each guess",
                     hex(guess->registers.pc().value)));
+  if (const unwind::Stop& end = walked.front().stack.end;
+      end.reason == unwind::StopReason::unreadable_stack && target.minidump() != nullptr &&
+      noted_modules.insert(end.detail).second)
+    note("the backtrace ends early, because the dump lacks the rest: " + end.detail);
   if (debugger.capabilities().has_unwinder) return;
   if (const size_t missing = count_missing_frames(walked.front().stack, debugger); missing != 0)
     note(fmt::format("this backtrace lacks {} of the thread's frames; `symres bt` has the rest", missing));

@@ -69,6 +69,10 @@ bool may_name_file(std::string_view logged, std::string_view file_name, bool is_
   // The name may be a whole path that has lost its backslashes.
   if (contains(wanted, ":"))
     return has_pe_extension(file) ? wanted.ends_with(file) : without_pe_extension(wanted).ends_with(file);
+  // A library's file has more of the version than the name by which it is loaded.
+  if (contains(wanted, ".so.") && file.starts_with(wanted + ".") &&
+      file.find_first_not_of("0123456789.", wanted.size()) == std::string::npos)
+    return true;
   return file == wanted || without_pe_extension(file) == wanted ||
          (may_be_cut(logged) && file.starts_with(wanted));
 }

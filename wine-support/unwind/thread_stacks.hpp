@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/unwind/stepper.hpp"
 #include "wine-support/unwind/generated_tables.hpp"
 #include "wine-support/unwind/transitions.hpp"
 
@@ -35,6 +36,9 @@ class StackWalker {
   }
   // Returns the CFA that a PE's own tables give to a frame, if they describe an ordinary call.
   std::optional<uint64_t> cfa_in_windows_code(const unwind::StackFrame& frame);
+  std::optional<uint64_t> stated_cfa(const unwind::StackFrame& frame) {
+    return unwind::Stepper(code_, memory_, frame).stated_cfa();
+  }
   unwind::CodeLocation location_of(const unwind::StackFrame& frame) {
     return code_.location_at(frame.instruction());
   }

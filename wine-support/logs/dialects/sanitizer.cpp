@@ -20,6 +20,7 @@ class SanitizerDialect final : public Dialect {
   bool read_line(std::string_view line) override {
     if (const auto text = contains(line, "ERROR: ") ? after(line, "Sanitizer: ") : std::nullopt)
       return read_heading(after(line, "ERROR: ").value_or(""), *text);
+    note_access(line);
     if (const auto access = fault_ ? after(line, "The signal is caused by a ") : std::nullopt) {
       if (access->starts_with("READ")) fault_->kind = FaultState::Kind::read;
       if (access->starts_with("WRITE")) fault_->kind = FaultState::Kind::write;
@@ -53,6 +54,7 @@ class SanitizerDialect final : public Dialect {
 
   static CrashCause cause_in(std::string_view tool, std::string_view text) {
     text = trim(text.substr(0, std::min(text.find(" (pc "), text.find(" at pc "))));
+    if (text.ends_with(':')) text.remove_suffix(1);
     const std::string kind = kind_in(text);
     if (kind.empty()) return cause::Quoted{fmt::format("an error that {} found", tool)};
     if (kind == "stack-overflow") return cause::StackOverflow();
@@ -65,8 +67,22 @@ class SanitizerDialect final : public Dialect {
     // The kind of fault stays unknown until a later line gives it, since the address may be a guess.
     fault_ = pc ? std::make_shared<FaultState>() : nullptr;
     stack_.begin_crash(cause_in(from_tool.substr(0, from_tool.find(':')), text), fault_pc_);
+    if (from_tool.starts_with("Leak"))
+      stack_.leave_unconfirmed(
+          "A leak is no crash. This is the stack of the first leak that the report lists.");
     want_lines(kLinesToFrame);
     return true;
+  }
+
+  // Notes a line such as "READ of size 4 at 0x1200 thread T0".
+  void note_access(std::string_view line) {
+    const size_t start = std::min(line.find("READ "), line.find("WRITE "));
+    LoggedException* crash = start != std::string_view::npos && wants_next_line() ? stack_.crash() : nullptr;
+    if (crash == nullptr || !crash->stack.empty()) return;
+    line = line.substr(start);
+    crash->remark =
+        fmt::format("The access was a {}.",
+                    to_lower(line.substr(0, std::min(line.find(" at "), line.find(" memory access")))));
   }
 
   // Parses the bracketed path and address of a frame. A path may hold brackets of its own, as "Program Files

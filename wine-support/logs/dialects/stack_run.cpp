@@ -12,6 +12,17 @@ void StackRun::begin_crash(CrashCause cause, std::optional<RuntimeAddress> addre
   awaits_stack_ = true;
 }
 
+void StackRun::begin_report(const LoggedException& told) {
+  end_report();
+  // A runtime's own message has no address to be known by.
+  if (LoggedException* last = log_.exceptions().last_fatal();
+      last != nullptr && !last->has_report && word_for(last->cause) == word_for(told.cause) &&
+      !message_of(told.cause).empty() && message_of(last->cause) == message_of(told.cause))
+    last->address = told.address;
+  crash_line_ = log_.exceptions().add_fatal(told).line;
+  awaits_stack_ = true;
+}
+
 void StackRun::begin_possible_crash(CrashCause cause, std::optional<RuntimeAddress> address,
                                     std::optional<uint32_t> code) {
   end_report();

@@ -27,7 +27,9 @@ class StackRun {
   // Records a crash whose heading is on this line.
   void begin_crash(CrashCause cause, std::optional<RuntimeAddress> address = {},
                    std::optional<uint32_t> code = {});
-  // Does the same if a frame follows. It is for a heading that other text can have too.
+  // Does the same for a full report, of which a message before it may have told.
+  void begin_report(const LoggedException& told);
+  // Records a crash if a frame follows. It is for a heading that other text can have too.
   void begin_possible_crash(CrashCause cause, std::optional<RuntimeAddress> address = {},
                             std::optional<uint32_t> code = {});
   // Starts the crashed thread's stack, which replaces any that the same report has given. Without a heading

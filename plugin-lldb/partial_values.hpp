@@ -1,0 +1,14 @@
+#pragma once
+
+#include <lldb/API/SBFrame.h>
+
+#include <optional>
+#include <string>
+
+namespace symres::plugin {
+
+// LLDB reads the result of an expression in one piece, and shows zeros for whatever part of it a core lacks.
+// Returns the error to give in place of such a result. `command` is an `expression` or a `dwim-print`.
+std::optional<std::string> why_result_is_partial(const std::string& command, lldb::SBFrame frame);
+
+}  // namespace symres::plugin
