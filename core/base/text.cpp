@@ -16,9 +16,11 @@ constexpr std::string_view kPathSeparators = "/\\";
 
 char lower_letter(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
-std::optional<uint64_t> parse_number(std::string_view text, int radix) {
+// A constant radix lets the compiler drop the code for all others.
+template <int kRadix>
+[[gnu::flatten]] std::optional<uint64_t> parse_number(std::string_view text) {
   uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, radix);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, kRadix);
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return value;
 }
@@ -84,10 +86,10 @@ std::string hex_bytes(std::string_view bytes) {
 
 std::optional<uint64_t> parse_hex(std::string_view text) {
   if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
-  return parse_number(text, 16);
+  return parse_number<16>(text);
 }
 
-std::optional<uint64_t> parse_decimal(std::string_view text) { return parse_number(text, 10); }
+std::optional<uint64_t> parse_decimal(std::string_view text) { return parse_number<10>(text); }
 
 std::string to_lower(std::string_view text) {
   std::string lowered(text);

@@ -139,8 +139,13 @@ std::vector<std::string_view> split_at_line_starts(std::string_view text, size_t
 // Whether a short line has a heading of winedbg's with other text after it, which only rewrapping does.
 bool starts_rewrapped_report(std::string_view line) {
   constexpr size_t kWidestWrap = 200;
-  // This runs for every line of a trace, so it looks for letters that are rare there.
   if (line.size() > kWidestWrap) return false;
+  // This runs for every line of a trace. Each form has punctuation before a space, which is rare there, and the
+  // compiler makes vector code of a loop without branches.
+  uint8_t has_punctuation = 0;
+  for (size_t i = 1; i < line.size(); ++i)
+    has_punctuation |= static_cast<uint8_t>((line[i] == ' ') & ((line[i - 1] == ':') | (line[i - 1] == '.')));
+  if (has_punctuation == 0) return false;
   const auto has = [&](std::string_view part) { return contains(line, part); };
   return has("Backtrace: =>0") || has("Stack dump: 0x") || has("... Unhandled exception") ||
          (has("-bit code (0x") && contains(trim(line), "). "));
@@ -151,7 +156,7 @@ bool starts_rewrapped_report(std::string_view line) {
 void LineSplitter::read(std::string_view line) {
   constexpr size_t kShortestJoined = 100;
   constexpr size_t kLongestOriginal = 4096;
-  if (trim(line).empty() || unfinished_.size() > kLongestOriginal) flush();
+  if (!unfinished_.empty() && (trim(line).empty() || unfinished_.size() > kLongestOriginal)) flush();
   if (!unfinished_.empty() || starts_rewrapped_report(line)) {
     const std::string text = std::exchange(unfinished_, {}) + " " + std::string(unquoted(line));
     const std::vector<std::string_view> lines = split_at_line_starts(text, 0);

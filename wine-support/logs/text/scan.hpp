@@ -33,7 +33,7 @@ inline bool take(std::string_view& text, std::string_view literal) {
 inline std::optional<uint64_t> take_hex(std::string_view& text, size_t min_digits = 1) {
   std::string_view rest = text;
   skip_blanks(rest);
-  if (rest.starts_with("0x") || rest.starts_with("0X")) rest.remove_prefix(2);
+  if (rest.size() > 1 && rest[0] == '0' && (rest[1] | 0x20) == 'x') rest.remove_prefix(2);
   const auto digits = static_cast<size_t>(std::ranges::find_if_not(rest, is_hex_digit) - rest.begin());
   if (digits < std::max<size_t>(min_digits, 1) || digits > 16 ||
       (digits < rest.size() && is_word_letter(rest[digits])))
