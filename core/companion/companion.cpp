@@ -76,10 +76,11 @@ PatchablePrologues add_debug_info(Module& module, const CompanionOptions& option
       const auto threads =
           options.tebs && tls ? std::optional(ThreadStorage{*options.tebs, *tls}) : std::nullopt;
       constexpr size_t kKeyLength = 10;
+      const std::string key = has_types ? key_of(module).substr(0, kKeyLength) : "";
+      release_idle_pages();  // Making the key has read the whole image.
       add_windows_sources(
-          write_dwarf({*info, map, written, declarations.get(), threads,
-                       has_types ? key_of(module).substr(0, kKeyLength) : "", cxx_abi_of(module)},
-                      out, progress),
+          write_dwarf({*info, map, written, declarations.get(), threads, key, cxx_abi_of(module)}, out,
+                      progress),
           elf);
       declarations.reset();
       if (const auto added = out.finish(has_types && &info == &sources.back()); !added)

@@ -132,7 +132,11 @@ Result<std::string> Module::build_index(const Progress& progress) {
   table();
   table_with_variables();
   all_units();
-  if (tables().is_indexed()) return index_->path();
+  if (tables().is_wholly_indexed()) return index_->path();
+  if (tables().is_indexed()) {
+    reset_tables({});
+    return build_index(progress);
+  }
   return index_->save(tables().pack()).map([&] { return index_->path(); });
 }
 

@@ -197,6 +197,10 @@ void ModuleTables::build(const std::vector<UnitRef>& missing, const Progress& pr
     missing[i].units->tables.emplace(missing[i].number, keep_built(built[i]));
 }
 
+bool ModuleTables::is_wholly_indexed() const {
+  return is_indexed() && (!sources_.has(Source::pdb) || directory_[kVariablesBlock].size != 0);
+}
+
 bool ModuleTables::is_worth_saving() const {
   constexpr uint64_t kSmallestWorthwhile = uint64_t{1} << 20;
   constexpr double kMost = 0.9;

@@ -31,6 +31,20 @@ BOOST_AUTO_TEST_CASE(its_answers_do_not_depend_on_how_its_tables_were_made) {
   check_index_changes_nothing(environment("SYMRES_TEST_PYTHON") + "/python312.dll");
 }
 
+BOOST_AUTO_TEST_CASE(an_index_that_was_saved_in_passing_is_completed_on_request) {
+  const std::string module = quote(environment("SYMRES_TEST_PYTHON") + "/python312.dll");
+  const auto size_of_index = [] { return std::stoull(must("find .cache/indexes -type f -printf %s")); };
+  must("symres sym -e " + module + " PyLong_Type && symres index " + module);
+  const uint64_t whole = size_of_index();
+  must("rm -r .cache/indexes");
+  // The entries of functions need no variables.
+  must("llvm-readobj-19 --unwind " + module + " | grep -oP 'StartAddress: .*\\(\\K0x\\w+' | symres addr -e " +
+       module + " || true");
+  BOOST_TEST(size_of_index() < whole);
+  must("symres index " + module);
+  BOOST_TEST(size_of_index() == whole);
+}
+
 BOOST_AUTO_TEST_CASE(its_unwind_entries_agree_with_llvm_readobj) {
   BOOST_TEST(check_pdata_of({environment("SYMRES_TEST_PYTHON") + "/python312.dll"}) > 10'000);
 }

@@ -1,6 +1,7 @@
 #include "wine-support/debugger/companions.hpp"
 
 #include "core/base/isolation.hpp"
+#include "core/base/mapped_file.hpp"
 #include "core/cache/cache.hpp"
 #include "core/companion/companion.hpp"
 #include "core/locate/open_image.hpp"
@@ -25,8 +26,14 @@ struct Conversion {
   Module* module = nullptr;
   std::string entry;
   companion::CompanionOptions options;
-  std::optional<cache::ChecksummedEntry> made;
+  std::optional<Companion> made;
 };
+
+std::optional<Companion> find_companion(const std::string& entry) {
+  const auto found = cache::find_checksummed(entry);
+  if (!found) return std::nullopt;
+  return Companion{found->path, companion::windows_sources(found->contents.bytes())};
+}
 
 IsolatedJob job_for(const Conversion& conversion, ModuleCache& cache) {
   return [&conversion, &cache](const Warn& warn, const Progress& progress) {
@@ -87,7 +94,7 @@ Conversion plan_conversion(Module& module, const DebuggerTraits& debugger) {
     key += fmt::format("-{:x}-{:x}", list.first, list.links);
   }
   conversion.entry = entry_name(key, module.name());
-  conversion.made = cache::find_checksummed(conversion.entry);
+  conversion.made = find_companion(conversion.entry);
   return conversion;
 }
 
@@ -110,7 +117,16 @@ std::vector<Companion> companions_of(const std::vector<Module*>& modules, const 
                                      ModuleCache& cache, const Progress& progress) {
   std::vector<Conversion> conversions;
   conversions.reserve(modules.size());
-  for (Module* module : modules) conversions.push_back(plan_conversion(*module, debugger));
+  // Making a key reads the whole image, of which little is needed again.
+  constexpr uint64_t kMostKeptMapped = uint64_t{8} << 20;
+  uint64_t mapped = 0;
+  for (Module* module : modules) {
+    conversions.push_back(plan_conversion(*module, debugger));
+    mapped += module->image().file().size();
+    if (mapped < kMostKeptMapped) continue;
+    release_idle_pages();
+    mapped = 0;
+  }
 
   for (const Attempt& attempt : kAttempts) {
     std::vector<Conversion*> due;
@@ -134,7 +150,7 @@ std::vector<Companion> companions_of(const std::vector<Module*>& modules, const 
     const std::vector<Result<void>> results = run_isolated(jobs, warn_once, progress);
     for (size_t i = 0; i < due.size(); ++i) {
       const std::string& name = due[i]->module->name();
-      if (results[i]) due[i]->made = cache::find_checksummed(due[i]->entry);
+      if (results[i]) due[i]->made = find_companion(due[i]->entry);
       if (results[i] && !attempt.loss.empty()) cache.warn()(fmt::format("{}: {}", name, attempt.loss));
       if (!results[i] && &attempt == &kAttempts.back())
         cache.warn()(
@@ -145,10 +161,7 @@ std::vector<Companion> companions_of(const std::vector<Module*>& modules, const 
   std::vector<Companion> companions;
   companions.reserve(conversions.size());
   for (const Conversion& conversion : conversions)
-    companions.push_back(
-        conversion.made
-            ? Companion{conversion.made->path, companion::windows_sources(conversion.made->contents.bytes())}
-            : Companion());
+    companions.push_back(conversion.made.value_or(Companion()));
   return companions;
 }
 

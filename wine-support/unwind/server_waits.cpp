@@ -1,6 +1,8 @@
 #include "wine-support/unwind/server_waits.hpp"
 
-#include <filesystem>
+#include <unistd.h>
+
+#include <array>
 #include <set>
 
 #include "core/base/byte_writer.hpp"
@@ -166,9 +168,11 @@ class ServerReader {
 std::set<std::string> pipes_of(const std::string& pid) {
   std::set<std::string> pipes;
   for (const std::string& number : list_folder(fmt::format("/proc/{}/fd", pid))) {
-    std::error_code ignored;
-    std::string link = std::filesystem::read_symlink(fmt::format("/proc/{}/fd/{}", pid, number), ignored);
-    if (parse_decimal(number) > 2 && link.starts_with("pipe:")) pipes.insert(std::move(link));
+    std::array<char, 32> text = {};  // This holds the name of any pipe.
+    const ssize_t size =
+        ::readlink(fmt::format("/proc/{}/fd/{}", pid, number).c_str(), text.data(), text.size());
+    const std::string_view link(text.data(), std::max<ssize_t>(size, 0));
+    if (parse_decimal(number) > 2 && link.starts_with("pipe:")) pipes.emplace(link);
   }
   return pipes;
 }
