@@ -24,6 +24,12 @@ class DebugInfo {
   // Returns which unit holds each range of offsets.
   RangeMap<UnitId> read_unit_map();
   virtual UnitContents read_unit(UnitId unit) = 0;
+  // Returns whether read_part_of_unit() is quicker than read_unit().
+  [[nodiscard]] virtual bool reads_parts() const { return false; }
+  // Reads as much of a unit as gives the same answers at these offsets, which are in order.
+  virtual UnitContents read_part_of_unit(UnitId unit, std::span<const ModuleOffset> /*offsets*/) {
+    return read_unit(unit);
+  }
 
   // Adds the symbols and bounds that the format keeps outside its units.
   virtual void claim_symbols(SymbolClaims& /*claims*/) {}

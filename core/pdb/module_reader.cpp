@@ -195,6 +195,16 @@ void add_outer_lines(const ModuleLines& module, const AddressMap& addresses, Uni
   unit.lines.insert(unit.lines.end(), next, inlined.entries().end());
 }
 
+bool holds_any(const Function& function, const AddressMap& addresses, std::span<const ModuleOffset> offsets) {
+  for (size_t i = 0; i < function.part_starts.size(); ++i) {
+    for (const OffsetRange range : addresses.ranges_of(function.part_starts[i], function.part_sizes[i])) {
+      const auto first = std::ranges::lower_bound(offsets, range.begin);
+      if (first != offsets.end() && range.contains(*first)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 bool is_variable_in_code(const Record& record, const AddressMap& addresses, const Layout& layout) {
@@ -209,7 +219,8 @@ Blob read_symbol_records(const PdbFile& pdb, const ModuleStream& module) {
   return pdb.container.read(module.stream, kSignatureSize, module.symbols_size - kSignatureSize);
 }
 
-UnitContents read_module(const PdbContext& context, const ModuleStream& module, ModuleVisitor* visitor) {
+UnitContents read_module(const PdbContext& context, const ModuleStream& module, ModuleVisitor* visitor,
+                         std::span<const ModuleOffset> wanted) {
   const PdbFile& pdb = context.pdb;
   const AddressMap& addresses = context.addresses;
   UnitContents unit;
@@ -228,7 +239,9 @@ UnitContents read_module(const PdbContext& context, const ModuleStream& module, 
   ModuleLines lines(subsections.bytes(), context.names, addresses, unit.files);
   if (visitor != nullptr) visitor->visit_outer_records(collector.outer_records());
   FunctionFlattener flattener(context, subsections.bytes(), lines, unit, visitor);
-  for (const auto& [start, function] : collector.functions()) flattener.add(function);
+  for (const auto& [start, function] : collector.functions()) {
+    if (wanted.empty() || holds_any(function, addresses, wanted)) flattener.add(function);
+  }
   add_outer_lines(lines, addresses, unit);
   return unit;
 }

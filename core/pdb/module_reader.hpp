@@ -40,9 +40,10 @@ class ModuleVisitor {
   virtual void visit_function(const Flattened& flattened) = 0;
 };
 
-// Reads one module's procedures, inline sites and lines.
+// Reads one module's procedures, inline sites and lines. If there are `wanted` offsets, which must be in
+// order, it reads only the procedures that hold one.
 UnitContents read_module(const PdbContext& context, const ModuleStream& module,
-                         ModuleVisitor* visitor = nullptr);
+                         ModuleVisitor* visitor = nullptr, std::span<const ModuleOffset> wanted = {});
 
 bool is_variable_in_code(const Record& record, const AddressMap& addresses, const Layout& layout);
 

@@ -60,6 +60,10 @@ class PdbInfo final : public DebugInfo {
   }
 
   UnitContents read_unit(UnitId module) override { return read_module(context(), pdb_->modules[module]); }
+  [[nodiscard]] bool reads_parts() const override { return true; }
+  UnitContents read_part_of_unit(UnitId module, std::span<const ModuleOffset> offsets) override {
+    return read_module(context(), pdb_->modules[module], nullptr, offsets);
+  }
 
   Bytes names() {
     constexpr uint64_t kStringTableHeaderSize = 12;

@@ -56,9 +56,12 @@ Blob ModuleTables::build_symbols(bool with_variables, std::optional<OffsetRange>
   return image_.has_changed() ? Blob() : table;
 }
 
-Blob ModuleTables::build_unit(UnitRef unit) const {
+Blob ModuleTables::build_unit(UnitRef unit, bool only_part) const {
+  DebugInfo& info = *unit.units->info;
+  const DebugInfo::UnitId id = unit.units->facts[unit.number].id;
   return guarded(sources_, [&] {
-    return UnitTable::pack(FlattenedUnit(unit.units->info->read_unit(unit.units->facts[unit.number].id)));
+    return UnitTable::pack(
+        FlattenedUnit(only_part ? info.read_part_of_unit(id, offsets_of_parts_) : info.read_unit(id)));
   });
 }
 
@@ -129,6 +132,9 @@ const UnitTable* ModuleTables::unit_at(size_t source, ModuleOffset offset) {
   if (all.last_range.contains(offset)) return all.last_table;
   const auto found = range_at(all, offset);
   if (!found) return nullptr;
+  if (const auto part = all.parts.find(found->unit);
+      part != all.parts.end() && std::ranges::binary_search(offsets_of_parts_, offset))
+    return &part->second;
   all.last_range = found->range;
   return all.last_table = &table_of(all, found->unit);
 }
@@ -151,6 +157,13 @@ void ModuleTables::prepare(std::span<const ModuleOffset> offsets) {
   constexpr uint64_t kReach = 0x10000;
   const auto window =
       OffsetRange::of_size(offsets.front() - std::min(kReach, offsets.front().value), 2 * kReach);
+  // A run often has just one small batch. If more come, whole units pay.
+  constexpr size_t kMostForParts = 64;
+  const bool only_parts = !symbols_ && !window_symbols_ && offsets.size() <= kMostForParts;
+  if (only_parts) {
+    offsets_of_parts_.assign(offsets.begin(), offsets.end());
+    std::ranges::sort(offsets_of_parts_);
+  }
   Blob symbols;
   const auto build_some_units = [&] {
     std::vector<UnitRef> missing;
@@ -163,7 +176,7 @@ void ModuleTables::prepare(std::span<const ModuleOffset> offsets) {
           missing.push_back({&all, found->unit});
       }
     }
-    build(missing, {});
+    build(missing, {}, only_parts);
   };
   run_in_parallel(symbols_ ? 1 : 2, [&](size_t job) {
     if (job == 0) build_some_units();
@@ -190,11 +203,14 @@ void ModuleTables::build_all(const Progress& progress) {
   build(missing, progress);
 }
 
-void ModuleTables::build(const std::vector<UnitRef>& missing, const Progress& progress) {
+void ModuleTables::build(const std::vector<UnitRef>& missing, const Progress& progress, bool only_parts) {
+  const auto is_part = [&](size_t i) { return only_parts && missing[i].units->info->reads_parts(); };
   std::vector<Blob> built(missing.size());
-  run_in_parallel(missing.size(), [&](size_t i) { built[i] = build_unit(missing[i]); }, progress);
-  for (size_t i = 0; i < missing.size(); ++i)
-    missing[i].units->tables.emplace(missing[i].number, keep_built(built[i]));
+  run_in_parallel(missing.size(), [&](size_t i) { built[i] = build_unit(missing[i], is_part(i)); }, progress);
+  for (size_t i = 0; i < missing.size(); ++i) {
+    Units& all = *missing[i].units;
+    (is_part(i) ? all.parts : all.tables).emplace(missing[i].number, keep_built(built[i]));
+  }
 }
 
 bool ModuleTables::is_wholly_indexed() const {

@@ -69,6 +69,7 @@ class ModuleTables {
     PackedArray<UnitRange> ranges;
     PackedArray<UnitFacts> facts;
     std::unordered_map<uint64_t, UnitTable> tables;
+    std::unordered_map<uint64_t, UnitTable> parts;  // These are right only at `offsets_of_parts_`
     OffsetRange last_range;
     const UnitTable* last_table = nullptr;
   };
@@ -80,9 +81,9 @@ class ModuleTables {
   [[nodiscard]] Packed block(size_t number) const;
   Packed keep_built(Blob table);
   [[nodiscard]] Blob build_symbols(bool with_variables, std::optional<OffsetRange> window = {}) const;
-  [[nodiscard]] Blob build_unit(UnitRef unit) const;
+  [[nodiscard]] Blob build_unit(UnitRef unit, bool only_part = false) const;
   [[nodiscard]] Blob build_map(DebugInfo& info) const;
-  void build(const std::vector<UnitRef>& missing, const Progress& progress);
+  void build(const std::vector<UnitRef>& missing, const Progress& progress, bool only_parts = false);
   std::vector<Units>& units();
   const UnitTable& table_of(Units& units, uint64_t number);
   static std::optional<UnitRange> range_at(const Units& units, ModuleOffset offset);
@@ -95,6 +96,7 @@ class ModuleTables {
   std::optional<SymbolTable> window_symbols_;
   std::optional<SymbolTable> symbols_with_variables_;
   std::optional<std::vector<Units>> units_;
+  std::vector<ModuleOffset> offsets_of_parts_;  // In order
   uint64_t built_size_ = 0;
   Blob packed_directory_;
 };
