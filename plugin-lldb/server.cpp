@@ -1,9 +1,6 @@
 #include "plugin-lldb/server.hpp"
 
-#include <lldb/API/SBCommandInterpreter.h>
-#include <lldb/API/SBCommandReturnObject.h>
 #include <lldb/API/SBDebugger.h>
-#include <lldb/API/SBExecutionContext.h>
 #include <lldb/API/SBPlatform.h>
 #include <lldb/API/SBProcess.h>
 #include <unistd.h>
@@ -11,6 +8,7 @@
 #include <iomanip>
 #include <sstream>
 
+#include "plugin-lldb/command_output.hpp"
 #include "plugin-lldb/queries.hpp"
 
 namespace symres::plugin {
@@ -19,11 +17,7 @@ namespace {
 // Sends a packet, and returns what LLDB prints of the reply.
 std::optional<std::string> send_as_text(lldb::SBTarget& target, const std::string& packet) {
   constexpr std::string_view kLead = "\nresponse: ";
-  lldb::SBCommandReturnObject result;
-  lldb::SBExecutionContext context(target.GetProcess());
-  target.GetDebugger().GetCommandInterpreter().HandleCommand(("process plugin packet send " + packet).c_str(),
-                                                             context, result);
-  const std::string output = text_of(result.GetOutput());
+  const std::string output = output_of(target.GetProcess(), "process plugin packet send " + packet);
   const size_t lead = output.find(kLead);
   if (lead == std::string::npos || !output.ends_with('\n')) return std::nullopt;
   return output.substr(lead + kLead.size(), output.size() - lead - kLead.size() - 1);

@@ -1,8 +1,6 @@
 #include "plugin-lldb/state_applier.hpp"
 
 #include <lldb/API/SBBreakpointName.h>
-#include <lldb/API/SBCommandInterpreter.h>
-#include <lldb/API/SBExecutionContext.h>
 #include <lldb/API/SBFrame.h>
 #include <lldb/API/SBModuleSpec.h>
 #include <lldb/API/SBProcess.h>
@@ -17,6 +15,7 @@
 #include <utility>
 
 #include "plugin-lldb/arrivals.hpp"
+#include "plugin-lldb/command_output.hpp"
 #include "plugin-lldb/command_rewriting.hpp"
 #include "plugin-lldb/expression_memory.hpp"
 #include "plugin-lldb/installation.hpp"
@@ -125,11 +124,7 @@ void StateApplier::suspend_functions(const std::vector<std::string>& names) {
   }
 }
 
-void StateApplier::command(const std::string& line) {
-  lldb::SBCommandReturnObject ignored;
-  lldb::SBExecutionContext context(target_);
-  engine_.debugger().GetCommandInterpreter().HandleCommand(line.c_str(), context, ignored);
-}
+void StateApplier::command(const std::string& line) { output_of(target_, line); }
 
 void StateApplier::set_files_and_breakpoints(const protocol::DebuggerState& state, bool goes_on) {
   const std::set<protocol::ExtraFile> files(state.files.begin(), state.files.end());
