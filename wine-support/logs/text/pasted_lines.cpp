@@ -140,8 +140,8 @@ std::vector<std::string_view> split_at_line_starts(std::string_view text, size_t
 bool starts_rewrapped_report(std::string_view line) {
   constexpr size_t kWidestWrap = 200;
   if (line.size() > kWidestWrap) return false;
-  // This runs for every line of a trace. Each form has punctuation before a space, which is rare there, and the
-  // compiler makes vector code of a loop without branches.
+  // This runs for every line of a trace. Each form has punctuation before a space, which is rare there, and
+  // the compiler makes vector code of a loop without branches.
   uint8_t has_punctuation = 0;
   for (size_t i = 1; i < line.size(); ++i)
     has_punctuation |= static_cast<uint8_t>((line[i] == ' ') & ((line[i - 1] == ':') | (line[i - 1] == '.')));
