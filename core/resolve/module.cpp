@@ -128,15 +128,12 @@ Result<std::string> Module::build_index(const Progress& progress) {
   for (const DebugFile& file : debug_sources().files()) {
     if (tables_.empty() && file.image->mapping() != nullptr) file.image->mapping()->wait_for_reliable_stamp();
   }
+  if (tables().is_partly_indexed()) reset_tables({});
   tables().build_all(progress);
   table();
   table_with_variables();
   all_units();
-  if (tables().is_wholly_indexed()) return index_->path();
-  if (tables().is_indexed()) {
-    reset_tables({});
-    return build_index(progress);
-  }
+  if (tables().is_indexed()) return index_->path();
   return index_->save(tables().pack()).map([&] { return index_->path(); });
 }
 

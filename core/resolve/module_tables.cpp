@@ -213,8 +213,8 @@ void ModuleTables::build(const std::vector<UnitRef>& missing, const Progress& pr
   }
 }
 
-bool ModuleTables::is_wholly_indexed() const {
-  return is_indexed() && (!sources_.has(Source::pdb) || directory_[kVariablesBlock].size != 0);
+bool ModuleTables::is_partly_indexed() const {
+  return is_indexed() && sources_.has(Source::pdb) && directory_[kVariablesBlock].size == 0;
 }
 
 bool ModuleTables::is_worth_saving() const {

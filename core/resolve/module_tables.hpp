@@ -35,9 +35,8 @@ class ModuleTables {
   void build_all(const Progress& progress);
 
   [[nodiscard]] bool is_indexed() const { return directory_.size() != 0; }
-  // Returns whether the index has every table. One that a look-up has saved in passing lacks a PDB's
-  // variables.
-  [[nodiscard]] bool is_wholly_indexed() const;
+  // Returns whether the index lacks a PDB's variables, as one does that a look-up has saved in passing.
+  [[nodiscard]] bool is_partly_indexed() const;
   // Returns whether reading the index has met damage. What was read since then is of no use.
   [[nodiscard]] bool index_is_corrupt() const { return index_.checks && index_.checks->has_failed(); }
   // Returns whether an index is worth saving: so much has been built that the rest costs little, and that an

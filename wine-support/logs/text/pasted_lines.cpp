@@ -142,9 +142,10 @@ bool starts_rewrapped_report(std::string_view line) {
   if (line.size() > kWidestWrap) return false;
   // This runs for every line of a trace. Each form has punctuation before a space, which is rare there, and
   // the compiler makes vector code of a loop without branches.
+  const auto is_at = [&](size_t i, char c) { return static_cast<uint8_t>(line[i] == c); };
   uint8_t has_punctuation = 0;
   for (size_t i = 1; i < line.size(); ++i)
-    has_punctuation |= static_cast<uint8_t>((line[i] == ' ') & ((line[i - 1] == ':') | (line[i - 1] == '.')));
+    has_punctuation |= static_cast<uint8_t>(is_at(i, ' ') & (is_at(i - 1, ':') | is_at(i - 1, '.')));
   if (has_punctuation == 0) return false;
   const auto has = [&](std::string_view part) { return contains(line, part); };
   return has("Backtrace: =>0") || has("Stack dump: 0x") || has("... Unhandled exception") ||
