@@ -1,5 +1,7 @@
 #include "core/unwind/frameless_rules.hpp"
 
+#include <utility>
+
 #include "core/locations/frame_registers.hpp"
 
 namespace symres::unwind {
@@ -45,17 +47,34 @@ FunctionRules without_searches(const FunctionRules& function, ModuleOffset entry
   return result;
 }
 
-std::optional<uint64_t> depth_of_frame(Module& module, ModuleOffset offset) {
-  const auto function = module.table().find(offset);
+std::optional<uint64_t> FrameDepths::at(ModuleOffset offset) {
+  const auto function = module_.table().find(offset);
   if (!function) return std::nullopt;
-  locations::Callees callees(kX86, [&](ModuleOffset at) { return module.image().bytes_at(at); });
-  const locations::FlowGraph graph({function->range}, function->entry, callees);
-  const uint32_t node = graph.node_from(offset);
-  if (node == graph.nodes().size()) return std::nullopt;
-  const ValuePlace place = locations::FrameRegisters(graph, callees, false)
-                               .place_of({locations::FrameOffset::Origin::entry}, node);
-  if (place == ValuePlace() || place.base != kX86.dwarf_number_of(Register::sp)) return std::nullopt;
-  return place.offset + kX86.word_size;
+  const auto [entry, added] = functions_.try_emplace(function->range.begin);
+  auto& depths = entry->second;
+  if (added) {
+    locations::Callees callees(kX86, [&](ModuleOffset at) { return module_.image().bytes_at(at); });
+    const locations::FlowGraph graph({function->range}, function->entry, callees);
+    const locations::FrameRegisters registers(graph, callees, false);
+    for (uint32_t node = 0; node < graph.nodes().size(); ++node) {
+      const ValuePlace place = registers.place_of({locations::FrameOffset::Origin::entry}, node);
+      const bool is_known = place != ValuePlace() && place.base == kX86.dwarf_number_of(Register::sp);
+      depths[graph.nodes()[node].start] =
+          is_known ? std::optional<uint64_t>(place.offset + kX86.word_size) : std::nullopt;
+      depths.try_emplace(graph.nodes()[node].end());
+    }
+  }
+  const auto next = depths.upper_bound(offset);
+  return next == depths.begin() ? std::nullopt : std::prev(next)->second;
+}
+
+FrameRules FrameDepths::without_search(const FrameRules& rules, ModuleOffset offset) {
+  const auto depth = rules.cfa.kind == CfaRule::Kind::search ? at(offset) : std::nullopt;
+  // A frame that is smaller than its table says has been made by a call that the code does not explain.
+  if (!depth || std::cmp_less(*depth, rules.cfa.offset + kX86.word_size)) return rules;
+  FrameRules exact = rules;
+  exact.cfa = {.base = rules.cfa.base, .offset = static_cast<int64_t>(*depth)};
+  return exact;
 }
 
 FrameRules assumed_frame_pointer_rules() {

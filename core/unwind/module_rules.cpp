@@ -122,7 +122,8 @@ std::optional<FrameRules> ModuleRules::at(ModuleOffset offset, bool starts_instr
                           ? cpu_.heuristics.pushed_in_epilogue(module_.image().bytes_at(offset))
                           : std::nullopt;
   if (pushed) return rules_for_pushes(*pushed, cpu_, UnwindMethod::frame_data);
-  return translate(*frame->value);
+  const auto rules = translate(*frame->value);
+  return rules && has_code(module_.image()) ? depths_.without_search(*rules, offset) : rules;
 }
 
 bool ModuleRules::is_leaf(ModuleOffset offset) const {

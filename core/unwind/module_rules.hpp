@@ -2,6 +2,7 @@
 
 #include "core/dwarf/frame_table.hpp"
 #include "core/resolve/module.hpp"
+#include "core/unwind/frameless_rules.hpp"
 #include "core/unwind/pdata_rules.hpp"
 #include "core/unwind/stand_in_rules.hpp"
 
@@ -21,6 +22,7 @@ class ModuleRules {
   // Returns whether `offset` is in x64 code without a .pdata entry. By Windows' rule, such code leaves the
   // stack pointer alone.
   [[nodiscard]] bool is_leaf(ModuleOffset offset) const;
+  FrameDepths& depths() { return depths_; }
 
   using Visit = std::function<void(const FunctionRules&)>;
   // Says how much is added to the tables of an x86 module.
@@ -53,6 +55,7 @@ class ModuleRules {
   Module& module_;
   const Cpu& cpu_;
   PdataRules pdata_;
+  FrameDepths depths_{module_};
   std::optional<CfiIndex> eh_frame_;
   std::optional<CfiIndex> debug_frame_;
   std::vector<FrameData> frames_;

@@ -245,7 +245,7 @@ bool Stepper::is_stale(RuntimeAddress sp) const {
 // Returns the caller of a 32-bit function that has tables, by the size that its code gives to its frame.
 std::optional<StackFrame> Stepper::by_depth() const {
   const auto depth = rules_ != nullptr && cpu_ == kX86 && location_.module != nullptr
-                         ? depth_of_frame(*location_.module, location_.offset())
+                         ? location_.tables->depths().at(location_.offset())
                          : std::nullopt;
   const auto cfa = depth ? search(registers_.sp() + *depth - cpu_.word_size, cpu_.word_size) : std::nullopt;
   if (!cfa) return std::nullopt;

@@ -359,17 +359,20 @@ BOOST_AUTO_TEST_CASE(a_leak_is_no_crash_and_an_access_is_kept) {
       {"write of size 8"});
 }
 
-BOOST_AUTO_TEST_CASE(a_name_in_a_players_summary_rejects_another_build) {
-  const auto symbol_with = [&](const std::string& name) {
-    return summaries(
-               fmt::format("Summary: crash by divide by zero (thread 0024 of game.exe)\n"
-                           "  #0 win64 {:#x}  eng.dll+{:#x}\n  #1 win64 {:#x}  eng.dll!{}+0x4 at eng.c:1\n",
-                           kDll + fault, fault, kDll + in_draw, name))
+BOOST_AUTO_TEST_CASE(a_function_in_a_players_summary_rejects_another_build) {
+  const uint64_t start = symbols_by("x86_64-w64-mingw32-nm", "build/eng.dll").at("eng_draw") - kLinked;
+  const auto symbol_with = [&](const std::string& name, uint64_t its_start) {
+    return summaries(fmt::format("Summary: crash by divide by zero (thread 0024 of game.exe)\n"
+                                 "  #0 win64 {:#x}  eng.dll+{:#x}\n  #1 win64 {:#x}  eng.dll!{}+{:#x}\n",
+                                 kDll + fault, fault, kDll + in_draw, name, in_draw - its_start))
         .at(0)["stack"]
         .at(1)["symbol"];
   };
-  BOOST_TEST(symbol_with("eng_draw") == "eng_draw");
-  BOOST_TEST(symbol_with("renamed").is_null());
+  BOOST_TEST(symbol_with("eng_draw", start) == "eng_draw");
+  BOOST_TEST(symbol_with(fmt::format("sub_{:x}", start), start) == "eng_draw");
+  BOOST_TEST(symbol_with("renamed", start).is_null());
+  BOOST_TEST(symbol_with("eng_draw", start - 0x20).is_null());
+  BOOST_TEST(symbol_with(fmt::format("sub_{:x}", start - 0x20), start - 0x20).is_null());
 }
 
 BOOST_AUTO_TEST_CASE(a_heading_gives_what_it_has) {

@@ -34,7 +34,7 @@ BOOST_AUTO_TEST_CASE(a_players_summary_without_symbols_is_explained_with_them) {
   for (const std::string& machine : machines()) {
     must("cp " + game_file(machine, "deaths-stripped.exe") + " deaths.exe");
     for (const ExpectedDeath& death : expected_deaths()) BOOST_TEST_CONTEXT(machine << " " << death.mode) {
-        if (!is_one_of(death.mode, "assert throw handler_exits fastfail stub")) continue;
+        if (!is_one_of(death.mode, "assert throw handler_exits fastfail stub overflow")) continue;
         const std::string sent = run("symres run deaths.exe " + death.mode).err;
         const std::vector<Json> found =
             objects_in(must("symres annotate --summary --json -s " + game_file(machine, "deaths.exe"), sent));
@@ -43,6 +43,7 @@ BOOST_AUTO_TEST_CASE(a_players_summary_without_symbols_is_explained_with_them) {
                    found[0]);
         check_says(text_of(found[0]["description"]), {death.reason.front()});
         check_says(chains_in(found[0]), {death.function, death.place});
+        if (death.mode == "overflow") BOOST_TEST(found[0]["omitted_frames"] > 100);
       }
   }
 }

@@ -214,6 +214,31 @@ BOOST_AUTO_TEST_CASE(a_damaged_stack_ends_with_a_reason) {
   session.ask("kill");
 }
 
+// The table says only where a search may start, which is below the argument that `middle` has pushed.
+BOOST_AUTO_TEST_CASE(a_stale_return_address_among_the_variables_is_no_caller) {
+  write_file("stale.c", R"(
+    #define STEP __declspec(noinline)
+    int* volatile nowhere;
+    STEP void* own_return_address(void) { return __builtin_return_address(0); }
+    void* (*volatile indirect)(void) = own_return_address;
+    STEP int get_stale(void** stale) { return (*stale = indirect()) != 0; }
+    STEP int leaf(int n) { return *nowhere = n; }
+    STEP int middle(void* stale, int n) {
+      void* volatile words[16];
+      for (int i = 0; i < 16; ++i) words[i] = stale;
+      return leaf(n) + (words[n & 15] != 0);
+    }
+    STEP int outer(void* stale, int n) { return middle(stale, n) + 1; }
+    int start(void) { void* stale; int n = get_stale(&stale); return outer(stale, n) + 1; }
+  )");
+  must(
+      "clang-19 --target=i686-pc-windows-msvc -O2 -g -gcodeview -c stale.c -o stale.obj && "
+      "lld-link-19 /debug /nodefaultlib /entry:start /subsystem:console stale.obj");
+  const std::string stack = run("symres run stale.exe").err;
+  check_says(stack, {"!leaf", "!middle", "!outer", "!start"});
+  BOOST_TEST(!contains(stack, "get_stale"), stack);
+}
+
 BOOST_AUTO_TEST_CASE(a_call_through_a_null_pointer_has_its_caller) {
   for (const std::string& machine : machines()) {
     Debugging session(Tool::gdb, fmt::format("--args {} {} eng.dll null", loader_for(machine),

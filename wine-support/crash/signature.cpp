@@ -165,7 +165,8 @@ Signature signature_of(const CrashReport& report) {
 
 std::string comparable_module(std::string_view name) {
   const std::string lower = to_lower(base_name(name));
-  if (lower.ends_with(".dll") || lower.ends_with(".exe")) return std::string(without_extension(lower));
+  if (lower.ends_with(".dll") || lower.ends_with(".exe") || lower.ends_with(".pdb"))
+    return std::string(without_extension(lower));
   // The numbers after .so are the library's version.
   const size_t version = lower.find(".so.");
   return version == std::string::npos ? lower : lower.substr(0, version + 3);

@@ -143,7 +143,9 @@ std::optional<ReportFrame> Explainer::frame_of(LogAddress logged, CrashReport& r
     frame.is_in_program = is_program(*module);
     frame.build = std::make_shared<BuildMarks>(module->build());
   }
-  if (logged.module || logged.address) report.note_module_of(frame, logged.module && logged.module->builtin);
+  // A frame for which the log has a source line lacks nothing.
+  if (logged.logged_line == 0 && (logged.module || logged.address))
+    report.note_module_of(frame, logged.module && logged.module->builtin);
   return frame;
 }
 

@@ -7,11 +7,11 @@ namespace symres::wine {
 namespace {
 
 // Reads the summary that `symres run` has printed on another machine, which may have had no symbols:
-// Summary: crash by access violation (page fault): write to 0x0, through a null pointer (thread 015c of
-// game.exe)
+// Summary: crash by stack overflow (thread 015c of game.exe)
 //   #0 win64 0x140001599  game.exe!sub_1584+0x15
 //   #1 win64 0x180001020  peek at loom.c:2 [inlined]
 //                         loom.dll!weave+0x3 at loom.c:5
+//   ... frame #1 repeats 8155 more times
 class OwnSummaryDialect final : public Dialect {
  public:
   using Dialect::Dialect;
@@ -19,8 +19,11 @@ class OwnSummaryDialect final : public Dialect {
   bool read_line(std::string_view line) override {
     if (auto words = after(line, "Summary: ")) return read_heading(*words);
     if (!wants_next_line()) return false;
-    if (auto text = after(line, "#");
-        text && take_decimal(*text) && is_one_of(take_word(*text), "win64 win32 unix ?")) {
+    if (const auto text = after(line, "... frame")) return read_repeats(*text);
+    auto text = after(line, "#");
+    const std::string_view side = text && take_decimal(*text) ? take_word(*text) : "";
+    if (is_one_of(side, "win64 win32 unix ?")) {
+      follows_call_ = std::exchange(side_, side) == side && side.starts_with("win") && !is_in_ntdll_;
       address_ = take_hex(*text);
       line = *text;
     } else if (!address_) {
@@ -64,7 +67,7 @@ class OwnSummaryDialect final : public Dialect {
     if (auto heading = std::exchange(heading_, std::nullopt)) {
       heading->address = address;
       stack_.begin_report(*heading);
-    } else {
+    } else if (!follows_call_) {
       frame.kind = AddressKind::return_unless_fault;
     }
     const bool is_sure = !contains(text, " [unverified]") && !contains(text, "[split]");
@@ -83,17 +86,43 @@ class OwnSummaryDialect final : public Dialect {
       frame.name = {};
     }
     stack_.add(frame);
-    // The name is as good as one of ours, so a file that has another there is another build.
+    is_in_ntdll_ = equal_ignoring_case(frame.module, "ntdll.dll");
     const LoggedException* crash = stack_.crash();
-    if (!is_sure || frame.name.empty() || crash == nullptr || crash->omitted_frames != 0) return;
-    if (const LogAddress& added = crash->stack.back(); added.module && distance != 0)
-      added.module->add(clue::FunctionName{added.offset - 1, std::string(frame.name), distance - 1, true});
+    if (!is_sure || !contains(text, "!") || distance == 0 || crash == nullptr || crash->omitted_frames != 0)
+      return;
+    // A return address may lie just past its function.
+    if (const LogAddress& added = crash->stack.back(); added.module)
+      added.module->add(clue::FunctionStart{added.offset - 1, std::string(frame.name), distance - 1});
+  }
+
+  // Reads the rest of `... frames #2 to #3 repeat 19 more times`.
+  bool read_repeats(std::string_view text) {
+    const auto number_after = [&](std::string_view marker) {
+      auto rest = after(text, marker);
+      return rest ? take_decimal(*rest) : std::nullopt;
+    };
+    const uint64_t first = number_after("#").value_or(0);
+    const uint64_t period = number_after("to #").value_or(first) - first + 1;
+    const auto times = number_after(period == 1 ? "repeats " : "repeat ");
+    LoggedException* crash = heading_ ? nullptr : stack_.crash();
+    if (crash == nullptr || !times || *times > UINT32_MAX || period == 0 || period > crash->stack.size())
+      return false;
+    uint64_t left = *times * period;
+    for (; left != 0 && crash->omitted_frames == 0; --left)
+      crash->add_frame(LogAddress(crash->stack[crash->stack.size() - period]));
+    crash->omitted_frames += left;
+    want_lines(kLinesToFrame);
+    return true;
   }
 
   // Any number of inlined calls may come between two frames.
   StackRun stack_{log_, UINT64_MAX};
   std::optional<LoggedException> heading_;  // Until its first frame
   std::optional<uint64_t> address_;         // Of the frame whose function is still to come
+  // These describe the last frame. One that a transition has led to need not have made a call.
+  std::string side_;
+  bool is_in_ntdll_ = false;
+  bool follows_call_ = false;
 };
 
 }  // namespace

@@ -14,10 +14,11 @@ void StackRun::begin_crash(CrashCause cause, std::optional<RuntimeAddress> addre
 
 void StackRun::begin_report(const LoggedException& told) {
   end_report();
-  // A runtime's own message has no address to be known by.
+  // A runtime's own message has no address to be known by, and Wine's about an overflow has that of its
+  // dispatcher.
   if (LoggedException* last = log_.exceptions().last_fatal();
-      last != nullptr && !last->has_report && word_for(last->cause) == word_for(told.cause) &&
-      !message_of(told.cause).empty() && message_of(last->cause) == message_of(told.cause))
+      last != nullptr && !last->has_report && describe(last->cause) == describe(told.cause) &&
+      (!message_of(told.cause).empty() || last->thread.thread == told.thread.thread))
     last->address = told.address;
   crash_line_ = log_.exceptions().add_fatal(told).line;
   awaits_stack_ = true;
@@ -143,7 +144,8 @@ void StackRun::place(const StatedFrame& stated, LogAddress& frame) {
     const ModulePointer loaded = log_.module_named(name);
     frame.place_in(loaded->may_hold(*address) ? loaded : at_preferred_base(name, *address));
     frame.why_no_module =
-        "this form gives no base, and no file of that name has the address at its preferred one";
+        "this form gives no base, and no file that is known to be this module has the address at its "
+        "preferred one";
   }
 }
 

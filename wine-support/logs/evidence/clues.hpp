@@ -138,13 +138,22 @@ struct FunctionName {
   bool is_from_debug_info = false;  // Otherwise it may be merely the nearest export
 };
 
+// Holds where symres itself, on the machine that crashed, has found the function here to start. The name is
+// empty if its file had only the bounds.
+struct FunctionStart {
+  ModuleOffset offset;
+  std::string name;
+  uint64_t distance = 0;
+};
+
 }  // namespace clue
 
 using HeaderClue =
     std::variant<clue::ImageSize, clue::FileType, clue::WineBuild, clue::ProtonBuild, clue::Section,
                  clue::ContainsOffset, clue::TimeStamp, clue::BuildId, clue::LinkBase>;
-using CodeClue = std::variant<clue::InstructionStart, clue::Fault, clue::ReturnAddress, clue::Call,
-                              clue::CallOut, clue::CallIn, clue::Function, clue::FunctionName>;
+using CodeClue =
+    std::variant<clue::InstructionStart, clue::Fault, clue::ReturnAddress, clue::Call, clue::CallOut,
+                 clue::CallIn, clue::Function, clue::FunctionName, clue::FunctionStart>;
 using Clue = std::variant<HeaderClue, CodeClue>;
 
 // These constants say how unlikely it is that another build agrees with a clue by chance. A strength of N

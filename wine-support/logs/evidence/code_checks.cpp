@@ -208,6 +208,27 @@ Finding CodeChecks::check(const clue::Function& logged) {
                                       hex(range.begin.value), hex(range.end.value)));
 }
 
+Finding CodeChecks::check(const clue::FunctionStart& logged) {
+  constexpr uint64_t kLongestHookPrologue = 8;
+  Location location;
+  module_->explain(logged.offset, NameStyle::demangled, location);
+  if (!location.has_name()) return {};
+  const Symbol& symbol = *location.symbol;
+  const ModuleOffset start = logged.offset - logged.distance;
+  const bool has_name = logged.name.empty() || may_be_called(location, logged.name);
+  if (has_name && symbol.start == start)
+    return Finding::agrees(logged.name.empty() ? strength::kCallTarget : strength::kFunctionName);
+  // A label may lie inside a function, and Clang's PDBs count a handler to the function that has it.
+  const bool may_differ = symbol.source == Source::pdb ? logged.name.empty() && symbol.start < start
+                                                       : symbol.source != Source::dwarf ||
+                                                             symbol.start - start <= kLongestHookPrologue;
+  if (has_name && may_differ) return {};
+  return Finding::against(
+      Verdict::contradicts,
+      fmt::format("it has {} at {}, where the log has {} at {}", symbol.name, hex(symbol.start.value),
+                  logged.name.empty() ? "a function" : logged.name, hex(start.value)));
+}
+
 Finding CodeChecks::check(const clue::FunctionName& logged) {
   Location location;
   module_->explain(logged.offset, NameStyle::demangled, location);

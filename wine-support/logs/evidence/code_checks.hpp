@@ -29,6 +29,7 @@ class CodeChecks {
   Finding check(const clue::CallIn& logged);
   Finding check(const clue::Function& logged);
   Finding check(const clue::FunctionName& logged);
+  Finding check(const clue::FunctionStart& logged);
   [[nodiscard]] const Image& image() const { return module_->image(); }
 
   Module* module_;
