@@ -7,14 +7,19 @@
 namespace symres::unwind {
 namespace {
 
-FrameRules rules_at_depth(FrameRules rules, const ValuePlace& return_address) {
-  rules.cfa = {.base = return_address.base, .offset = int64_t{return_address.offset} + kX86.word_size};
-  if (return_address.base != kX86.dwarf_number_of(Register::sp)) return rules;
+FrameRules rules_at_depth(FrameRules rules, unsigned base, int64_t depth) {
+  rules.cfa = {.base = base, .offset = depth};
+  if (base != kX86.dwarf_number_of(Register::sp)) return rules;
   // A slot below the stack pointer has not been pushed yet, or has been popped.
   std::erase_if(rules.registers, [&](const auto& each) {
     return each.second.kind == RegisterRule::Kind::at_offset && each.second.operand < -rules.cfa.offset;
   });
   return rules;
+}
+
+FrameRules rules_at_depth(FrameRules rules, const ValuePlace& return_address) {
+  return rules_at_depth(std::move(rules), return_address.base,
+                        int64_t{return_address.offset} + kX86.word_size);
 }
 
 // Returns rules by which the caller has lost each preserved register that the function pushes anywhere.
@@ -72,9 +77,7 @@ FrameRules FrameDepths::without_search(const FrameRules& rules, ModuleOffset off
   const auto depth = rules.cfa.kind == CfaRule::Kind::search ? at(offset) : std::nullopt;
   // A frame that is smaller than its table says has been made by a call that the code does not explain.
   if (!depth || std::cmp_less(*depth, rules.cfa.offset + kX86.word_size)) return rules;
-  FrameRules exact = rules;
-  exact.cfa = {.base = rules.cfa.base, .offset = static_cast<int64_t>(*depth)};
-  return exact;
+  return rules_at_depth(rules, rules.cfa.base, static_cast<int64_t>(*depth));
 }
 
 FrameRules assumed_frame_pointer_rules() {

@@ -45,7 +45,15 @@ Stepper::Stepper(CodeMap& code, Memory& stack, const StackFrame& frame)
 
 std::optional<Step> Stepper::apply(const FrameRules& rules) const {
   auto cfa = locate(rules.cfa, registers_, stack_);
-  if (cfa && rules.cfa.kind == CfaRule::Kind::search) {
+  // A callee without tables may have aligned the stack, and then the stack pointer found for this frame is
+  // too low.
+  const bool may_lie_higher =
+      rules.source == UnwindMethod::frame_data && rules.cfa.kind == CfaRule::Kind::from_register &&
+      rules.cfa.base == cpu_.dwarf_number_of(Register::sp) &&
+      (frame_.found_by == UnwindMethod::frame_pointer || frame_.found_by == UnwindMethod::scan);
+  if (cfa && may_lie_higher) {
+    cfa = search({*cfa - cpu_.word_size}, kPushedArguments, Unchecked::plausible).value_or(*cfa);
+  } else if (cfa && rules.cfa.kind == CfaRule::Kind::search) {
     // Without the code, nothing tells a stale return address among the locals from the true one above them.
     const RuntimeAddress start{*cfa + (location_.module == nullptr ? frame_.pushed_for_call : 0)};
     cfa = search(start, kPushedArguments, Unchecked::plausible);

@@ -14,7 +14,7 @@ namespace {
 // Returns the name of a companion's cache entry. Its version must change whenever the contents of companions
 // do. The debugger shows the file's name as the module's.
 std::string entry_name(std::string_view key, std::string_view module) {
-  return fmt::format("companions/9-{}/{}", key, cache::safe_name(module));
+  return fmt::format("companions/10-{}/{}", key, cache::safe_name(module));
 }
 
 Result<std::string> find_or_store(const std::string& name, const std::function<std::string()>& write) {
