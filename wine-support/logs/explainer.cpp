@@ -143,8 +143,8 @@ std::optional<ReportFrame> Explainer::frame_of(LogAddress logged, CrashReport& r
     frame.is_in_program = is_program(*module);
     frame.build = std::make_shared<BuildMarks>(module->build());
   }
-  // A frame for which the log has a source line lacks nothing.
-  if (logged.logged_line == 0 && (logged.module || logged.address))
+  // A frame that has only an address lacks nothing if the log gives its source line.
+  if (logged.module || (logged.address && logged.logged_line == 0))
     report.note_module_of(frame, logged.module && logged.module->builtin);
   return frame;
 }
