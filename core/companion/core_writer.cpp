@@ -183,25 +183,24 @@ Result<FileParts> write_core(Minidump& dump, const CoreContents& contents) {
   Pieces pieces = contents.constants;
   std::erase_if(own, is_out_of_reach);
   std::erase_if(pieces, is_out_of_reach);
+  const Bytes file = dump.file().bytes();
+  const Bytes appended = contents.memory == DumpMemory::appended ? file : Bytes();
   const bool is_listed = contents.memory == DumpMemory::listed;
-  if (is_listed) {
-    if (cpu != kX64 && dump.file().bytes().size() > UINT32_MAX) return fail(kTooLargeFor32Bits);
-    // The list must not be empty, so it has the dump's first byte at an address that no program uses.
-    if (own.empty()) own.push_back({{cpu.wrap(UINT64_MAX) - 1}, dump.file().bytes().slice(0, 1)});
-    add_file_note(own, dump.file().bytes(), contents, notes);
-  } else {
-    pieces.insert(pieces.end(), own.begin(), own.end());
-  }
+  if (!is_listed) pieces.insert(pieces.end(), own.begin(), own.end());
   std::ranges::sort(pieces, {}, &MemoryPieces::Piece::address);
-  const Bytes appended = contents.memory == DumpMemory::appended ? dump.file().bytes() : Bytes();
   std::vector<Segment> segments;
+  std::vector<RuntimeRange>
+      gaps;  // GDB gets none, since it would read zeros from a segment without contents.
   if (is_listed) {
+    if (cpu != kX64 && file.size() > UINT32_MAX) return fail(kTooLargeFor32Bits);
+    // The list must not be empty, so it has the dump's first byte at an address that no program uses.
+    if (own.empty()) own.push_back({{cpu.wrap(UINT64_MAX) - 1}, file.slice(0, 1)});
+    add_file_note(own, file, contents, notes);
     for (const auto& [address, bytes] : pieces) segments.push_back({address, bytes});
   } else {
     segments = segments_for_lldb(pieces, appended);
+    gaps = gaps_to_claim(segments, cpu);
   }
-  // GDB would read zeros from a segment without contents.
-  const auto gaps = is_listed ? std::vector<RuntimeRange>() : gaps_to_claim(segments, cpu);
   return cpu == kX64 ? assemble<Elf64>(notes.take(), segments, gaps, appended)
                      : assemble<Elf32>(notes.take(), segments, gaps, appended);
 }

@@ -32,10 +32,12 @@ SearchPath::SearchPath(const std::vector<std::string>& entries, std::string sysr
     const auto found = path_exists(place) ? place : find_ignoring_case(place);
     if (!found || found->empty()) {
       warn_(fmt::format("{}: there is no such file or folder to search for symbols", place));
+    } else if (is_folder(*found)) {
+      folders_.push_back(real_path(*found));
     } else {
-      (is_folder(*found) ? folders_ : files_).push_back(real_path(*found));
+      files_.push_back(real_path(*found));
       // A module may be known by the name of the link or by that of its target.
-      if (!is_folder(*found) && base_name(*found) != base_name(files_.back()))
+      if (base_name(*found) != base_name(files_.back()))
         files_.push_back(std::filesystem::absolute(*found).lexically_normal());
     }
   }

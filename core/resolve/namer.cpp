@@ -5,9 +5,6 @@
 namespace symres {
 namespace {
 
-// Wine's exported functions begin with a few bytes for hot-patching, which their DWARF leaves out.
-constexpr uint64_t kLongestHookPrologue = 8;
-
 Symbol symbol_from_table(const SymbolTable& table, const SymbolTable::Entry& entry, NameStyle style) {
   Symbol symbol{.start = entry.range.begin, .entry = entry.entry, .kind = entry.kind};
   if (entry.exact) symbol.size = entry.range.size();

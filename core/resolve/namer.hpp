@@ -7,6 +7,9 @@
 
 namespace symres {
 
+// Wine's exported functions begin with a few bytes for hot-patching, which their DWARF leaves out.
+inline constexpr uint64_t kLongestHookPrologue = 8;
+
 // Makes a module's answers from its tables, in one style. Each symbol, name and path is spelled once.
 class Namer {
  public:

@@ -51,13 +51,14 @@ std::optional<Step> Stepper::apply(const FrameRules& rules) const {
       rules.source == UnwindMethod::frame_data && rules.cfa.kind == CfaRule::Kind::from_register &&
       rules.cfa.base == cpu_.dwarf_number_of(Register::sp) &&
       (frame_.found_by == UnwindMethod::frame_pointer || frame_.found_by == UnwindMethod::scan);
+  const auto search_from = [&](RuntimeAddress start) {
+    return search(start, kPushedArguments, Unchecked::plausible).value_or(start.value + cpu_.word_size);
+  };
   if (cfa && may_lie_higher) {
-    cfa = search({*cfa - cpu_.word_size}, kPushedArguments, Unchecked::plausible).value_or(*cfa);
+    cfa = search_from({*cfa - cpu_.word_size});
   } else if (cfa && rules.cfa.kind == CfaRule::Kind::search) {
     // Without the code, nothing tells a stale return address among the locals from the true one above them.
-    const RuntimeAddress start{*cfa + (location_.module == nullptr ? frame_.pushed_for_call : 0)};
-    cfa = search(start, kPushedArguments, Unchecked::plausible);
-    if (!cfa) cfa = start.value + cpu_.word_size;
+    cfa = search_from({*cfa + (location_.module == nullptr ? frame_.pushed_for_call : 0)});
   }
   return cfa ? std::optional(restore(rules, *cfa)) : std::nullopt;
 }

@@ -36,10 +36,11 @@ class ModuleFilter:
 
     def filter(self, frames: Iterable[FrameDecorator]) -> Iterable[FrameDecorator]:
         state = self._current_state()
-        if state is not None and state.lacks_memory:
-            note_missing_symbols()  # Any of a dump's frames may be a guess.
-            return map(WithMissingVariables, map(self._decorate, takewhile(self._is_real, frames)))
-        return map(self._decorate, takewhile(self._is_real, frames))
+        decorated = map(self._decorate, takewhile(self._is_real, frames))
+        if state is None or not state.lacks_memory:
+            return decorated
+        note_missing_symbols()  # Any of a dump's frames may be a guess.
+        return map(WithMissingVariables, decorated)
 
     def _is_real(self, decorator: FrameDecorator) -> bool:
         """The engine ends a dump's stack with a caller at address zero, since an unwinder has no other way."""

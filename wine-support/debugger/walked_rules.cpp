@@ -161,8 +161,7 @@ class RuleCollector {
     if (step.caller == nullptr) return table == nullptr || location.module == nullptr;
     if (step.caller->found_by == UnwindMethod::transition) return step.caller->returned_to;
     return table == nullptr || table->source != step.caller->found_by || is_generated(step) ||
-           table->cfa.kind == unwind::CfaRule::Kind::search || table->source == UnwindMethod::frame_data ||
-           (step.frame->returned_to && !step.frame->in_call);
+           table->source == UnwindMethod::frame_data || (step.frame->returned_to && !step.frame->in_call);
   }
 
   StackWalker& walker_;

@@ -209,7 +209,6 @@ Finding CodeChecks::check(const clue::Function& logged) {
 }
 
 Finding CodeChecks::check(const clue::FunctionStart& logged) {
-  constexpr uint64_t kLongestHookPrologue = 8;
   Location location;
   module_->explain(logged.offset, NameStyle::demangled, location);
   if (!location.has_name()) return {};
@@ -219,9 +218,9 @@ Finding CodeChecks::check(const clue::FunctionStart& logged) {
   if (has_name && symbol.start == start)
     return Finding::agrees(logged.name.empty() ? strength::kCallTarget : strength::kFunctionName);
   // A label may lie inside a function, and Clang's PDBs count a handler to the function that has it.
-  const bool may_differ = symbol.source == Source::pdb ? logged.name.empty() && symbol.start < start
-                                                       : symbol.source != Source::dwarf ||
-                                                             symbol.start - start <= kLongestHookPrologue;
+  bool may_differ = true;
+  if (symbol.source == Source::pdb) may_differ = logged.name.empty() && symbol.start < start;
+  if (symbol.source == Source::dwarf) may_differ = symbol.start - start <= kLongestHookPrologue;
   if (has_name && may_differ) return {};
   return Finding::against(
       Verdict::contradicts,
