@@ -35,6 +35,8 @@ constexpr std::array kCommandsThatNeedSymbols = {"breakpoint set",      "frame i
                                                  "thread step-out",     "thread step-over",
                                                  "thread until",        "type lookup"};
 
+bool is_core(lldb::SBProcess process) { return text_of(process.GetPluginName()) == "elf-core"; }
+
 bool is_in_lldb_dap() { return std::string_view(program_invocation_short_name).starts_with("lldb-dap"); }
 
 // For each backtrace, lldb-dap 19 calls this function if any module has it. From 32-bit code that would crash
@@ -63,6 +65,7 @@ void Loader::hook_commands() {
   for (const char* name : {"expression", "dwim-print"})
     interpreter.SetCommandOverrideCallback(name, before_expression, this);
   interpreter.SetCommandOverrideCallback("disassemble", before_disassembly, this);
+  interpreter.SetCommandOverrideCallback("memory read", before_memory_read, this);
   interpreter.SetCommandOverrideCallback("process connect", before_connection, this);
   interpreter.SetCommandOverrideCallback("process launch", before_launch, this);
   interpreter.SetCommandOverrideCallback("thread backtrace", before_backtrace, this);
@@ -174,10 +177,12 @@ bool Loader::before_expression(void* loader, const char** words) {
   if (followed == nullptr) return false;
   const protocol::DebuggerState& state = followed->applier.state();
   lldb::SBProcess process = followed->target.GetProcess();
-  if (followed->is_wine && text_of(process.GetPluginName()) == "elf-core") {
-    const auto refusal = why_result_is_partial(words[0], process.GetSelectedThread().GetSelectedFrame());
-    if (refusal) self.engine_.tell(*refusal);
-    if (refusal) return true;
+  if (followed->is_wine && is_core(process)) {
+    if (const auto refusal =
+            why_result_is_partial(words[0], process.GetSelectedThread().GetSelectedFrame())) {
+      self.engine_.tell(*refusal);
+      return true;
+    }
   }
   if (followed->is_wine && state.system_call_selector == 0) absorb_pending_stop(process);
   if (!state.is_wow64 && !is_above_unix_code(followed->target, state)) return false;
@@ -186,6 +191,19 @@ bool Loader::before_expression(void* loader, const char** words) {
   lock.unlock();
   if (command) run_instead(self.engine_.debugger(), *command);
   return command.has_value();
+}
+
+bool Loader::before_memory_read(void* loader, const char** words) {
+  auto& self = *static_cast<Loader*>(loader);
+  const std::scoped_lock lock(self.mutex_);
+  // The command that this hook runs comes here again, and must pass.
+  TargetState* followed = self.working_ ? nullptr : self.follow(self.engine_.debugger().GetSelectedTarget());
+  if (followed == nullptr || !followed->is_wine || !is_core(followed->target.GetProcess())) return false;
+  self.working_ = true;
+  const auto refusal = read_whole_memory(self.engine_.debugger(), words);
+  self.working_ = false;
+  if (refusal) self.engine_.tell(*refusal);
+  return true;
 }
 
 bool Loader::before_disassembly(void* loader, const char** words) {

@@ -51,6 +51,7 @@ class Loader {
   static bool before_connection(void* loader, const char** words);
   static bool before_launch(void* loader, const char** words);
   static bool before_expression(void* loader, const char** words);
+  static bool before_memory_read(void* loader, const char** words);
   static bool before_backtrace(void* loader, const char** words);
   static bool on_internal_breakpoint(void* loader, lldb::SBProcess& process, lldb::SBThread& thread,
                                      lldb::SBBreakpointLocation& place);

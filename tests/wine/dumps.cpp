@@ -160,7 +160,19 @@ BOOST_AUTO_TEST_CASE(a_dump_with_memory_in_very_many_pieces_opens) {
     check_says(session.ask(fmt::format("p *(int*){}", kFirst + (39999 * 16))), {"39999"});
     check_is_not_in_dump(session, fmt::format("*(int*){}", kFirst + 8));
     check_is_not_in_dump(session, fmt::format("*(int(*)[2]){}", kFirst + 16));
+    check_says(session.ask(fmt::format("x/1xw {}", kFirst + 32)), {"0x00000002"});
+    const std::string partial = session.ask(fmt::format("x/2xw {}", kFirst + 32));
+    check_says(partial, {session.is_gdb() ? "Cannot access memory" : "only the first 4 of these 8 bytes"});
+    BOOST_TEST(!contains(partial, "0x00000000"), partial);
   });
+}
+
+BOOST_AUTO_TEST_CASE(a_32_bit_dump_past_the_reach_of_a_core_is_refused) {
+  write_dump("i686", "dumper", "fault small");
+  must("truncate -s +4G crash.dmp");
+  for (const std::string debugger : {"gdb", "lldb"})
+    check_says(run("symres " + debugger + " -c crash.dmp").err, {"crash.dmp", "4 GiB"});
+  check_says(must("symres bt -c crash.dmp"), {"fault", "play", "main"});
 }
 
 BOOST_AUTO_TEST_CASE(a_value_may_lie_in_two_pieces_of_a_large_dump) {
